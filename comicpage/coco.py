@@ -1,0 +1,121 @@
+"""COCO files, with a page's direction and a frame's place in the reading order added."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from comicpage.errors import KomawariError, first_line
+from comicpage.files import check_version, read_json
+from comicpage.geometry import box_corners, signed_area
+from comicpage.page import CATEGORIES, Bounds, Box, Frame, Page
+
+FORMAT_VERSION = 1
+
+
+def to_coco(pages: Iterable[Page], scores: bool = True) -> dict[str, Any]:
+    images: list[dict[str, Any]] = []
+    annotations: list[dict[str, Any]] = []
+    for image_id, page in enumerate(pages, 1):
+        image = {"id": image_id, "file_name": page.name, "width": page.width, "height": page.height}
+        image |= {"direction": page.direction, "labelled": list(page.labelled)}
+        images.append(image | ({"ignore": [_xywh(bounds) for bounds in page.ignore]} if page.ignore else {}))
+        records = [_frame_record(frame, order) for order, frame in enumerate(page.frames)]
+        for record in records + [_box_record(box) for box in page.boxes]:
+            if not scores:
+                del record["score"]
+            annotations.append({"id": len(annotations) + 1, "image_id": image_id, "iscrowd": 0, **record})
+    return {
+        "info": {"description": "Komawari", "format_version": FORMAT_VERSION},
+        "licenses": [],
+        "categories": [{"id": number, "name": name} for number, name in enumerate(CATEGORIES, 1)],
+        "images": images,
+        "annotations": annotations,
+    }
+
+
+def _xywh(bounds: Bounds) -> list[float]:
+    x0, y0, x1, y1 = bounds
+    return [round(float(value), 2) for value in (x0, y0, x1 - x0, y1 - y0)]
+
+
+def _frame_record(frame: Frame, order: int) -> dict[str, Any]:
+    return {
+        "category_id": 1,
+        "bbox": _xywh(frame.bounds),
+        "area": round(abs(signed_area(frame.corners)), 2),
+        "segmentation": [frame.corners.round(2).ravel().tolist()],
+        "order": order,
+        "score": round(frame.score, 4),
+        "tags": list(frame.tags),
+        "layer": frame.layer,
+    }
+
+
+def _box_record(box: Box) -> dict[str, Any]:
+    bbox = _xywh(box.bounds)
+    record = {"category_id": CATEGORIES.index(box.category) + 1, "bbox": bbox, "area": round(bbox[2] * bbox[3], 2)}
+    extras = {"score": round(box.score, 4), "text": box.text, "character": box.character}
+    return record | {key: value for key, value in extras.items() if value is not None}
+
+
+def read_coco(path: Path) -> list[Page]:
+    """Categories are matched by name, and unknown ones are passed over."""
+    coco = read_json(path)
+    try:
+        check_version(path, (coco.get("info") or {}).get("format_version", FORMAT_VERSION), FORMAT_VERSION)
+        return _pages(coco)
+    except KeyError as error:
+        raise KomawariError(f"{path}: not a COCO file that we can read: {error} is missing") from error
+    except (AttributeError, TypeError, ValueError, OverflowError) as error:
+        raise KomawariError(f"{path}: not a COCO file that we can read: {first_line(error)}") from error
+
+
+def _pages(coco: dict[str, Any]) -> list[Page]:
+    names = {category["id"]: category["name"].strip().lower() for category in coco["categories"]}
+    listed = [category for category in CATEGORIES if category in names.values()]
+    if not listed:
+        raise ValueError(f"it has no category named {', '.join(CATEGORIES)}")
+    pages = {image["id"]: _page(image, listed) for image in coco["images"]}
+    if len(pages) < len(coco["images"]):
+        raise ValueError("two images have the same id")
+    for record in sorted(coco["annotations"], key=lambda r: np.inf if r.get("order") is None else float(r["order"])):
+        if record["image_id"] not in pages or record["category_id"] not in names:
+            raise ValueError(f"annotation {record.get('id')} names an image or a category that is not listed")
+        page, category = pages[record["image_id"]], names[record["category_id"]]
+        score = float(record.get("score", 1))
+        if category == "frame":
+            frame = Frame(_corners(record), score, tuple(record.get("tags") or ()))
+            page.frames.append(replace(frame, layer=int(record.get("layer") or 0)))
+        elif category in CATEGORIES and record.get("iscrowd"):
+            page.ignore.append(_bounds(record["bbox"]))
+        elif category in CATEGORIES:
+            page.boxes.append(Box(category, _bounds(record["bbox"]), score, record.get("text"), record.get("character")))
+    return list(pages.values())
+
+
+def _page(image: dict[str, Any], listed: list[str]) -> Page:
+    return Page(
+        int(image["width"]),
+        int(image["height"]),
+        direction=(image.get("direction") or "ltr").lower(),
+        name=image["file_name"].replace("\\", "/"),
+        labelled=tuple(category.lower() for category in image.get("labelled", listed)),
+        ignore=[_bounds(bbox) for bbox in image.get("ignore", ())],
+    )
+
+
+def _bounds(bbox: list[float]) -> Bounds:
+    x, y, width, height = map(float, bbox)
+    return x, y, x + width, y + height
+
+
+def _corners(record: dict[str, Any]) -> np.ndarray:
+    pieces = record.get("segmentation")
+    rings = [np.array(p, float).reshape(-1, 2) for p in pieces if len(p) >= 6] if isinstance(pieces, list) else []
+    if not rings:
+        return box_corners(_bounds(record["bbox"]))
+    ring = max(rings, key=lambda ring: abs(signed_area(ring)))
+    return ring[:-1] if len(ring) > 3 and (ring[0] == ring[-1]).all() else ring

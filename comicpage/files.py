@@ -1,0 +1,88 @@
+"""Writing that never leaves half a file, and reading of versioned JSON."""
+
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from comicpage.errors import KomawariError, first_line
+
+RUN_FORMAT_VERSION = 1
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` if the block succeeds."""
+    scratch = path.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise KomawariError(f"{path}: cannot write: {first_line(error)}") from error
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_bytes(path, json.dumps(content).encode() + b"\n")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise KomawariError(f"{path}: cannot read: {first_line(error)}") from error
+    except (ValueError, RecursionError) as error:
+        raise KomawariError(f"{path}: not valid JSON: {first_line(error)}") from error
+
+
+def check_version(path: Path, found: object, supported: int) -> None:
+    if found != supported:
+        raise KomawariError(f"{path}: has format version {found}, and this Komawari reads {supported}; upgrade it")
+
+
+@contextmanager
+def working_in(folder: Path) -> Iterator[None]:
+    """Hold an output folder against other runs, and clear the scratch files that a killed one left."""
+    lock = FileLock(folder / ".lock")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=0)
+    except Timeout as error:
+        raise KomawariError(f"{folder}: another run is writing here; wait for it or choose another folder") from error
+    except OSError as error:
+        raise KomawariError(f"{folder}: cannot write: {first_line(error)}") from error
+    try:
+        for scratch in folder.glob(f".{'[0-9a-f]' * 32}.partial"):
+            scratch.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def claim_run(folder: Path, identity: dict[str, Any]) -> None:
+    """Record what a folder is being filled with, and refuse to mix another run, or other files, into it."""
+    path = folder / "run.json"
+    if not path.exists():
+        if any(not entry.name.startswith(".") for entry in folder.iterdir()):
+            raise KomawariError(f"{folder}: already holds other files; choose an empty or new out=")
+        write_json(path, {"format_version": RUN_FORMAT_VERSION, "config": identity})
+        return
+    record = read_json(path)
+    if not isinstance(record, dict) or not isinstance(record.get("config"), dict):
+        raise KomawariError(f"{path}: was not written by Komawari; choose another out=")
+    check_version(path, record.get("format_version"), RUN_FORMAT_VERSION)
+    stored, wanted = record["config"], json.loads(json.dumps(identity))
+    if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
+        raise KomawariError(f"{folder}: holds another run, which differs in {', '.join(differing)}; choose another out=")

@@ -1,0 +1,118 @@
+"""Polygon arithmetic. Corners are (n, 2) arrays of x, y, with y growing downwards."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import shapely
+
+from comicpage.page import Bounds, Frame
+
+_DIAGONALS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+
+
+def box_corners(bounds: Bounds) -> np.ndarray:
+    x0, y0, x1, y1 = bounds
+    return np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], dtype=np.float64)
+
+
+def signed_area(corners: np.ndarray) -> float:
+    """Positive when the corners run clockwise on the page."""
+    x, y = (corners - corners[0]).T
+    return float(x[:-1] @ y[1:] - y[:-1] @ x[1:]) / 2
+
+
+def ring_of(shape: shapely.Geometry) -> np.ndarray:
+    """The corners of a shape's largest piece; none if it has no area."""
+    if not isinstance(shape, shapely.Polygon):
+        pieces = shapely.get_parts(shapely.get_parts(shape))
+        shape = max((p for p in pieces if isinstance(p, shapely.Polygon)), key=shapely.area, default=shapely.Polygon())
+    return shapely.get_coordinates(shape.exterior)[:-1]
+
+
+def canonical(corners: np.ndarray) -> np.ndarray:
+    """Order corners clockwise from the top left.
+
+    A quadrilateral starts where its sides run most nearly right, down, left and up. Long sides count for more, so a
+    thin or tilted frame keeps its order, which sorting by y would not.
+    """
+    if signed_area(corners) < 0:
+        corners = corners[::-1]
+    if len(corners) == 4:
+        start = np.argmax([(np.roll(corners, -shift, axis=0) * _DIAGONALS).sum() for shift in range(4)])
+    else:
+        start = np.argmin(corners.sum(1))
+    return np.roll(corners, -start, axis=0)
+
+
+def iou(first: shapely.Geometry, second: shapely.Geometry) -> float:
+    return float(iou_matrix([first], [second])[0, 0])
+
+
+def overlap_matrix(first: Sequence[shapely.Geometry], second: Sequence[shapely.Geometry]) -> np.ndarray:
+    rows, columns = np.array(first, dtype=object), np.array(second, dtype=object)
+    return shapely.area(shapely.intersection(rows[:, None], columns[None, :])).astype(float)
+
+
+def iou_matrix(first: Sequence[shapely.Geometry], second: Sequence[shapely.Geometry]) -> np.ndarray:
+    shared = overlap_matrix(first, second)
+    summed = np.add.outer([shape.area for shape in first], [shape.area for shape in second])
+    return shared / np.maximum(summed - shared, 1e-9)
+
+
+def clip_to_page(corners: np.ndarray, width: float, height: float) -> np.ndarray:
+    """The part on the page, in canonical order; no corners if there is none."""
+    if corners.min() < 0 or (corners > (width, height)).any():
+        shape = shapely.make_valid(shapely.Polygon(corners)).intersection(shapely.box(0, 0, width, height))
+        corners = ring_of(shape.simplify(0.05))
+    return canonical(corners) if len(corners) else corners
+
+
+def best_quad(corners: np.ndarray) -> np.ndarray:
+    """The quadrilateral of greatest IoU with a polygon that a local search finds, in canonical order."""
+    if len(corners) == 4:
+        return canonical(corners)
+    if len(corners) == 3:  # exact, with a fourth corner halfway along the longest side
+        after = np.linalg.norm(np.roll(corners, -1, axis=0) - corners, axis=1).argmax()
+        return canonical(np.insert(corners, after + 1, (corners[after] + corners[(after + 1) % 3]) / 2, axis=0))
+    shape = shapely.make_valid(shapely.Polygon(corners))
+
+    def best_of(quads: np.ndarray) -> tuple[np.ndarray, float]:
+        shapes = shapely.polygons(quads)
+        valid = shapely.is_valid(shapes)
+        fits = iou_matrix(list(shapes[valid]), [shape])[:, 0] if valid.any() else np.zeros(1)
+        return quads[valid.nonzero()[0][fits.argmax()] if valid.any() else 0], fits.max()
+
+    quad, fit = best_of(box_corners(shape.bounds)[None])
+    hull = cv2.convexHull(corners.astype(np.float32))
+    if len(hull) >= 4:
+        tight, tight_fit = best_of(cv2.approxPolyN(hull, 4).reshape(1, 4, 2).astype(np.float64))
+        if tight_fit > fit + 0.02:  # a round frame fits at any angle, and should stay upright
+            quad, fit = tight, tight_fit
+    single = np.eye(8).reshape(8, 4, 2)
+    moves = np.concatenate([single, single + np.roll(single, 1, axis=1)])  # one corner, or one whole side
+    for step in (0.08, 0.03, 0.01):
+        for _ in range(12):
+            moved, moved_fit = best_of(quad + np.concatenate([moves, -moves]) * step * np.ptp(corners, axis=0))
+            if moved_fit < fit + 0.001:
+                break
+            quad, fit = moved, moved_fit
+    return canonical(quad)
+
+
+def inner_point(shape: shapely.Geometry) -> tuple[float, float]:
+    """The centroid, or another point inside where the centroid falls outside."""
+    point = shape.centroid if shape.contains(shape.centroid) else shape.point_on_surface()
+    return point.x, point.y
+
+
+def suppress(frames: list[Frame], threshold: float) -> list[Frame]:
+    """Polygon NMS: best first, drop each frame whose IoU with a kept one is above the threshold."""
+    kept: list[Frame] = []
+    shapes: list[shapely.Geometry] = []
+    for frame in sorted(frames, key=lambda frame: -frame.score):
+        shape = frame.shape
+        if not kept or iou_matrix([shape], shapes).max() <= threshold:
+            kept.append(frame)
+            shapes.append(shape)
+    return kept

@@ -1,0 +1,11 @@
+"""What the processor does quickly."""
+
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def cpu_has_bfloat16() -> bool:
+    """Native bfloat16 is about three times faster than float32. Emulated, it is far slower."""
+    info = Path("/proc/cpuinfo")
+    return info.exists() and "avx512_bf16" in info.read_text()

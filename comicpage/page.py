@@ -1,0 +1,74 @@
+"""The one type that every generator, model, reader and writer passes around."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+
+CATEGORIES = ("frame", "text", "face", "body")
+DIRECTIONS = ("ltr", "rtl")
+
+Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
+
+
+@dataclass(eq=False)
+class Frame:
+    """A polygon along the outer edge of a frame's border, in pixels of the upright image."""
+
+    corners: np.ndarray  # (n, 2)
+    score: float = 1.0
+    tags: tuple[str, ...] = ()
+    layer: int = 0  # a higher layer lies on top
+
+    def __post_init__(self) -> None:
+        self.corners = np.asarray(self.corners, dtype=np.float64)
+        if self.corners.ndim != 2 or self.corners.shape[1] != 2 or len(self.corners) < 3:
+            raise ValueError("a frame needs three or more x, y corners")
+        if not np.isfinite(self.corners).all():
+            raise ValueError("a frame's corners must be finite")
+
+    @property
+    def shape(self) -> shapely.Geometry:
+        return shapely.make_valid(shapely.Polygon(self.corners))
+
+    @property
+    def bounds(self) -> Bounds:
+        (x0, y0), (x1, y1) = self.corners.min(0), self.corners.max(0)
+        return float(x0), float(y0), float(x1), float(y1)
+
+
+@dataclass(frozen=True)
+class Box:
+    """An upright box around lettering, a face or a body."""
+
+    category: str
+    bounds: Bounds
+    score: float = 1.0
+    text: str | None = None
+    character: str | None = None
+
+
+@dataclass(eq=False)
+class Page:
+    width: int
+    height: int
+    frames: list[Frame] = field(default_factory=list)  # in reading order
+    boxes: list[Box] = field(default_factory=list)
+    direction: str = "ltr"
+    name: str = ""
+    labelled: tuple[str, ...] = ("frame",)  # the categories that are complete on this page
+    ignore: list[Bounds] = field(default_factory=list)  # where faces and bodies may show without a box
+
+    def __post_init__(self) -> None:
+        if self.direction not in DIRECTIONS:
+            raise ValueError(f"direction must be ltr or rtl, not {self.direction!r}")
+        if self.width < 1 or self.height < 1:
+            raise ValueError("a page needs a positive width and height")
+
+    def stacked(self) -> list[Frame]:
+        """The frames from bottom to top. Within a layer, the smaller lies on top."""
+        return sorted(self.frames, key=lambda frame: (frame.layer, -frame.shape.area))
+
+    def frame_at(self, x: float, y: float) -> Frame | None:
+        """The topmost frame under a point."""
+        return next((f for f in reversed(self.stacked()) if shapely.intersects_xy(f.shape, x, y)), None)

@@ -1,0 +1,36 @@
+"""Progress and notices on standard error, which leaves standard output to results."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+SECONDS_BETWEEN_LOG_LINES = 20
+
+
+def notify(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yield a function that counts finished items: a bar on a terminal, and a line now and then in a log."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, transient=True) as bar:
+            task = bar.add_task(label, total=total, completed=done)
+            yield lambda count: bar.advance(task, count)
+        return
+    shown = time.monotonic()
+
+    def advance(count: int) -> None:
+        nonlocal done, shown
+        done += count
+        if time.monotonic() - shown > SECONDS_BETWEEN_LOG_LINES:
+            shown = time.monotonic()
+            notify(f"{label}: {done}/{total}")
+
+    yield advance

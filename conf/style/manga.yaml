@@ -1,0 +1,38 @@
+# Black and white, with screentone, thin side gutters and much bleed.
+manga:
+  weight: 3.5
+  rtl: 0.95
+  width: [827, 827]
+  aspect: [1.415, 1.415]
+  margin: [0.04, 0.115]
+  cropped: 0.03
+  row_gutter: [0.012, 0.04]
+  column_gutter: [0.2, 0.6]
+  border: [0.0014, 0.005]
+  paper: {white: 14, cream: 0.4, grey: 0.3, black: 1, colour: 0}
+  rows: [0.1, 2, 7, 2.5, 0.5]
+  columns: [4, 5, 1.6, 0.2]
+  grid: 0.01
+  slanted: 0.42
+  shared_borders: 0.24
+  inkless: 0
+  full_bleed: 0.2
+  staggered: 0.07
+  rounded_corners: 0
+  round: 0.015
+  wobbly: 0.02
+  giant: 0.2
+  title: 0.03
+  stick_figures: 0
+  japanese: 0.8
+  stack: 0.2
+  bleed: 0.25
+  negative: 0.09
+  overhang: 0.2
+  close_up: 0.45
+  caption: 0.08
+  sound: 0.18
+  look: {colour: 0.5, inked: 0.5, tint: 0, grey: 2.5, line: 2, tone: 5, stark: 0.5}
+  backdrop: {scene: 5, drawn: 1.5, plain: 3, effect: 1.3}
+  figures: [2, 6, 2.5, 0.5]
+  text_size: [0.018, 0.028]

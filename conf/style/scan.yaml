@@ -1,0 +1,26 @@
+# Old comics and newspaper pages, yellowed and scanned askew.
+scan:
+  weight: 1.3
+  scanned: 1
+  margin: [0.015, 0.07]
+  row_gutter: [0.005, 0.028]
+  column_gutter: [0.7, 1.1]
+  border: [0.0012, 0.004]
+  paper: {white: 1, cream: 0, grey: 0, black: 0, colour: 0}
+  rows: [0, 0.8, 6, 3, 1.5, 0.4]
+  columns: [1.2, 5, 4, 0.8]
+  grid: 0.35
+  slanted: 0.1
+  inkless: 0.01
+  full_bleed: 0
+  round: 0.12
+  l_shape: 0.07
+  wobbly: 0.35
+  giant: 0.02
+  title: 0.2
+  bleed: 0
+  overhang: 0.1
+  close_up: 0.12
+  caption: 0.4
+  look: {colour: 2, inked: 5, tint: 0.5, grey: 2, line: 1, tone: 1, stark: 1}
+  text_size: [0.011, 0.018]

@@ -1,0 +1,1 @@
+"""The small whole-page model."""

@@ -1,0 +1,1 @@
+"""CLIP embeddings of an art folder, and the nearest neighbours of each image."""

@@ -1,0 +1,34 @@
+"""Picks a page's art through an index: one random image and its nearest neighbours."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+from comicpage.errors import KomawariError
+from komawari.index.store import NeighbourTable
+from procgen.art import Scene
+from procgen.dice import Dice
+
+PEOPLED_FROM = 0.25  # low, because a missed person is taught as background, and a false alarm costs little
+
+
+class NeighbourPicker:
+    def __init__(self, folder: Path, table: NeighbourTable, names: list[str]) -> None:
+        """`names` are the images that may be used: those of one split."""
+        if unknown := set(names).difference(table.names.tolist(), table.skipped.tolist()):
+            raise KomawariError(f"{folder}: lacks {min(unknown)}; run `komawari index` on this art folder again")
+        self.table = table
+        self.allowed = np.isin(table.names, names)
+        self.rows = np.flatnonzero(self.allowed)
+        if not len(self.rows):
+            raise KomawariError(f"{folder}: holds no readable image of this split")
+
+    def pick(self, dice: Dice, count: int) -> list[Scene]:
+        first = self.rows[dice.randrange(len(self.rows))]
+        near = self.table.neighbours[first]
+        rows = np.resize([first, *near[(near >= 0) & self.allowed[near]]], count)
+        return [Scene(str(self.table.names[row]), bool(self.table.people[row] >= PEOPLED_FROM)) for row in rows]
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.table.neighbours.tobytes() + (self.table.people >= PEOPLED_FROM).tobytes()).hexdigest()

@@ -1,0 +1,69 @@
+"""Joins the generator to its art, its index and its output folder."""
+
+import hashlib
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from comicpage.errors import KomawariError
+from comicpage.progress import notify
+from komawari.index.picker import NeighbourPicker
+from komawari.index.store import NeighbourTable
+from komawari.options import GenerateOptions
+from procgen.art import ArtPicker, RandomPicker, load_scene, names_in
+from procgen.cast import Cast
+from procgen.engines import ENGINES, Press
+from procgen.generator import Generator
+from procgen.shards import write_shards
+from procgen.typesetting import Typecase
+
+
+def build_generator(options: GenerateOptions) -> Generator:
+    art = _absolute(options.art)
+    picker: ArtPicker | None = None
+    if options.index:
+        table = NeighbourTable.load(Path(options.index))
+        art = art or Path(table.art)
+        picker = NeighbourPicker(Path(options.index), table, names_in(art, options.split))
+    elif art:
+        names = names_in(art, options.split)
+        if all(load_scene(art / name) is None for name in names):
+            raise KomawariError(f"{art}: none of its images can be read")
+        picker = RandomPicker(names)
+    cast = Cast(_absolute(options.characters), options.split)
+    typecase = Typecase(_absolute(options.fonts), _absolute(options.text))
+    return Generator(options.style, options.seed, art, picker, cast, typecase)
+
+
+def generate(options: GenerateOptions) -> None:
+    if options.engine not in ENGINES:
+        raise KomawariError(f"engine must be {' or '.join(ENGINES)}, not {options.engine}")
+    generator, out = build_generator(options), Path(options.out)
+    for folder in (generator.art, generator.cast.folder):
+        if folder and out.resolve().is_relative_to(folder):
+            raise KomawariError(f"{out}: lies inside {folder}, where its pages would be taken for art")
+    press, engine = Press(generator, options.quality), ENGINES[options.engine]
+    identity = _identity(options, generator)
+    written = write_shards(out, options.count, options.shard_size, identity, lambda n: engine(press, n, options.workers))
+    notify(f"{out}: {options.count} pages, {written} of them new")
+
+
+def _absolute(path: str | None) -> Path | None:
+    return Path(path).resolve() if path else None
+
+
+def _identity(options: GenerateOptions, generator: Generator) -> dict[str, Any]:
+    """All that decides the bytes. Inputs count by what they hold, not by where they lie."""
+    identity = {key: value for key, value in asdict(options).items() if key not in ("out", "workers", "engine")}
+    art, cast, picker = generator.art, generator.cast, generator.picker
+    contents = {
+        "art": art and [(name, (art / name).stat().st_size) for name in names_in(art, options.split)],
+        "index": isinstance(picker, NeighbourPicker) and picker.fingerprint(),
+        "characters": cast.folder and [(n, (cast.folder / n).stat().st_size, cast.faces[n]) for n in cast.names],
+        "fonts": [(font.name, font.stat().st_size) for font in generator.typecase.font_files],
+        "text": options.text and generator.typecase.lines,
+    }
+    for key, content in contents.items():
+        identity[key] = hashlib.sha256(ascii(content).encode()).hexdigest()[:16] if content else None
+    return identity | {"version": version("komawari")}

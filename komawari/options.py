@@ -1,0 +1,83 @@
+"""The types and limits of the Hydra commands' options. Their defaults and meanings are in conf/."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from comicpage.errors import require
+from procgen.art import SPLITS
+from procgen.style import Style
+
+
+@dataclass
+class ClipOptions:
+    architecture: str
+    repository: str
+
+
+@dataclass
+class IndexOptions:
+    art: str
+    out: str
+    clip: ClipOptions
+
+
+@dataclass
+class GenerateOptions:
+    out: str
+    count: int
+    seed: int
+    art: str | None
+    index: str | None
+    characters: str | None
+    split: str
+    fonts: str | None
+    text: str | None
+    quality: int
+    shard_size: int
+    workers: int
+    engine: str
+    style: dict[str, Style]
+
+    def __post_init__(self) -> None:
+        require(1 <= self.count <= 100_000_000, "count must be from 1 to 100,000,000")
+        require(min(self.shard_size, self.workers) >= 1, "shard_size and workers must be 1 or more")
+        require(self.count <= 100_000 * self.shard_size, "count needs more than 100,000 shards; raise shard_size")
+        require(1 <= self.quality <= 100, "quality must be from 1 to 100")
+        require(self.split in SPLITS, f"split must be one of {', '.join(SPLITS)}")
+
+
+@dataclass
+class TrainOptions:
+    data: str
+    out: str
+    init: str | None
+    cache: str | None
+    seed: int
+    steps: int
+    batch_size: int
+    learning_rate: float
+    matrix_learning_rate: float
+    validation_pages: int
+    validate_every: int
+    save_every: int
+    workers: int
+    device: str
+    model: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "batch_size", "validation_pages", "validate_every", "save_every"):
+            require(getattr(self, name) >= 1, f"{name} must be 1 or more")
+        require(min(self.seed, self.workers) >= 0, "seed and workers must be 0 or more")
+        require(self.learning_rate > 0 and self.matrix_learning_rate > 0, "learning rates must be above 0")
+        require(self.device in ("auto", "cpu", "cuda"), "device must be auto, cpu or cuda")
+
+
+@dataclass
+class BenchOptions:
+    data: Any  # a folder, or a list of them
+    models: Any  # a name or a checkpoint, or a list of them
+    limit: int | None
+    out: str | None
+
+    def __post_init__(self) -> None:
+        require(self.limit is None or self.limit >= 1, "limit must be 1 or more")

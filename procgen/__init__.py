@@ -1,0 +1,1 @@
+"""Plans comic pages as plain data, then renders them with their labels."""

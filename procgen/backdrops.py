@@ -1,0 +1,169 @@
+"""Backdrops that the code draws: places, plain washes and effects."""
+
+import cv2
+import numpy as np
+
+from comicpage.geometry import box_corners
+from procgen.dice import BLACK, WHITE, Colour, Dice, grey, mix
+from procgen.paint import Points, fill, oval, smooth, stroke, wash
+
+
+class Sketch:
+    """Outlined shapes in one palette. Coordinates are shares of the picture's width and height."""
+
+    def __init__(self, pixels: np.ndarray, dice: Dice) -> None:
+        self.pixels, self.dice = pixels, dice
+        self.size = np.array(pixels.shape[1::-1])
+        self.aspect = self.size[0] / self.size[1]
+        self.hue = dice.random()
+        self.pen = dice.choice((1, 1, 1, 2))
+        self.ink = grey(dice.uniform(0, 70))
+
+    def colour(self) -> Colour:
+        hue = self.hue + self.dice.gauss(0, 0.13)
+        return self.dice.colour((0.05, 0.6), (0.15, 0.5) if self.dice.chance(0.15) else (0.6, 1), hue)
+
+    def shape(self, points: Points, colour: Colour | None = None) -> None:
+        placed = np.asarray(points) * self.size
+        fill(self.pixels, placed, colour or self.colour())
+        stroke(self.pixels, [placed], self.ink, self.pen, closed=True)
+
+    def box(self, x: float, y: float, width: float, height: float, colour: Colour | None = None) -> None:
+        self.shape(box_corners((x, y, x + width, y + height)), colour)
+
+    def lines(self, lines: list[list[tuple[float, float]]]) -> None:
+        stroke(self.pixels, np.array(lines) * self.size, self.ink, self.pen)
+
+    def blob(self, x: float, y: float, radius: float, squash: float, colour: Colour) -> None:
+        bumps = np.array([[self.dice.uniform(0.7, 1.15)] for _ in range(14)])
+        self.shape(smooth(oval(0, 0, radius / self.aspect, radius * squash, 14) * bumps + (x, y)), colour)
+
+    def panes(self, x: float, y: float, width: float, height: float, across: int, down: int) -> None:
+        self.box(x, y, width, height)
+        glass, bar = self.colour(), self.dice.uniform(0.05, 0.25)
+        for column in range(across):
+            for row in range(down):
+                left, top = x + width * (column + bar) / across, y + height * (row + bar) / down
+                self.box(left, top, width * (1 - 2 * bar) / across, height * (1 - 2 * bar) / down, glass)
+
+
+def draw_place(dice: Dice, width: int, height: int) -> np.ndarray:
+    sketch = Sketch(wash(width, height, dice.colour((0, 0.5), (0.7, 1)), dice.colour((0, 0.25), (0.85, 1))), dice)
+    dice.choice((_country, _town, _room, _room))(sketch, dice)
+    if dice.chance(0.3):  # a tilted camera
+        turn = cv2.getRotationMatrix2D((width / 2, height / 2), dice.uniform(-25, 25), 1.3)
+        return cv2.warpAffine(sketch.pixels, turn, (width, height), borderMode=cv2.BORDER_REFLECT)
+    return sketch.pixels
+
+
+def _country(sketch: Sketch, dice: Dice) -> None:
+    for _ in range(dice.randint(0, 4)):
+        sketch.blob(dice.random(), dice.uniform(0, 0.4), dice.uniform(0.1, 0.3), 0.35, WHITE)
+    horizon = dice.uniform(0.35, 0.7)
+    for depth in range(dice.randint(1, 3)):
+        roughness = dice.choice((0, 0.04, 0.15))
+        ridge = [(x, horizon + 0.13 * depth + dice.uniform(-1, 1) * roughness) for x in np.linspace(-0.4, 1.4, 9)]
+        sketch.shape(smooth([*ridge, (1.6, 1.6), (-0.6, 1.6)]))
+    leaves = sketch.colour()
+    for _ in range(dice.randint(0, 5)):
+        x, y, size = dice.random(), dice.uniform(horizon, 1.05), dice.uniform(0.08, 0.3)
+        sketch.box(x - 0.1 * size / sketch.aspect, y - 2 * size, 0.2 * size / sketch.aspect, 2 * size)
+        sketch.blob(x, y - 2 * size, size, 0.9, leaves)
+    tufts = [(dice.random(), dice.uniform(horizon + 0.1, 1)) for _ in range(30)]
+    sketch.lines([[(x, y), (x + dice.uniform(-0.01, 0.01), y - 0.03)] for x, y in tufts])
+
+
+def _town(sketch: Sketch, dice: Dice) -> None:
+    ground, x = dice.uniform(0.7, 1.05), -0.05
+    while x < 1:
+        width, top = dice.uniform(0.2, 0.5) / max(1, sketch.aspect), dice.uniform(-0.15, 0.55)
+        sketch.panes(x, top, width, ground - top, dice.randint(2, 3), dice.randint(3, 5))
+        x += width * dice.uniform(0.9, 1.3)
+    sketch.box(-0.1, ground, 1.2, 0.5)
+
+
+def _room(sketch: Sketch, dice: Dice) -> None:
+    floor, corner = dice.uniform(0.6, 0.95), dice.uniform(0.1, 0.9)
+    side = dice.choice((-0.1, 1.1))
+    sketch.shape([(corner, -0.1), (side, -0.1), (side, 1.1), (corner, 1.1)])
+    sketch.shape([(corner, floor), (side, floor + 0.2), (side, 1.3), (1 - side, 1.3), (1 - side, floor)])
+    sketch.lines([[(corner + (x - corner) * 0.6, floor + 0.1), (x, 1.1)] for x in np.linspace(-0.5, 1.5, 9)])
+    for _ in range(dice.randint(1, 3)):
+        _furnish(sketch, dice, floor)
+
+
+def _furnish(sketch: Sketch, dice: Dice, floor: float) -> None:
+    x, width = dice.uniform(-0.1, 0.85), dice.uniform(0.2, 0.5) / max(1, sketch.aspect * 0.7)
+    thing = dice.choice(("door", "window", "window", "shelves", "table", "pole", "pole", "fence", "beam"))
+    if thing == "door":
+        top = dice.uniform(-0.1, 0.25)
+        sketch.box(x, top, width, floor - top)
+        sketch.box(x + 0.08 * width, top + 0.04, 0.84 * width, floor - top - 0.04)
+    elif thing == "window":
+        sketch.panes(x, dice.uniform(-0.05, 0.3), width, dice.uniform(0.25, 0.6), *dice.choices((1, 2, 3), k=2))
+    elif thing == "shelves":
+        sketch.panes(x, floor - 0.65, width, 0.65, 1, 4)
+        for _ in range(10):
+            sketch.box(x + width * dice.uniform(0.1, 0.8), floor - 0.1625 * dice.randint(1, 4) + 0.04, width / 12, 0.1)
+    elif thing == "table":
+        top = dice.uniform(0.6, 0.85)
+        sketch.shape([(x, top), (x + 1.5 * width, top), (x + 1.8 * width, 1.1), (x - 0.3 * width, 1.1)])
+    elif thing == "beam":
+        y, slope, depth = dice.random(), dice.choice((0, dice.uniform(-0.3, 0.3))), dice.uniform(0.02, 0.08)
+        sketch.shape([(-0.1, y), (1.1, y + slope), (1.1, y + slope + depth), (-0.1, y + depth)])
+    else:
+        lean, girth = dice.choice((0, 0, dice.uniform(-0.15, 0.15))), dice.uniform(8, 28) / sketch.size[0]
+        colour, top = dice.choice((WHITE, BLACK, sketch.colour(), sketch.colour())), dice.choice((-0.1, -0.1, 0.4))
+        for left in x + 0.1 + girth * dice.uniform(2, 4) * np.arange(1 if thing == "pole" else dice.randint(3, 9)):
+            sketch.shape([(left + lean, top), (left + lean + girth, top), (left + girth, 1.1), (left, 1.1)], colour)
+
+
+def add_props(pixels: np.ndarray, dice: Dice) -> None:
+    """Long straight lines in the art, which a model must not take for borders."""
+    sketch = Sketch(pixels, dice)
+    for _ in range(dice.randint(1, 2)):
+        _furnish(sketch, dice, dice.uniform(0.8, 1.1))
+
+
+def draw_plain(dice: Dice, width: int, height: int, monochrome: bool) -> np.ndarray:
+    if dice.chance(0.55 if monochrome else 0.12):
+        return wash(width, height, WHITE)
+    first = BLACK if dice.chance(0.22 if monochrome else 0.05) else dice.colour((0.1, 0.75), (0.5, 1))
+    second = dice.choice((WHITE, mix(first, dice.colour(), 0.5), mix(first, BLACK, 0.6)))
+    finish = dice.random()
+    if finish < 0.4:
+        return wash(width, height, first)
+    if finish < 0.7:
+        return wash(width, height, *dice.sample((first, second), 2))
+    clouds = np.random.default_rng(dice.new_seed()).random((dice.randint(3, 12), dice.randint(3, 12), 1))
+    coarse = (np.array(first) + np.subtract(second, first) * clouds).astype(np.uint8)
+    return cv2.resize(cv2.resize(coarse, (64, 64), interpolation=cv2.INTER_CUBIC), (width, height))
+
+
+def draw_effect(dice: Dice, width: int, height: int, monochrome: bool) -> np.ndarray:
+    """Speed lines, focus lines, dots or sparkles."""
+    pixels = draw_plain(dice, width, height, monochrome)
+    ink = WHITE if pixels[height // 2, width // 2].mean() < 110 else grey(dice.uniform(0, 110))
+    numbers = np.random.default_rng(dice.new_seed())
+    size, count = np.array([width, height]), dice.randint(30, 110)
+    reach = float(np.hypot(width, height))
+    effect = dice.choice(("focus", "focus", "speed", "speed", "dots", "sparkles"))
+    if effect == "focus":
+        centre, angles = size * numbers.uniform(0.3, 0.7, 2), numbers.uniform(0, 2 * np.pi, count)
+        rays = np.column_stack([np.cos(angles), np.sin(angles)])
+        starts = centre + rays * size * numbers.uniform(0.2, 0.5, (count, 1))
+        stroke(pixels, np.stack([starts, centre + rays * reach], axis=1), ink, 1)
+    elif effect == "speed":
+        angle = dice.choice((0, np.pi / 2, dice.uniform(0, np.pi)))
+        along = np.array([np.cos(angle), np.sin(angle)]) * numbers.uniform(0.1, 0.7, (count, 1)) * reach
+        middles = numbers.random((count, 2)) * size
+        stroke(pixels, np.stack([middles - along, middles + along], axis=1), ink, dice.choice((1, 1, 2)))
+    elif effect == "dots":
+        pitch = dice.randint(8, 30)
+        tile = np.zeros((pitch, pitch), np.uint8)
+        cv2.circle(tile, (pitch // 2, pitch // 2), max(1, pitch // 7), 255, -1)
+        pixels[np.tile(tile, (height // pitch + 1, width // pitch + 1))[:height, :width] > 0] = ink
+    else:
+        spots = numbers.random((count // 3, 3)) * (width, height, 0.08 * reach)
+        stroke(pixels, [oval(x, y, r, r, dice.choice((5, 24, 24))) for x, y, r in spots], ink, 1, closed=True)
+    return pixels

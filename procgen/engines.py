@@ -1,0 +1,129 @@
+"""Runs a generator in this process, in several, or on a Ray cluster. Every engine yields pages in order."""
+
+import io
+import multiprocessing
+import os
+import signal
+import site
+import tempfile
+import threading
+from collections import abc, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, nullcontext
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import cv2
+from PIL import Image
+
+from comicpage.errors import KomawariError, first_line
+from comicpage.page import Page
+from procgen.generator import Generator
+
+Encoded = tuple[bytes, Page]
+Pages = abc.Generator[Encoded, None, None]
+QUEUED_PER_WORKER = 8
+
+
+class Press:
+    """Renders and encodes, so that only a small file travels back from a worker."""
+
+    def __init__(self, generator: Generator, quality: int) -> None:
+        self.generator, self.quality = generator, quality
+
+    def page(self, number: int) -> Encoded:
+        cv2.setNumThreads(1)  # pages are too small for OpenCV's threads to pay
+        pixels, page = self.generator.page(number)
+        file = io.BytesIO()
+        Image.fromarray(pixels).save(file, "JPEG", quality=self.quality)
+        return file.getvalue(), page
+
+
+def _in_order(submit: Callable[[int], Future], numbers: Iterable[int], workers: int) -> Pages:
+    queue: deque[Future] = deque()
+    for number in numbers:
+        queue.append(submit(number))
+        if len(queue) > QUEUED_PER_WORKER * workers:
+            yield queue.popleft().result()
+    while queue:
+        yield queue.popleft().result()
+
+
+_press: Press
+
+
+def _start_worker(press: Press) -> None:
+    global _press
+    _press = press
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _worker_page(number: int) -> Encoded:
+    return _press.page(number)
+
+
+def run_locally(press: Press, numbers: Iterable[int], workers: int) -> Pages:
+    if workers == 1:
+        yield from map(press.page, numbers)
+        return
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (press,)) as pool:
+        try:
+            yield from _in_order(lambda number: pool.submit(_worker_page, number), numbers, workers)
+        except BrokenProcessPool as error:
+            raise KomawariError("a worker was killed, perhaps for memory; run again, with fewer workers") from error
+
+
+@contextmanager
+def sealed_ray_environment() -> Iterator[None]:
+    """Keep a local Ray on this machine.
+
+    Unless ~/ray_bootstrap_config.yaml exists, Ray asks the clouds' metadata addresses where it runs, even with usage
+    statistics off. Unless clusters are off, it listens on the machine's outward address.
+    """
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
+        sealed = {
+            "HOME": home,
+            "USERPROFILE": home,
+            "PYTHONUSERBASE": site.getuserbase(),  # workers must still find packages under the real home
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        }
+        with patch.dict(os.environ, sealed):
+            yield
+
+
+def run_on_ray(press: Press, numbers: Iterable[int], workers: int) -> Pages:
+    """Join the cluster at $RAY_ADDRESS, or else start a private one on loopback."""
+    address = os.environ.get("RAY_ADDRESS", "local")
+    with sealed_ray_environment() if address == "local" else nullcontext():
+        try:
+            import ray
+        except ImportError as error:
+            raise KomawariError("engine=ray needs Ray: pip install 'komawari[ray]'") from error
+        local: dict[str, Any] = {"num_cpus": workers, "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+        try:
+            ray.init(address, logging_level="error", **(local if address == "local" else {}))
+            if (cores := int(ray.cluster_resources().get("CPU", 0))) < 1:
+                raise KomawariError(f"the Ray cluster at {address} offers no CPU")
+            remote: Any = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(Press)
+            actors = cycle([remote.remote(press.generator, press.quality) for _ in range(min(workers, cores))])
+            yield from _in_order(lambda number: next(actors).page.remote(number).future(), numbers, workers)
+        except (ConnectionError, ray.exceptions.RayError) as error:
+            raise KomawariError(f"Ray at {address}: {first_line(getattr(error, 'cause', None) or error)}") from error
+        finally:
+            ray.shutdown()
+
+
+ENGINES = {"local": run_locally, "ray": run_on_ray}

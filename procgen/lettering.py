@@ -1,0 +1,213 @@
+"""Places balloons, captions, loose text, sound effects, titles and page numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from comicpage.geometry import box_corners, ring_of
+from comicpage.page import Bounds
+from procgen.balloons import SHAPES, balloon_shape, with_tail
+from procgen.dice import BLACK, WHITE, Colour, Dice, grey
+from procgen.layout import Layout
+from procgen.plan import Balloon, FramePlan, Lettering
+from procgen.style import Style
+from procgen.typesetting import Typecase, is_japanese, measure, wrap
+
+SOUNDS = {
+    False: ("BAM!", "KRAK", "WHOOSH", "THUD", "ZZZ", "POW!", "CLANG", "VROOM", "SPLASH", "?!"),
+    True: ("ドン", "ゴゴゴゴ", "バッ", "ザワザワ", "ガタッ", "パチパチ", "ばっ", "ドキドキ", "しーん", "ぐっ"),
+}
+DISPLAY_SIZE = 48  # large lettering is set at this size, then zoomed
+ATTEMPTS = 5
+
+
+@dataclass
+class Letterer:
+    dice: Dice
+    style: Style
+    layout: Layout
+    typecase: Typecase
+    paper: Colour
+    monochrome: bool
+
+    def __post_init__(self) -> None:
+        dice = self.dice
+        self.japanese = dice.chance(self.style.japanese)
+        self.size = max(8, round(dice.within(self.style.text_size) * self.layout.unit))
+        self.capitals, self.font_choice = dice.chance(0.7), dice.random()
+        self.shape = dice.pick(SHAPES | {"cloud": 0, "burst": 0})
+        self.pen = dice.choice((1, 1, 2)) if self.layout.unit < 1300 else 3
+        self.white = self.paper if min(self.paper) > 190 else WHITE
+        self.on_paper = BLACK if sum(self.paper) > 330 else WHITE
+        self.caption_fill = self.white if self.monochrome or dice.chance(0.3) else dice.colour((0.2, 0.8), (0.8, 1))
+        self.spill = dice.choice((0.3, 1, 1, 3)) * self.style.overhang * 1.5
+        self.opens_border = dice.chance(0.2) and self.white == self.paper
+        self.placed: list[Lettering] = []
+        self.rules: list[Balloon] = []
+        self.taken: list[Bounds] = []
+
+    def letter_frame(self, frame: FramePlan, visible: shapely.Geometry, faces: list[Bounds], bare: bool) -> None:
+        """`visible` is the part of the frame inside its border that no other frame covers."""
+        dice = self.dice
+        if visible.area < 400:
+            return
+        if dice.chance(self.style.sound):
+            self._sound(visible.bounds)
+        if dice.chance(self.style.caption):
+            self._caption(visible, faces)
+        for _ in range(dice.count(self.style.balloons, first=0) + (frame.slot.kind == "open")):
+            if bare or dice.chance(0.08):
+                self._loose(visible, faces, self.on_paper if frame.backdrop.kind == "paper" else None)
+            else:
+                self._balloon(frame, visible, faces)
+
+    def letter_blank(self, area: shapely.Geometry) -> None:
+        """Paper with no frame: loose text, a lone balloon, or the thin empty strips that mark passing time."""
+        dice = self.dice
+        if area.area < 400:
+            return
+        x0, y0, x1, y1 = area.bounds
+        if y1 - y0 < 0.2 * self.layout.unit and dice.chance(0.5):
+            middle, half = (y0 + y1) / 2, dice.uniform(0.004, 0.012) * self.layout.unit
+            self.rules.append(self._box((x0, middle - half, x1, middle + half), self.paper, self.on_paper))
+            return
+        for _ in range(dice.randint(0, 2 + int(6 * area.area / self.layout.unit**2))):
+            if dice.chance(0.25):
+                self._balloon(None, area, [])
+            else:
+                self._loose(area, [], self.on_paper, dice.uniform(1, 2))
+
+    def letter_title(self, band: Bounds) -> None:
+        dice = self.dice
+        x0, y0, x1, y1 = band
+        text = min((self._line() for _ in range(3)), key=len)
+        block = self._block(text, [text], DISPLAY_SIZE, vertical=False)
+        width, height = measure(block.lines, block.font, block.size, False)
+        zoom = min((x1 - x0) / width, (y1 - y0) / height) * dice.uniform(0.6, 0.9)
+        if zoom * DISPLAY_SIZE < 8:
+            return
+        colour = self.on_paper
+        if y1 - y0 < 0.075 * self.layout.unit and dice.chance(0.25):  # reversed out of a bar
+            self.rules.append(self._box(band, self.on_paper, self.on_paper))
+            colour = self.paper
+        x = (x0 + x1) / 2 + dice.choice((-1, 0, 0)) * (x1 - x0 - zoom * width) * 0.47
+        self.placed.append(replace(block, centre=(x, (y0 + y1) / 2), zoom=zoom, colour=colour))
+        self.taken.append(band)
+
+    def letter_foot(self, foot: Bounds) -> None:
+        x0, y0, x1, y1 = foot
+        if y1 - y0 > 1.4 * self.size and self.dice.chance(0.5):
+            number = str(self.dice.randint(1, 240))
+            centre = (self.dice.choice((x0 + 10, (x0 + x1) / 2, x1 - 10)), (y0 + y1) / 2)
+            if self._free((centre[0] - self.size, y0, centre[0] + self.size, y1), self.taken):
+                block = self._block(number, [number], self.size, vertical=False)
+                self.placed.append(replace(block, centre=centre, colour=self.on_paper, labelled=False))
+
+    def _line(self) -> str:
+        return self.typecase.line(self.dice, self.japanese)
+
+    def _block(self, text: str, lines: list[str], size: int, vertical: bool) -> Lettering:
+        if self.capitals and not is_japanese(text) and self.typecase.fonts_for(text.upper()):
+            text, lines = text.upper(), [line.upper() for line in lines]
+        fonts = self.typecase.fonts_for(text)
+        return Lettering(text, lines, fonts[int(self.font_choice * len(fonts))], size, vertical, (0, 0), BLACK)
+
+    def _speech(self, room: Bounds, attempt: int, scale: float = 1, aspect: float = 1) -> tuple[Lettering, np.ndarray]:
+        """A block of dialogue, and half its size. Later attempts take shorter lines."""
+        dice = self.dice
+        text = min((self._line() for _ in range(1 + attempt // 2)), key=len)
+        vertical = is_japanese(text)
+        if attempt == 0 and not vertical and dice.chance(0.35):
+            text = f"{text} {self.typecase.line(dice, False)}"
+        shape = np.clip((room[2] - room[0]) / (room[3] - room[1]), 0.6, 1.5) ** (-0.5 if vertical else 0.5)
+        size = round(self.size * scale * dice.choice((1, 1, 1, 1, 1.3)))
+        block = self._block(text, wrap(text, dice.uniform(1.4, 2.8) * shape * aspect), size, vertical)
+        return block, np.array(measure(block.lines, block.font, size, vertical)) / 2
+
+    def _spot(self, room: Bounds, half: np.ndarray, reach: float = 0) -> np.ndarray:
+        """Balloons gather along the top and the sides."""
+        low, high = np.array(room[:2]) + half - reach, np.array(room[2:]) - half + reach
+        return low + (high - low) * (self.dice.betavariate(0.45, 0.45), self.dice.betavariate(0.5, 1.2))
+
+    @staticmethod
+    def _free(bounds: Bounds, obstacles: list[Bounds]) -> bool:
+        x0, y0, x1, y1 = bounds
+        return not any(x0 < right and left < x1 and y0 < bottom and top < y1 for left, top, right, bottom in obstacles)
+
+    def _fits(self, centre: np.ndarray, half: np.ndarray, area: shapely.Geometry | None, faces: list[Bounds]) -> bool:
+        bounds = (*(centre - half), *(centre + half))
+        on_page = min(bounds) > 2 and bounds[2] < self.layout.width - 2 and bounds[3] < self.layout.height - 2
+        return on_page and self._free(bounds, self.taken + faces) and (not area or area.contains(shapely.box(*bounds)))
+
+    def _box(self, bounds: Bounds, fill: Colour, ink: Colour) -> Balloon:
+        corners = box_corners(bounds)
+        return Balloon(corners, fill, [corners[[0, 1, 2, 3, 0]]], ink, self.pen)
+
+    def _put(self, block: Lettering, centre: np.ndarray, half: np.ndarray) -> None:
+        self.placed.append(replace(block, centre=(centre[0], centre[1])))
+        self.taken.append((*(centre - half), *(centre + half)))
+
+    def _balloon(self, frame: FramePlan | None, visible: shapely.Geometry, faces: list[Bounds]) -> None:
+        dice = self.dice
+        spills = frame is None or frame.slot.kind == "open" or dice.chance(self.spill)
+        for attempt in range(ATTEMPTS):
+            block, half = self._speech(visible.bounds, attempt)
+            padded = half + block.size * dice.uniform(0.35, 1.2 if self.japanese else 0.7)
+            out = frame is not None and spills and frame.slot.kind != "open"
+            centre = self._spot(visible.bounds, padded, dice.uniform(0, 1.1) * padded.min() * out)
+            if not self._fits(centre, padded, None, faces) or not (spills or self._fits(centre, half, visible, [])):
+                continue
+            kind = self.shape if dice.chance(0.75) else dice.pick(SHAPES)
+            shape = balloon_shape(dice, kind, centre, padded)
+            if kind != "burst" and dice.chance(0.55 if self.japanese else 0.9):
+                speaker = dice.choice(frame.figures).face if frame and frame.figures else visible.centroid.coords[0]
+                shape = with_tail(dice, shape, np.array(speaker), block.size)
+            edge = shape.boundary
+            if frame is not None and (not spills or self.opens_border):
+                edge = edge.intersection(visible)
+                shape = shape if spills else shape.intersection(visible)
+            strokes = [shapely.get_coordinates(part) for part in shapely.get_parts(edge) if not part.is_empty]
+            fill, colour = (grey(10), WHITE) if dice.chance(0.025) else (self.white, BLACK)
+            block = replace(block, colour=colour, balloon=Balloon(ring_of(shape), fill, strokes, BLACK, self.pen))
+            self._put(block, centre, padded)
+            return
+
+    def _caption(self, visible: shapely.Geometry, faces: list[Bounds]) -> None:
+        dice = self.dice
+        x0, y0, x1, y1 = visible.bounds
+        for attempt in range(ATTEMPTS):
+            block, half = self._speech(visible.bounds, attempt, aspect=1 if self.japanese else dice.uniform(1.5, 6))
+            half = half + block.size * dice.uniform(0.4, 1)
+            inset = dice.choice((0, 0, 0.6 * block.size, block.size, -block.size))
+            if inset == 0 and not block.vertical and half[0] > 0.25 * (x1 - x0) and dice.chance(0.6):
+                half[0] = max(half[0], (x1 - x0) / 2)  # a band right across the frame
+            centre = np.array([
+                x0 + inset + half[0] + dice.choice((0, 0, 1, dice.random())) * (x1 - x0 - 2 * inset - 2 * half[0]),
+                y0 + inset + half[1] + dice.choice((0, 0, 0, 1)) * (y1 - y0 - 2 * inset - 2 * half[1]),
+            ])  # fmt: skip
+            if 2 * half[0] <= x1 - x0 and half[1] < 0.3 * (y1 - y0) and self._fits(centre, half, None, faces):
+                box = self._box((*(centre - half), *(centre + half)), self.caption_fill, BLACK)
+                self._put(replace(block, balloon=box), centre, half)
+                return
+
+    def _loose(self, area: shapely.Geometry, faces: list[Bounds], colour: Colour | None, scale: float = 1) -> None:
+        for attempt in range(ATTEMPTS):
+            block, half = self._speech(area.bounds, attempt, scale, aspect=1.5)
+            half = half + 0.3 * block.size
+            centre = self._spot(area.bounds, half + 2)
+            if self._fits(centre, half, area, faces):
+                ink, rim = (colour, None) if colour else self.dice.choice(((BLACK, WHITE), (BLACK, WHITE), (WHITE, BLACK)))
+                self._put(replace(block, colour=ink, rim=rim), centre, half)
+                return
+
+    def _sound(self, room: Bounds) -> None:
+        dice = self.dice
+        text = dice.choice(SOUNDS[self.japanese])
+        block = self._block(text, [text], DISPLAY_SIZE, self.japanese and dice.chance(0.6))
+        length = dice.uniform(0.35, 1) * min(room[2] - room[0], room[3] - room[1], 0.45 * self.layout.unit)
+        zoom = length / max(measure([text], block.font, DISPLAY_SIZE, block.vertical))
+        colour = dice.choice((BLACK, WHITE)) if self.monochrome else dice.colour((0.7, 1), (0.7, 1))
+        centre = (dice.uniform(room[0], room[2]), dice.uniform(room[1], room[3]))
+        sound = replace(block, centre=centre, colour=colour, rim=WHITE if colour == BLACK else BLACK, labelled=False)
+        self.placed.insert(0, replace(sound, zoom=zoom, tilt=dice.uniform(-25, 25)))  # below all that is read

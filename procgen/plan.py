@@ -1,0 +1,135 @@
+"""A page as plain data. Rendering it draws no random number that the plan has not seeded."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from procgen.dice import Colour
+
+
+@dataclass(eq=False)
+class Slot:
+    """Where the layout puts a frame."""
+
+    outline: np.ndarray  # (n, 2); runs past the page's edge where the frame bleeds, so that no border shows there
+    # "inked" has a border. "painted" is art with a hard edge. "open" is figures on bare paper. "blank" is no frame.
+    kind: str = "inked"
+    layer: int = 0
+    halo: float = 0.0  # a rim of paper that parts it from the frames below
+    tags: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Look:
+    """How art is printed."""
+
+    kind: str  # one of style.LOOKS
+    dark: Colour
+    light: Colour
+    gamma: float
+    line: float  # the scale of traced lines, in pixels
+    screen: int  # the pitch of screentone dots, or 0 for flat greys
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    kind: str  # one of style.BACKDROPS, or "paper"
+    seed: int
+    look: Look
+    scene: str | None = None
+    peopled: bool = False
+    props: bool = False
+    vignette: bool = False  # fades into the paper before the frame's edge
+
+
+@dataclass(frozen=True)
+class Figure:
+    character: str
+    face: tuple[float, float]  # the centre of the face, on the page
+    face_height: float
+    mirrored: bool
+    look: Look
+    pose: int
+    tilt: float = 0.0  # in degrees
+
+
+@dataclass
+class FramePlan:
+    slot: Slot
+    backdrop: Backdrop
+    figures: list[Figure]
+
+
+@dataclass(frozen=True)
+class Overhang:
+    """A figure drawn over the borders."""
+
+    figure: Figure
+    within: np.ndarray  # the polygon that cuts it
+    halo: int
+
+
+@dataclass
+class Balloon:
+    outline: np.ndarray
+    fill: Colour
+    strokes: list[np.ndarray]
+    ink: Colour
+    width: int
+
+
+@dataclass
+class Lettering:
+    text: str
+    lines: list[str]
+    font: str
+    size: int
+    vertical: bool
+    centre: tuple[float, float]
+    colour: Colour
+    rim: Colour | None = None
+    zoom: float = 1.0
+    tilt: float = 0.0
+    labelled: bool = True  # sound effects and page numbers are not text
+    balloon: Balloon | None = None
+
+
+@dataclass(frozen=True)
+class Pen:
+    """How a page's borders are drawn."""
+
+    ink: Colour
+    width: float
+    wobble: float
+    corner_radius: float
+
+
+@dataclass(frozen=True)
+class Wear:
+    """What printing, age and a scanner do to a page."""
+
+    warp: np.ndarray  # a 3x3 homography
+    dark: Colour
+    light: Colour
+    beyond: Colour  # what shows past the paper's edge
+    blur: float
+    grain: float
+    stain: float
+    fold: float | None  # the x of a shadow in the binding
+
+
+@dataclass
+class PagePlan:
+    style: str
+    seed: int
+    width: int
+    height: int
+    direction: str
+    paper: Colour
+    paper_foot: Colour  # differs where the paper is a gradient
+    pen: Pen
+    frames: list[FramePlan]  # in reading order
+    overhangs: list[Overhang]
+    lettering: list[Lettering]
+    rules: list[Balloon]  # boxes and bars that are not frames
+    wear: Wear | None

@@ -1,0 +1,54 @@
+"""Writes pages as labelled folders, each of which appears whole or not at all."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from comicpage.coco import to_coco
+from comicpage.errors import KomawariError, first_line
+from comicpage.files import claim_run, working_in, write_json
+from comicpage.labelled import LABELS
+from comicpage.progress import progress
+from procgen.engines import Encoded, Pages
+
+
+def write_shards(
+    out: Path, count: int, shard_size: int, identity: dict[str, Any], run: Callable[[Iterable[int]], Pages]
+) -> int:
+    """Write the shards that `out` lacks, and return the number of pages in them."""
+    with working_in(out):
+        claim_run(out, identity)
+        shards = {
+            out / f"shard-{start // shard_size:05d}": range(start, min(count, start + shard_size))
+            for start in range(0, count, shard_size)
+        }
+        missing = {folder: numbers for folder, numbers in shards.items() if not folder.exists()}
+        if not (todo := sum(map(len, missing.values()))):
+            return 0
+        with progress("Generating", count, count - todo) as advance, closing(run(chain(*missing.values()))) as pages:
+            for folder, numbers in missing.items():
+                _write_shard(folder, islice(pages, len(numbers)), advance)
+    return todo
+
+
+def _write_shard(folder: Path, pages: Iterator[Encoded], advance: Callable[[int], None]) -> None:
+    scratch = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        (scratch / "images").mkdir(parents=True)
+        labels = []
+        for content, page in pages:
+            (scratch / "images" / page.name).write_bytes(content)
+            labels.append(page)
+            advance(1)
+        write_json(scratch / LABELS, to_coco(labels, scores=False))
+        scratch.rename(folder)
+    except OSError as error:
+        raise KomawariError(
+            f"{folder}: cannot write: {first_line(error)}; finished shards are whole, and the same command resumes"
+        ) from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""SAM's frozen encoder with a decoder that returns the corners of the frame under a point."""
