@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -86,3 +86,16 @@ def claim_run(folder: Path, identity: dict[str, Any]) -> None:
     stored, wanted = record["config"], json.loads(json.dumps(identity))
     if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
         raise KomawariError(f"{folder}: holds another run, which differs in {', '.join(differing)}; choose another out=")
+
+
+def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Refuse to write over an input, by whatever path or link it is reached."""
+
+    def identity(path: Path) -> tuple[int, int]:
+        status = path.stat()
+        return status.st_dev, status.st_ino
+
+    taken = {identity(path): path for path in outputs if path.exists()}
+    for path in inputs:
+        if path.exists() and identity(path) in taken:
+            raise KomawariError(f"{taken[identity(path)]}: is one of the inputs; choose another output")

@@ -116,3 +116,21 @@ def suppress(frames: list[Frame], threshold: float) -> list[Frame]:
             kept.append(frame)
             shapes.append(shape)
     return kept
+
+
+def corners_where_sides_meet(corners: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Move the two ends of each side of a clockwise polygon outwards by `moves` (n, 2), and join the sides again."""
+    along = np.roll(corners, -1, axis=0) - corners
+    outward = along[:, ::-1] * (1, -1) / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-6)
+    starts, ends = corners + outward * moves[:, :1], corners + along + outward * moves[:, 1:]
+    after = ends - starts
+    before, arrivals = np.roll(after, 1, axis=0), np.roll(ends, 1, axis=0)
+    crossing = _cross(before, after)
+    # Sides that are nearly in line would meet far away.
+    distinct = np.abs(crossing) > 0.2 * np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1)
+    share = _cross(starts - arrivals, after) / np.where(distinct, crossing, 1)
+    return np.where(distinct[:, None], arrivals + share[:, None] * before, (arrivals + starts) / 2)
+
+
+def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]

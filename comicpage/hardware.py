@@ -1,5 +1,7 @@
 """What the processor does quickly."""
 
+import ctypes
+import platform
 from functools import cache
 from pathlib import Path
 
@@ -9,3 +11,13 @@ def cpu_has_bfloat16() -> bool:
     """Native bfloat16 is about three times faster than float32. Emulated, it is far slower."""
     info = Path("/proc/cpuinfo")
     return info.exists() and "avx512_bf16" in info.read_text()
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. Mapping them anew for every tensor costs a quarter of a training step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, most_mappings = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(most_mappings, 0)
+        libc.mallopt(trim_threshold, 2**31 - 1)

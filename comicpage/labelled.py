@@ -7,8 +7,9 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from comicpage.coco import read_coco
-from comicpage.errors import KomawariError
-from comicpage.images import read_rgb
+from comicpage.errors import KomawariError, require
+from comicpage.files import protect
+from comicpage.images import SUFFIXES, read_rgb
 from comicpage.page import Page
 
 LABELS = "annotations.json"
@@ -33,7 +34,7 @@ class Sample:
         return pixels
 
 
-def read_labelled(root: Path, category: str = "frame") -> list[Sample]:
+def read_labelled(root: Path, category: str = "frame", most: int | None = None) -> list[Sample]:
     """The pages, at any depth below `root`, on which a category is labelled."""
     if not root.is_dir():
         raise KomawariError(f"{root}: no such folder")
@@ -43,6 +44,9 @@ def read_labelled(root: Path, category: str = "frame") -> list[Sample]:
         if LABELS in files:
             folders.clear()
             samples += [Sample(Path(parent), page) for page in read_coco(Path(parent, LABELS)) if category in page.labelled]
+        if most and len(samples) >= most:
+            del samples[most:]
+            break
     if not samples:
         raise KomawariError(f"{root}: holds no {LABELS} with {category} labels; `komawari generate` makes some")
     for sample in samples:
@@ -50,3 +54,12 @@ def read_labelled(root: Path, category: str = "frame") -> list[Sample]:
         if name.is_absolute() or ".." in name.parts or not sample.path.is_file():
             raise KomawariError(f"{sample.folder / LABELS}: lists {name}, which is not in {sample.folder / 'images'}")
     return samples
+
+
+def check_result_path(path: Path, inputs: list[Path]) -> None:
+    """Refuse, before the work starts, a results file that would destroy a page or a folder's labels."""
+    require(not path.is_dir(), f"{path}: is a folder; name a file")
+    protect(inputs, [path])
+    require(path.suffix.lower() not in SUFFIXES, f"{path}: results are JSON, not an image; name the file .json")
+    holds_labels = path.name == LABELS and path.exists() and (path.parent / "images").is_dir()
+    require(not holds_labels, f"{path}: holds a folder's labels; choose another output, or delete it first")

@@ -10,6 +10,7 @@ from comicpage.errors import KomawariError
 from comicpage.progress import notify
 from komawari.index.picker import NeighbourPicker
 from komawari.index.store import NeighbourTable
+from komawari.jobs import compose
 from komawari.options import GenerateOptions
 from procgen.art import ArtPicker, RandomPicker, load_scene, names_in
 from procgen.cast import Cast
@@ -17,6 +18,11 @@ from procgen.engines import ENGINES, Press
 from procgen.generator import Generator
 from procgen.shards import write_shards
 from procgen.typesetting import Typecase
+
+
+def load_generator(*overrides: str) -> Generator:
+    """The generator that `komawari generate` would use with these overrides."""
+    return build_generator(compose("generate", ["out=unused", *overrides]))
 
 
 def build_generator(options: GenerateOptions) -> Generator:

@@ -39,20 +39,31 @@ def compose(command: str, overrides: Sequence[str]) -> Any:
 
 def run_job(command: str, arguments: list[str]) -> None:
     sweeping = bool({"-m", "--multirun"} & set(arguments))
+    failures: list[Exception] = []
 
     @hydra.main(f"pkg://{CONFIGS}", command, version_base="1.3")
     def job(config: DictConfig) -> float | None:
-        options, runtime = _options(config), HydraConfig.get()
-        if runtime.mode == RunMode.MULTIRUN:
-            options.out = options.out and str(Path(options.out, f"run-{runtime.job.num}"))
-            notify(f"run {runtime.job.num}: {runtime.job.override_dirname}")
-        return _dispatch(options)
+        runtime = HydraConfig.get()
+        try:
+            with _plain_errors():
+                options = _options(config)
+            if runtime.mode == RunMode.MULTIRUN:
+                options.out = options.out and str(Path(options.out, f"run-{runtime.job.num}"))
+                notify(f"run {runtime.job.num}: {runtime.job.override_dirname}")
+            return _dispatch(options)
+        except (KomawariError, OSError) as error:  # kept from Hydra, which would add lines of its own
+            failures.append(error)
+            return None
 
     with _plain_errors(), tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
         flags, overrides = _separate([_quoted(argument, sweeping) for argument in arguments])
         overrides.insert(0, f"hydra.sweep.dir={_literal(scratch)}")
         with patch.object(sys, "argv", [f"komawari {command}", *overrides, *flags]):
             job()
+    for failure in failures[:-1]:
+        notify(f"komawari: {failure}")
+    if failures:
+        raise failures[-1]
 
 
 def _dispatch(options: Any) -> float | None:

@@ -21,6 +21,7 @@ import cv2
 from PIL import Image
 
 from comicpage.errors import KomawariError, first_line
+from comicpage.hardware import keep_freed_memory
 from comicpage.page import Page
 from procgen.generator import Generator
 
@@ -36,6 +37,7 @@ class Press:
         self.generator, self.quality = generator, quality
 
     def page(self, number: int) -> Encoded:
+        keep_freed_memory()
         cv2.setNumThreads(1)  # pages are too small for OpenCV's threads to pay
         pixels, page = self.generator.page(number)
         file = io.BytesIO()

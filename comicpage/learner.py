@@ -1,0 +1,34 @@
+"""What the training loop needs of a model."""
+
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from comicpage.finder import FrameFinder
+from comicpage.labelled import Sample
+
+
+class Batches(Protocol):
+    def __call__(self, size: int, numbers: np.random.Generator) -> dict[str, np.ndarray]:
+        """A batch of `size` pages that depends on nothing but `numbers`."""
+
+
+class Learner(Protocol):
+    network: Any  # a torch module
+
+    def start_from(self, checkpoint: Path | None) -> None:
+        """Load the first weights: a checkpoint's, or else the pretrained ones."""
+
+    def batches(self, samples: list[Sample], cache: Path) -> Batches: ...
+
+    def losses(self, network: Any, batch: dict[str, Any]) -> dict[str, Any]:
+        """Named terms, whose sum is minimised. `network` is ours, wrapped for the device."""
+
+    def validate(self, samples: list[Sample], cache: Path) -> float:
+        """From 0 to 1; higher is better."""
+
+    def finder(self) -> FrameFinder: ...
+
+    def save(self, stem: Path) -> None:
+        """Write the checkpoint's files, each `stem` with a suffix."""

@@ -1,0 +1,14 @@
+# @package _global_
+model:
+  name: sam
+  encoder: vit_b         # or vit_l, vit_h
+  width: 448             # pages are squashed to this size: multiples of 16, up to 1024
+  height: 448
+  head: heatmap          # or mlp, the published head
+  loss: l1               # or l2
+  canonical_order: true
+  prompts: 5             # for each page of a batch
+steps: 6000
+batch_size: 6
+learning_rate: 1e-3
+matrix_learning_rate: 1.5e-3

@@ -1,0 +1,71 @@
+"""Trains the whole-page model, and writes it as safetensors and as ONNX."""
+
+import copy
+import io
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from comicpage.checkpoints import describe, load_weights, save_weights
+from comicpage.files import write_bytes
+from comicpage.labelled import Sample
+from comicpage.metrics import f1, score_page
+from frame_net.config import NAME, FastConfig
+from frame_net.finder import FastFinder
+from frame_net.loss import frame_losses
+from frame_net.network import FrameNet
+from frame_net.targets import PageBatches
+
+
+class FastLearner:
+    def __init__(self, config: FastConfig) -> None:
+        self.config = config
+        self.network = FrameNet()
+
+    def start_from(self, checkpoint: Path | None) -> None:
+        if checkpoint:
+            load_weights(checkpoint, self.network)
+        elif self.config.pretrained:
+            self.network.load_imagenet()
+
+    def batches(self, samples: list[Sample], cache: Path) -> PageBatches:
+        return PageBatches(samples, self.config)
+
+    def losses(self, network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        maps, votes = network(batch["pixels"].permute(0, 3, 1, 2).float())
+        return frame_losses(maps.float(), votes.float(), batch)
+
+    def validate(self, samples: list[Sample], cache: Path) -> float:
+        finder = FastFinder(self._run, self.config)
+        return f1([score_page(sample.page, finder.detect(sample.pixels())) for sample in samples], 0.9)
+
+    def finder(self) -> FastFinder:
+        return FastFinder.from_onnx(self.to_onnx(), Path(NAME))
+
+    def save(self, stem: Path) -> None:
+        save_weights(stem.with_suffix(".safetensors"), self.network, NAME, asdict(self.config))
+        write_bytes(stem.with_suffix(".onnx"), self.to_onnx())
+
+    def to_onnx(self) -> bytes:
+        file = io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            # The newer exporter unrolls an LSTM for one length, and pages differ in shape.
+            torch.onnx.export(
+                copy.deepcopy(self.network).cpu().eval(), (torch.zeros(1, 3, 64, 48),), file,  # type: ignore[arg-type]
+                input_names=["pages"], output_names=["maps", "votes"], dynamic_axes={"pages": {2: "height", 3: "width"}},
+                opset_version=17, dynamo=False,
+            )  # fmt: skip
+        model = onnx.load_from_string(file.getvalue())
+        onnx.helper.set_model_props(model, describe(NAME, asdict(self.config)))
+        return model.SerializeToString()
+
+    @torch.inference_mode()
+    def _run(self, pages: np.ndarray) -> list[np.ndarray]:
+        device = next(self.network.parameters()).device
+        return [output.cpu().numpy() for output in self.network(torch.from_numpy(pages).to(device))]

@@ -1,0 +1,80 @@
+"""SAM's frozen image encoder at any input size, and a disk cache of what it returns."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+from torch import Tensor, nn
+
+from comicpage.errors import KomawariError
+from comicpage.files import write_bytes
+from comicpage.hardware import cpu_has_bfloat16
+from comicpage.labelled import Sample
+from comicpage.progress import progress
+from sam_corners.config import PATCH, SamConfig
+from sam_corners.pretrained import load_sam
+
+MEAN, DEVIATION = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def normalised(pixels: Tensor) -> Tensor:
+    """(batch, h, w, 3) uint8 -> (batch, 3, h, w) as SAM expects."""
+    mean, deviation = (torch.tensor(values, device=pixels.device) for values in (MEAN, DEVIATION))
+    return ((pixels - mean) / deviation).permute(0, 3, 1, 2)
+
+
+class Encoder:
+    def __init__(self, config: SamConfig, device: torch.device) -> None:
+        self.config, self.device = config, device
+
+    @cached_property
+    def network(self) -> nn.Module:
+        network = load_sam(self.config.encoder).image_encoder
+        grid = (self.config.height // PATCH, self.config.width // PATCH)
+        positions = nn.functional.interpolate(network.pos_embed.permute(0, 3, 1, 2), grid, mode="bicubic", antialias=True)
+        network.pos_embed = nn.Parameter(positions.permute(0, 2, 3, 1), requires_grad=False)
+        return network.to(self.device)
+
+    def shrink(self, pixels: np.ndarray) -> np.ndarray:
+        return cv2.resize(pixels, self.config.size, interpolation=cv2.INTER_AREA)
+
+    @torch.no_grad()
+    def encode(self, small: np.ndarray, halved: bool = False) -> Tensor:
+        """(h, w, 3) shrunken pixels -> (1, 256, h/16, w/16). `halved` trades the last digits for speed."""
+        halved = halved and (self.device.type == "cuda" or cpu_has_bfloat16())
+        with torch.autocast(self.device.type, enabled=halved):
+            return self.network(normalised(torch.tensor(small[None], device=self.device))).float()
+
+
+def cache_features(encoder: Encoder, samples: list[Sample], cache: Path) -> list[Path]:
+    """Encode the pages that the cache lacks. Its key is the encoder, the input size and the image's bytes."""
+    config = encoder.config
+    folder = cache / f"{config.encoder}-{config.width}x{config.height}"
+    paths = [folder / f"{hashlib.sha256(sample.path.read_bytes()).hexdigest()[:32]}.safetensors" for sample in samples]
+    missing = {path: sample for path, sample in zip(paths, samples, strict=True) if not path.exists()}
+    with progress("Encoding", len(paths), len(paths) - len(missing)) as advance:
+        for path, sample in missing.items():
+            if not path.exists():  # another run may share the cache
+                small = encoder.shrink(sample.pixels())
+                features = encoder.encode(small, halved=True)[0].half().cpu().contiguous().numpy()
+                write_bytes(path, save({"pixels": small, "features": features}))
+            advance(1)
+    return paths
+
+
+def read_cached(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """A page's shrunken pixels and its features."""
+    try:
+        stored = load_file(path)
+    except (SafetensorError, OSError) as error:
+        raise KomawariError(f"{path}: this cached page is damaged or gone; delete it and run again") from error
+    return stored["pixels"], stored["features"]
