@@ -15,14 +15,20 @@ SAMPLES = 32  # along a side
 _ALONG = (np.arange(SAMPLES) + 0.5) / SAMPLES
 
 
+def side_facing(outline: np.ndarray) -> np.ndarray:
+    """The map of each side of a canonical outline: 0 for the top, and on clockwise."""
+    if len(outline) == 4:
+        return np.arange(4)
+    dx, dy = (np.roll(outline, -1, axis=0) - outline).T
+    return np.round(np.arctan2(dy, dx) / (np.pi / 2)).astype(int) % 4
+
+
 def draw_side_maps(outlines: list[np.ndarray], width: int, height: int) -> np.ndarray:
     """(4, height, width) from clockwise outlines in map pixels: 1 on a side, fading to 0 within about a pixel."""
     fine = np.zeros((4, 4 * height, 4 * width), np.uint8)
     for outline in outlines:
         ends = np.stack([outline, np.roll(outline, -1, axis=0)], axis=1)
-        dx, dy = (ends[:, 1] - ends[:, 0]).T
-        facing = np.arange(4) if len(outline) == 4 else np.round(np.arctan2(dy, dx) / (np.pi / 2)).astype(int) % 4
-        for side, line in zip(facing, ends, strict=True):
+        for side, line in zip(side_facing(outline), ends, strict=True):
             cv2.polylines(fine[side], [(64 * line - 7.5).astype(np.int32)], False, 255, 6, shift=4)
     return np.stack([cv2.resize(side, (width, height), interpolation=cv2.INTER_AREA) for side in fine]) / np.float32(255)
 

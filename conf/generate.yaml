@@ -2,7 +2,7 @@
 defaults:
   - generate_schema
   - quiet
-  - style: [manga, western, painted, scan, strip, columns, spread, webtoon]
+  - style: [manga, western, painted, scan, strip, columns, spread, webtoon, screen]
   - _self_
 
 out: ???

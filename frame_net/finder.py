@@ -13,7 +13,8 @@ from comicpage.errors import KomawariError, first_line
 from comicpage.finder import FrameFinder, PreparedPage
 from comicpage.page import Frame
 from frame_net.config import GRAIN, MAP_STRIDE, VOTE_STRIDE, FastConfig, to_grain
-from frame_net.decode import decode
+from frame_net.votes import proposals_from
+from comicpage.choosing import choose_frames
 
 Network = Callable[[np.ndarray], list[np.ndarray]]  # (1, 3, h, w) pixels -> the logits of the maps, and the votes
 
@@ -69,4 +70,4 @@ class FastPage(PreparedPage):
 
     def _frames(self) -> list[Frame]:
         scale = np.array([self.width, self.height]) / self.maps.shape[:0:-1]
-        return [replace(frame, corners=frame.corners * scale) for frame in decode(self.maps, self.votes)]
+        return [replace(frame, corners=frame.corners * scale) for frame in choose_frames(self.maps, proposals_from(self.maps, self.votes))]

@@ -11,6 +11,7 @@ from comicpage.errors import KomawariError, first_line
 from comicpage.files import check_version, read_json, replacing, working_in, write_json
 from comicpage.images import list_images, read_rgb
 from comicpage.progress import notify, progress
+from komawari.index.people import chance_of_people
 from komawari.index.store import FORMAT_VERSION, NeighbourTable, read_arrays, write_arrays
 
 NEIGHBOURS = 96
@@ -56,7 +57,7 @@ def build_index(art: Path, out: Path, architecture: str, repository: str) -> Ind
         if not usable:
             raise KomawariError(f"{art}: none of its images can be read")
         vectors = np.stack([known[digests[path]] for path in usable], dtype=np.float32)
-        people = clip.chance_of_people(vectors)
+        people = chance_of_people(vectors, clip.embed_texts)
         names = np.array([path.relative_to(art).as_posix() for path in usable])
         skipped = np.array([p.relative_to(art).as_posix() for p in paths if digests.get(p) not in known], dtype=str)
         NeighbourTable(architecture, str(art.resolve()), names, skipped, _search(vectors, out), people).save(out)

@@ -1,4 +1,4 @@
-"""Embeds images with open_clip, and asks the same embeddings whether an image shows people."""
+"""Embeds images and texts with open_clip."""
 
 import numpy as np
 import open_clip
@@ -8,17 +8,6 @@ from PIL import Image
 from comicpage.errors import KomawariError, first_line
 from comicpage.hardware import cpu_has_bfloat16
 from comicpage.hub import pretrained_file
-
-# Animals count as people: in comics they are characters too.
-PEOPLED = (
-    "a person", "a man", "a woman", "a child", "a girl", "a boy", "a group of people", "a face", "a crowd",
-    "a cartoon character", "an animal", "a monster", "a knight", "people in a room", "people in a landscape",
-    "people in a street",
-)  # fmt: skip
-DESERTED = (
-    "an empty landscape", "an empty room", "a building", "an empty street", "trees", "the sky", "the sea", "a map",
-    "an object", "food", "plants", "furniture", "a pattern", "a vehicle", "mountains", "an empty classroom",
-)  # fmt: skip
 
 
 class Clip:
@@ -39,12 +28,15 @@ class Clip:
     @torch.inference_mode()
     def embed(self, prepared: list[torch.Tensor]) -> np.ndarray:
         """Unit vectors, (images, dimensions)."""
-        with torch.autocast(self.device, enabled=self.device == "cuda" or cpu_has_bfloat16()):
+        with self._quickly():
             vectors = self.model.encode_image(torch.stack(prepared).to(self.device))
         return torch.nn.functional.normalize(vectors.float()).cpu().numpy()
 
     @torch.inference_mode()
-    def chance_of_people(self, vectors: np.ndarray) -> np.ndarray:
-        tokens = self.tokenize([f"an illustration of {subject}" for subject in PEOPLED + DESERTED])
-        texts = self.model.encode_text(tokens.to(self.device), normalize=True).cpu()
-        return (100 * torch.from_numpy(vectors) @ texts.T).softmax(1)[:, : len(PEOPLED)].sum(1).numpy()
+    def embed_texts(self, texts: list[str]) -> np.ndarray:
+        with self._quickly():
+            vectors = self.model.encode_text(self.tokenize(texts).to(self.device), normalize=True)
+        return vectors.float().cpu().numpy()
+
+    def _quickly(self) -> torch.autocast:
+        return torch.autocast(self.device, enabled=self.device == "cuda" or cpu_has_bfloat16())

@@ -10,7 +10,8 @@ from komawari.index.store import NeighbourTable
 from procgen.art import Scene
 from procgen.dice import Dice
 
-PEOPLED_FROM = 0.25  # low, because a missed person is taught as background, and a false alarm costs little
+DESERTED_WEIGHT = 4  # places without people are scarce in illustrations, and common behind the figures of comics
+PEOPLED_FROM = 0.3  # low, because a missed person is taught as background, and a false alarm costs little
 
 
 class NeighbourPicker:
@@ -20,7 +21,7 @@ class NeighbourPicker:
             raise KomawariError(f"{folder}: lacks {min(unknown)}; run `komawari index` on this art folder again")
         self.table = table
         self.allowed = np.isin(table.names, names)
-        self.rows = np.flatnonzero(self.allowed)
+        self.rows = np.repeat(np.arange(len(table.names)), self.allowed * np.where(table.people < PEOPLED_FROM, DESERTED_WEIGHT, 1))
         if not len(self.rows):
             raise KomawariError(f"{folder}: holds no readable image of this split")
 

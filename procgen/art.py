@@ -75,6 +75,8 @@ def load_scene(path: Path) -> np.ndarray | None:
 
 def crop_scene(pixels: np.ndarray, dice: Dice, width: int, height: int, whole: bool) -> np.ndarray:
     """A random part at the given size. It keeps off the edges, where scenes have printed borders."""
+    if not whole and dice.chance(0.12):  # horizons become upright lines
+        pixels = cv2.transpose(pixels)
     room = np.array(pixels.shape[1::-1]) * 0.9
     scale = min(room / (width, height))
     if not whole:

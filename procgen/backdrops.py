@@ -5,7 +5,7 @@ import numpy as np
 
 from comicpage.geometry import box_corners
 from procgen.dice import BLACK, WHITE, Colour, Dice, grey, mix
-from procgen.paint import Points, fill, oval, smooth, stroke, wash
+from procgen.paint import Points, Window, blend, fill, oval, smooth, stroke, wash
 
 
 class Sketch:
@@ -49,11 +49,27 @@ class Sketch:
 
 def draw_place(dice: Dice, width: int, height: int) -> np.ndarray:
     sketch = Sketch(wash(width, height, dice.colour((0, 0.5), (0.7, 1)), dice.colour((0, 0.25), (0.85, 1))), dice)
-    dice.choice((_country, _town, _room, _room))(sketch, dice)
+    dice.choice((_country, _town, _town, _room, _room, _room))(sketch, dice)
+    if dice.chance(0.7):
+        _clutter(sketch, dice)
     if dice.chance(0.3):  # a tilted camera
         turn = cv2.getRotationMatrix2D((width / 2, height / 2), dice.uniform(-25, 25), 1.3)
         return cv2.warpAffine(sketch.pixels, turn, (width, height), borderMode=cv2.BORDER_REFLECT)
     return sketch.pixels
+
+
+def _clutter(sketch: Sketch, dice: Dice) -> None:
+    """Small things, and hatching."""
+    for _ in range(dice.randint(2, 9)):
+        x, y, size = dice.random(), dice.uniform(0.2, 1), dice.scale(0.03, 0.16)
+        if dice.chance(0.5):
+            sketch.box(x, y, size / sketch.aspect, size * dice.uniform(0.5, 2))
+        elif dice.chance(0.5):
+            sketch.blob(x, y, size, 1, sketch.colour())
+        else:
+            dx, dy = dice.gauss(0, size) / sketch.aspect, dice.gauss(0, size)
+            steps = np.arange(dice.randint(5, 16))[:, None] * dice.uniform(3, 7) / sketch.size * (1, 0.3)
+            sketch.lines([[(x + sx, y + sy), (x + sx + dx, y + sy + dy)] for sx, sy in steps])
 
 
 def _country(sketch: Sketch, dice: Dice) -> None:
@@ -121,8 +137,41 @@ def _furnish(sketch: Sketch, dice: Dice, floor: float) -> None:
 def add_props(pixels: np.ndarray, dice: Dice) -> None:
     """Long straight lines in the art, which a model must not take for borders."""
     sketch = Sketch(pixels, dice)
-    for _ in range(dice.randint(1, 2)):
-        _furnish(sketch, dice, dice.uniform(0.8, 1.1))
+    for _ in range(dice.randint(1, 3)):
+        if dice.chance(0.55):
+            _wall(sketch, dice)
+        else:
+            _furnish(sketch, dice, dice.uniform(0.8, 1.1))
+
+
+def _wall(sketch: Sketch, dice: Dice) -> None:
+    """A wall, a pillar, a shadow or a counter: right across the picture, with other art on its far side."""
+    upright = dice.chance(0.68)
+    length = sketch.size[int(not upright)]
+    start, lean = dice.uniform(0.1, 0.9), dice.choice((0, 0, dice.gauss(0, 0.03), dice.gauss(0, 0.25)))
+    end = dice.choice((-0.5, 1.5, start + dice.scale(10, 90) / length, start + dice.scale(10, 90) / length))
+
+    def edge(at: float, bow: float = 0) -> np.ndarray:
+        along = np.linspace(-0.05, 1.05, 9)
+        line = np.column_stack([at + lean * (along - 0.5) + bow * (along - 0.5) ** 2, along])
+        return (line if upright else line[:, ::-1]) * sketch.size
+
+    bow = dice.choice((0, 0, 0, 0, dice.uniform(-0.4, 0.4)))
+    outline = np.concatenate([edge(start, bow), edge(end, bow)[::-1]])
+    width, height = sketch.size.tolist()
+    surface = dice.random()
+    if surface < 0.35:
+        shade = dice.choice((dice.uniform(0.25, 0.75), dice.uniform(1.3, 2)))
+        other = cv2.convertScaleAbs(sketch.pixels, alpha=shade, beta=40 * (shade > 1))
+    elif surface < 0.5:
+        other = cv2.flip(sketch.pixels, -1)
+    else:
+        colour = dice.choice((sketch.colour(), sketch.colour(), grey(dice.uniform(0, 255))))
+        other = wash(width, height, colour, mix(colour, sketch.colour(), dice.random()))
+    blend(sketch.pixels, other, Window(0, 0, width, height).mask(outline))
+    if dice.chance(0.6):
+        mouldings = [start + np.sign(end - start) * dice.uniform(3, 25) / length for _ in range(dice.randint(0, 2))]
+        stroke(sketch.pixels, [edge(at, bow) for at in (start, end, *mouldings)], sketch.ink, 1)
 
 
 def draw_plain(dice: Dice, width: int, height: int, monochrome: bool) -> np.ndarray:
@@ -141,13 +190,13 @@ def draw_plain(dice: Dice, width: int, height: int, monochrome: bool) -> np.ndar
 
 
 def draw_effect(dice: Dice, width: int, height: int, monochrome: bool) -> np.ndarray:
-    """Speed lines, focus lines, dots or sparkles."""
+    """Speed lines, focus lines, stripes, dots or sparkles."""
     pixels = draw_plain(dice, width, height, monochrome)
     ink = WHITE if pixels[height // 2, width // 2].mean() < 110 else grey(dice.uniform(0, 110))
     numbers = np.random.default_rng(dice.new_seed())
     size, count = np.array([width, height]), dice.randint(30, 110)
     reach = float(np.hypot(width, height))
-    effect = dice.choice(("focus", "focus", "speed", "speed", "dots", "sparkles"))
+    effect = dice.choice(("focus", "focus", "speed", "speed", "dots", "sparkles", "stripes"))
     if effect == "focus":
         centre, angles = size * numbers.uniform(0.3, 0.7, 2), numbers.uniform(0, 2 * np.pi, count)
         rays = np.column_stack([np.cos(angles), np.sin(angles)])
@@ -158,6 +207,11 @@ def draw_effect(dice: Dice, width: int, height: int, monochrome: bool) -> np.nda
         along = np.array([np.cos(angle), np.sin(angle)]) * numbers.uniform(0.1, 0.7, (count, 1)) * reach
         middles = numbers.random((count, 2)) * size
         stroke(pixels, np.stack([middles - along, middles + along], axis=1), ink, dice.choice((1, 1, 2)))
+    elif effect == "stripes":
+        pitch, lean = dice.scale(14, 90), dice.choice((0, 0, dice.uniform(-0.3, 0.3))) * height
+        bar, colour = pitch * dice.uniform(0.25, 0.6), dice.choice((ink, BLACK))
+        for x in np.arange(-abs(lean) - pitch * dice.random(), width + abs(lean), pitch):
+            fill(pixels, [(x, -2), (x + bar, -2), (x + bar + lean, height + 2), (x + lean, height + 2)], colour)
     elif effect == "dots":
         pitch = dice.randint(8, 30)
         tile = np.zeros((pitch, pitch), np.uint8)

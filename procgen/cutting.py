@@ -9,7 +9,7 @@ from procgen.dice import Dice
 from procgen.style import Style
 
 ACROSS, DOWN = 0, 1
-THINNEST = 0.06  # of the unit
+THINNEST = 0.055  # of the unit
 
 
 @dataclass
@@ -32,7 +32,9 @@ class Cutter:
         if dice.chance(style.stack * 0.4):  # one frame as tall as the page
             return self._beside_stack(area, max(rows, 2))
         cells = [cell for row in self.split(area, DOWN, rows, 0.33) for cell in self._row(row)]
-        return self._cut_diagonally(cells) if dice.chance(style.diagonal) else cells
+        for _ in range(dice.randint(1, 2) * dice.chance(style.diagonal)):
+            cells = self._cut_diagonally(cells)
+        return cells
 
     def strip(self, area: Cell) -> list[Cell]:
         rows = self.split(area, DOWN, max(1, round(2.2 * area.size[1] / area.size[0])), 0.03)
@@ -44,10 +46,13 @@ class Cutter:
         dice = self.dice
         gutter = self.gutters[axis] if gap is None else gap
         shares = np.cumsum([dice.lognormvariate(0, unevenness) for _ in range(count)])
+        if axis == DOWN and unevenness > 0.3 and count > 1 and dice.chance(0.13):  # a thin band
+            at = dice.randrange(count)
+            shares = np.insert(shares, at, shares[at] - 0.7 * np.diff(shares, prepend=0)[at])
         start = cell.corners[:, axis].min() - gutter / 2
         parts = []
         for at in start + (cell.size[axis] + gutter) * shares[:-1] / shares[-1]:
-            degrees = dice.sign() * dice.scale(2.5, 20 if axis == ACROSS else 14) if dice.chance(self.slant) else 0
+            degrees = dice.sign() * dice.uniform(2.5, dice.choice((10, 24 if axis == ACROSS else 17))) if dice.chance(self.slant) else 0
             width = -self.border if dice.chance(self.shared) else gutter
             for angle in (degrees, degrees / 3):
                 first, rest = cell.cut(axis, at, angle, width)

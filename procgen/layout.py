@@ -68,8 +68,12 @@ def _live_area(dice: Dice, style: Style, layout: Layout) -> Bounds:
         top, bottom = (min(margin * dice.uniform(0.8, 1.6), 0.2 * layout.height) for _ in range(2))
     if dice.chance(style.title):
         band = min(dice.uniform(0.04, 0.14) * layout.unit, 0.2 * layout.height)
-        layout.titles.append((left, top / 2, layout.width - right, top + band - 2))
-        top += band
+        if dice.chance(0.2):  # credits, or a caption to the whole page
+            bottom += band
+            layout.titles.append((left, layout.height - bottom + 2, layout.width - right, layout.height - bottom + band))
+        else:
+            layout.titles.append((left, top / 2, layout.width - right, top + band - 2))
+            top += band
     layout.foot = (left, layout.height - bottom, layout.width - right, layout.height)
     return left, top, layout.width - right, layout.height - bottom
 
@@ -98,7 +102,7 @@ def _spread(cutter: Cutter, layout: Layout) -> list[Slot]:
     dice = cutter.dice
     live = _live_area(dice, cutter.style, layout)
     area = Cell.inside(live, _whole(layout))
-    if dice.chance(0.15):  # frames cross the fold, so the spread reads as one wide page
+    if dice.chance(0.1):  # frames cross the fold, so the spread reads as one wide page
         return _page(cutter, area)
     inner_margins = max(cutter.gutters[0], 2 * live[0] * dice.uniform(0.5, 1.3))
     return [slot for half in area.cut(ACROSS, layout.width / 2, 0, inner_margins) for slot in _page(cutter, half)]
@@ -129,6 +133,9 @@ def _webtoon(cutter: Cutter, layout: Layout) -> list[Slot]:
         cell = Cell.inside((left, top, width - right, bottom), (left, top, width - right, bottom))
         if dice.chance(cutter.slant):
             cell = cell.cut(DOWN, bottom - 0.12 * width, dice.uniform(-11, 11), 0)[0]
+        if dice.chance(cutter.style.diagonal):
+            parts = cell.cut(ACROSS, dice.uniform(0.3, 0.7) * width, dice.sign() * dice.uniform(12, 35), 0)
+            cell = max(parts, key=lambda part: part.thickness)
         cells = cutter.split(cell, dice.choice((ACROSS, DOWN)), 2, 0.2) if dice.chance(0.15) and top > 0 else [cell]
         slots += slots_of(dice, cutter.style, cells)
         top = bottom + dice.scale(0.04, 0.8) * width

@@ -40,9 +40,10 @@ class Letterer:
         self.pen = dice.choice((1, 1, 2)) if self.layout.unit < 1300 else 3
         self.white = self.paper if min(self.paper) > 190 else WHITE
         self.on_paper = BLACK if sum(self.paper) > 330 else WHITE
-        self.caption_fill = self.white if self.monochrome or dice.chance(0.3) else dice.colour((0.2, 0.8), (0.8, 1))
-        self.spill = dice.choice((0.3, 1, 1, 3)) * self.style.overhang * 1.5
+        self.caption_fill = self.white if self.monochrome or dice.chance(0.3) else dice.colour((0.15, 0.7), (0.85, 1), dice.gauss(0.13, 0.15))
+        self.spill = dice.choice((0.3, 1, 1, 3)) * self.style.overhang * 1.2
         self.opens_border = dice.chance(0.2) and self.white == self.paper
+        self.unlined = dice.chance(0.5)  # balloons on painted frames have no outline
         self.placed: list[Lettering] = []
         self.rules: list[Balloon] = []
         self.taken: list[Bounds] = []
@@ -54,7 +55,7 @@ class Letterer:
             return
         if dice.chance(self.style.sound):
             self._sound(visible.bounds)
-        if dice.chance(self.style.caption):
+        for _ in range(dice.count((4, 1)) * dice.chance(self.style.caption)):
             self._caption(visible, faces)
         for _ in range(dice.count(self.style.balloons, first=0) + (frame.slot.kind == "open")):
             if bare or dice.chance(0.08):
@@ -154,6 +155,8 @@ class Letterer:
         for attempt in range(ATTEMPTS):
             block, half = self._speech(visible.bounds, attempt)
             padded = half + block.size * dice.uniform(0.35, 1.2 if self.japanese else 0.7)
+            if block.vertical and dice.chance(0.3):
+                padded[1] += block.size * dice.uniform(0.5, 2)
             out = frame is not None and spills and frame.slot.kind != "open"
             centre = self._spot(visible.bounds, padded, dice.uniform(0, 1.1) * padded.min() * out)
             if not self._fits(centre, padded, None, faces) or not (spills or self._fits(centre, half, visible, [])):
@@ -168,6 +171,8 @@ class Letterer:
                 edge = edge.intersection(visible)
                 shape = shape if spills else shape.intersection(visible)
             strokes = [shapely.get_coordinates(part) for part in shapely.get_parts(edge) if not part.is_empty]
+            if frame and frame.slot.kind == "painted" and self.unlined:
+                strokes = []
             fill, colour = (grey(10), WHITE) if dice.chance(0.025) else (self.white, BLACK)
             block = replace(block, colour=colour, balloon=Balloon(ring_of(shape), fill, strokes, BLACK, self.pen))
             self._put(block, centre, padded)
@@ -178,15 +183,15 @@ class Letterer:
         x0, y0, x1, y1 = visible.bounds
         for attempt in range(ATTEMPTS):
             block, half = self._speech(visible.bounds, attempt, aspect=1 if self.japanese else dice.uniform(1.5, 6))
-            half = half + block.size * dice.uniform(0.4, 1)
+            half = half + block.size * dice.uniform(0.4, 1.3)
             inset = dice.choice((0, 0, 0.6 * block.size, block.size, -block.size))
             if inset == 0 and not block.vertical and half[0] > 0.25 * (x1 - x0) and dice.chance(0.6):
                 half[0] = max(half[0], (x1 - x0) / 2)  # a band right across the frame
             centre = np.array([
                 x0 + inset + half[0] + dice.choice((0, 0, 1, dice.random())) * (x1 - x0 - 2 * inset - 2 * half[0]),
-                y0 + inset + half[1] + dice.choice((0, 0, 0, 1)) * (y1 - y0 - 2 * inset - 2 * half[1]),
+                y0 + inset + half[1] + dice.choice((0, 0, 0, 1, dice.random())) * (y1 - y0 - 2 * inset - 2 * half[1]),
             ])  # fmt: skip
-            if 2 * half[0] <= x1 - x0 and half[1] < 0.3 * (y1 - y0) and self._fits(centre, half, None, faces):
+            if 2 * half[0] <= x1 - x0 and half[1] < (0.45 if block.vertical else 0.3) * (y1 - y0) and self._fits(centre, half, None, faces):
                 box = self._box((*(centre - half), *(centre + half)), self.caption_fill, BLACK)
                 self._put(replace(block, balloon=box), centre, half)
                 return

@@ -16,12 +16,12 @@ def plan_look(dice: Dice, kind: str, paper: Colour) -> Look:
     dark, light, gamma = BLACK, paper if min(paper) > 190 else WHITE, dice.scale(0.5, 1.1)
     if kind == "tint":
         hue = dice.random()
-        dark, light = dice.colour((0.3, 0.9), (0.03, 0.25), hue), dice.colour((0.1, 0.7), (0.55, 1), hue + 0.08)
+        dark, light = dice.colour((0.3, 0.9), (0.03, 0.25), hue), dice.colour((0.05, 0.55), (0.6, 1), hue + 0.08)
     elif kind not in MONOCHROME:
         gamma = dice.scale(0.75, 1.5)
-        if dice.chance(0.55):  # a colourist's cast over the whole page
-            light = mix(light, dice.colour((0.2, 0.8), (0.35, 1)), dice.random())
-    return Look(kind, dark, light, gamma, dice.uniform(0.8, 1.7), dice.choice((0, 0, 3, 4, 5, 6)))
+        if dice.chance(0.4):  # a colourist's cast over the whole page
+            light = mix(light, dice.colour((0.15, 0.7), (0.45, 1)), dice.random())
+    return Look(kind, dark, light, gamma, dice.uniform(0.6, 1.6), dice.choice((1, dice.uniform(0.35, 1))), dice.choice((0, 0, 3, 4, 5, 6)))
 
 
 def apply_look(pixels: np.ndarray, look: Look) -> np.ndarray:
@@ -29,14 +29,16 @@ def apply_look(pixels: np.ndarray, look: Look) -> np.ndarray:
     if look.kind in ("colour", "inked"):
         printed = cv2.LUT(pixels, _ramp(look, curve)[:, None])
         if look.kind == "inked":
-            lines = _lines(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), look.line)
+            lines = _lines(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), look)
             printed = cv2.multiply(printed, cv2.cvtColor(lines, cv2.COLOR_GRAY2RGB), scale=1 / 255)
         return printed
     shade = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     if look.kind in ("grey", "tint"):
         printed = cv2.LUT(shade, _bytes(curve * 1.06))
+        if look.pressure < 1:  # a wash under fine lines, with white skin and black cloth
+            printed = cv2.min(_lines(shade, look), cv2.LUT(shade, _bytes((curve - 0.2) * 1.55)))
     else:
-        printed = cv2.min(_lines(shade, look.line), _fills(shade, curve, look))
+        printed = cv2.min(_lines(shade, look), _fills(shade, curve, look))
     printed = cv2.cvtColor(printed, cv2.COLOR_GRAY2RGB)
     return printed if (look.dark, look.light) == (BLACK, WHITE) else cv2.LUT(printed, _ramp(look, _LEVELS)[:, None])
 
@@ -49,11 +51,11 @@ def _ramp(look: Look, curve: np.ndarray) -> np.ndarray:
     return _bytes((np.array(look.dark) + np.subtract(look.light, look.dark) * curve[:, None]) / 255)
 
 
-def _lines(shade: np.ndarray, scale: float) -> np.ndarray:
+def _lines(shade: np.ndarray, look: Look) -> np.ndarray:
     """Black where a pixel is darker than its surroundings."""
-    size = 2 * round(1.8 * scale) + 1
+    size = 2 * round(1.8 * look.line) + 1
     darker = cv2.subtract(cv2.blur(shade, (size, size)), shade)
-    return cv2.LUT(darker, _bytes(1 - (np.arange(256) - 2.5) / 11))
+    return cv2.LUT(darker, _bytes(1 - look.pressure * ((np.arange(256) - 2.5) / 11).clip(0, 1)))
 
 
 def _fills(shade: np.ndarray, curve: np.ndarray, look: Look) -> np.ndarray:

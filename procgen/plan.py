@@ -28,6 +28,7 @@ class Look:
     light: Colour
     gamma: float
     line: float  # the scale of traced lines, in pixels
+    pressure: float  # how dark traced lines are, from 0 to 1
     screen: int  # the pitch of screentone dots, or 0 for flat greys
 
 

@@ -18,7 +18,7 @@ from procgen.paint import Window, fill, stroke, wash
 from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, PagePlan
 from procgen.typesetting import typeset
 
-SMOOTHING_SPREAD = 0.6  # how far OpenCV's smoothed polygons reach past their outlines, in pixels
+SMOOTHING_SPREAD = 0.7  # how far OpenCV's smoothed polygons reach past their outlines, in pixels
 
 
 @dataclass

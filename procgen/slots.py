@@ -19,7 +19,7 @@ def slots_of(dice: Dice, style: Style, cells: list[Cell]) -> list[Slot]:
     for cell in cells:
         in_run = bool(slots) and slots[-1].kind == "open" and style.negative > 0
         kind, bleed = "inked", style.bleed
-        if dice.chance(max(style.negative, 0.25 * in_run)):
+        if dice.chance(max(style.negative, 0.18 * in_run)):
             kind = "open"
             # Two frames that both filled a gutter would have nothing between them.
             if not in_run and not any(s.kind == "painted" for s in slots) and dice.chance(0.4):
@@ -48,7 +48,7 @@ def stagger(dice: Dice, slots: list[Slot], unit: float, gutter: float) -> None:
         if slot.kind != "inked" or slot.tags or not dice.chance(0.55):
             continue
         low, high = slot.outline.min(0), slot.outline.max(0)
-        moves = [dice.uniform(-0.16, 0.1) if dice.chance(0.4) else 0 for _ in range(4)]
+        moves = [dice.uniform(-0.22, 0.17) if dice.chance(0.4) else 0 for _ in range(4)]
         reach = np.minimum(high - low, 0.45 * unit)
         new_low = np.maximum(low - reach * moves[:2], everything.min(0))
         new_high = np.minimum(high + reach * moves[2:], everything.max(0))
@@ -64,6 +64,7 @@ def make_round(dice: Dice, slots: list[Slot]) -> None:
     if squarish:
         slot = dice.choice(squarish)
         slot.outline = _ellipse(slot.outline.min(0), slot.outline.max(0))
+        slot.kind = dice.choice(("inked", "inked", "painted"))
 
 
 def carve_l_shape(dice: Dice, slots: list[Slot], unit: float, gutter: float) -> None:
@@ -81,14 +82,17 @@ def carve_l_shape(dice: Dice, slots: list[Slot], unit: float, gutter: float) -> 
 
 
 def add_inset(dice: Dice, slots: list[Slot], unit: float, gutter: float) -> None:
-    hosts = [s for s in slots if s.kind in ("inked", "painted") and np.ptp(s.outline, axis=0).min() > 0.3 * unit]
+    hosts = [s for s in slots if s.kind in ("inked", "painted") and np.ptp(s.outline, axis=0).min() > 0.26 * unit]
     if not (hosts := [host for host in hosts if "inset" not in host.tags]):
         return
     host = dice.choices(hosts, [shapely.Polygon(s.outline).area ** 2 for s in hosts])[0]
     low, high = np.maximum(host.outline.min(0), 0), host.outline.max(0)
     size = np.maximum((high - low) * [dice.uniform(0.22, 0.48) for _ in range(2)], 0.12 * unit)
+    if dice.chance(0.25):  # nearly as long as the frame's shorter side
+        size[(high - low).argmin()] = (high - low).min() * dice.uniform(0.6, 0.8)
+        size[(high - low).argmax()] = (high - low).max() * dice.uniform(0.22, 0.38)
     place = np.array([dice.choice((0.0, 1.0, dice.random())), dice.choice((0.0, 1.0, 1.0, dice.random()))])
-    clearance = dice.choice((0.02, 0.04, 0.08, -0.03)) * unit
+    clearance = dice.choice((0.015, 0.025, 0.04, 0.08, -0.03)) * unit
     start = low + clearance + place * (high - low - size - 2 * clearance)
     if dice.chance(0.12):
         shape = shapely.Polygon(_ellipse(start, start + size.mean()))

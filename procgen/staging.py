@@ -48,7 +48,8 @@ class Stage:
         count = min(count, 1 + int(2.2 * size[0] / size[1]))
         figures = [self._figure(low, size, (i + 0.5) / count, count, slot.kind == "open") for i in range(count)]
         figures.sort(key=lambda figure: figure.face_height)
-        if figures and slot.layer == 0 and figures[-1].face_height < 0.42 * size.min() and dice.chance(self.style.overhang):
+        overhangs = dice.chance(self.style.overhang * (2 if slot.kind == "open" else 1))
+        if figures and overhangs and slot.layer == 0 and figures[-1].face_height < 0.42 * size.min():
             self._break_out(figures.pop(), low, size, shown)
         return FramePlan(slot, backdrop, figures)
 
@@ -91,7 +92,7 @@ class Stage:
             look,
             scene=scene.name if scene else None,
             peopled=bool(scene and scene.peopled),
-            props=kind != "effect" and dice.chance(self.style.props),
+            props=kind != "effect" and slot.kind != "open" and dice.chance(self.style.props),
             vignette=slot.kind == "open",
         )
         self.previous = self.previous if backdrop.vignette else backdrop

@@ -47,22 +47,22 @@ class Style:
     paper: dict[str, float] = _weights(PAPERS, white=10, cream=1, grey=0.5, black=1.2, colour=0.7)
 
     rows: list[float] = _counts(0.2, 1.5, 6, 3, 0.8)  # the weights of 1, 2, 3... rows
-    columns: list[float] = _counts(3, 5, 2.2, 0.4)  # the weights of 1, 2, 3... frames in a row
+    columns: list[float] = _counts(3.5, 5, 2.2, 0.4)  # the weights of 1, 2, 3... frames in a row
     # Chances for each page.
     grid: float = _chance(0.15)
     slanted: float = _chance(0.2)
-    diagonal: float = _chance(0.04)  # steep cuts, which leave triangles
+    diagonal: float = _chance(0.06)  # steep cuts, which leave triangles
     shared_borders: float = _chance(0.06)
     inkless: float = _chance(0.04)  # no frame has a border line
     full_bleed: float = _chance(0.03)
-    staggered: float = _chance(0.12)  # frames leave their places and overlap
-    inset: float = _chance(0.12)
+    staggered: float = _chance(0.22)  # frames leave their places and overlap
+    inset: float = _chance(0.15)
     l_shape: float = _chance(0.04)
-    round: float = _chance(0.04)
+    round: float = _chance(0.07)
     rounded_corners: float = _chance(0.04)
     wobbly: float = _chance(0.15)
     giant: float = _chance(0.08)  # a large figure stands over several frames
-    splash: float = _chance(0.03)
+    splash: float = _chance(0.045)
     frameless: float = _chance(0.015)
     title: float = _chance(0.1)
     stick_figures: float = _chance(0.01)
@@ -75,11 +75,11 @@ class Style:
     blank: float = _chance(0.012)  # the place is left to paper and loose text
     overhang: float = _chance(0.15)
     close_up: float = _chance(0.25)
-    props: float = _chance(0.2)  # poles, doorways and windows
+    props: float = _chance(0.42)  # walls, poles, doorways and windows
     caption: float = _chance(0.2)
     sound: float = _chance(0.08)
 
-    look: dict[str, float] = _weights(LOOKS, colour=4, inked=4, tint=2, grey=0.5, line=0.5, stark=0.5)
+    look: dict[str, float] = _weights(LOOKS, colour=5, inked=4, tint=1.2, grey=0.5, line=0.5, stark=0.5)
     backdrop: dict[str, float] = _weights(BACKDROPS, scene=6, drawn=1.5, plain=2, effect=0.6)
     figures: list[float] = _counts(3, 5, 2.5, 0.6)  # the weights of 0, 1, 2... figures in a frame
     balloons: list[float] = _counts(2.5, 5, 3, 0.6)  # the weights of 0, 1, 2... balloons in a frame

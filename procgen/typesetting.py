@@ -19,6 +19,7 @@ LEADING = 1.18
 LONGEST_LINE = 500
 _JAPANESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _TURNED = set("ー…‥〜～―（）「」『』()-")  # lie on their side in a column
+_NEVER_FIRST = "、。！？…ー」』）っゃゅょッャュョ"  # stay with the column before
 _RAISED = set("、。，．")  # sit at the top right of their square
 
 
@@ -57,7 +58,7 @@ def wrap(text: str, aspect: float) -> list[str]:
     """Break text into a block about `aspect` times as long, along its lines, as it is deep."""
     if is_japanese(text):
         length = max(3, math.ceil(math.sqrt(len(text) * LEADING * aspect)))
-        return [text[start : start + length] for start in range(0, len(text), length)]
+        return re.findall(f".{{1,{length}}}[{_NEVER_FIRST}]*", text)
     length = max(5, round(math.sqrt(len(text) * 2.2 * aspect)))
     return textwrap.wrap(text, length, break_long_words=False, break_on_hyphens=False)
 

@@ -16,6 +16,7 @@ from comicpage.files import write_bytes
 from comicpage.hardware import cpu_has_bfloat16
 from comicpage.labelled import Sample
 from comicpage.progress import progress
+from sam_corners.attention import FoldedAttention
 from sam_corners.config import PATCH, SamConfig
 from sam_corners.pretrained import load_sam
 
@@ -35,6 +36,7 @@ def normalised(pixels: Tensor) -> Tensor:
 class Encoder:
     def __init__(self, config: SamConfig, device: torch.device) -> None:
         self.config, self.device = config, device
+        self.halved = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else cpu_has_bfloat16()
 
     @cached_property
     def network(self) -> nn.Module:
@@ -42,16 +44,20 @@ class Encoder:
         grid = (self.config.height // PATCH, self.config.width // PATCH)
         positions = nn.functional.interpolate(network.pos_embed.permute(0, 3, 1, 2), grid, mode="bicubic", antialias=True)
         network.pos_embed = nn.Parameter(positions.permute(0, 2, 3, 1), requires_grad=False)
+        for block in network.blocks:
+            block.attn = FoldedAttention(block.attn)
+        for layer in network.modules():
+            if self.halved and isinstance(layer, nn.Linear):
+                layer.bfloat16()  # once, or autocast would convert them for every page
         return network.to(self.device)
 
     def shrink(self, pixels: np.ndarray) -> np.ndarray:
         return cv2.resize(pixels, self.config.size, interpolation=cv2.INTER_AREA)
 
     @torch.no_grad()
-    def encode(self, small: np.ndarray, halved: bool = False) -> Tensor:
-        """(h, w, 3) shrunken pixels -> (1, 256, h/16, w/16). `halved` trades the last digits for speed."""
-        halved = halved and (self.device.type == "cuda" or cpu_has_bfloat16())
-        with torch.autocast(self.device.type, enabled=halved):
+    def encode(self, small: np.ndarray) -> Tensor:
+        """(h, w, 3) shrunken pixels -> (1, 256, h/16, w/16)."""
+        with torch.autocast(self.device.type, torch.bfloat16, self.halved):
             return self.network(normalised(torch.tensor(small[None], device=self.device))).float()
 
 
@@ -65,7 +71,7 @@ def cache_features(encoder: Encoder, samples: list[Sample], cache: Path) -> list
         for path, sample in missing.items():
             if not path.exists():  # another run may share the cache
                 small = encoder.shrink(sample.pixels())
-                features = encoder.encode(small, halved=True)[0].half().cpu().contiguous().numpy()
+                features = encoder.encode(small)[0].half().cpu().contiguous().numpy()
                 write_bytes(path, save({"pixels": small, "features": features}))
             advance(1)
     return paths

@@ -8,13 +8,13 @@ manga:
   cropped: 0.03
   row_gutter: [0.012, 0.04]
   column_gutter: [0.2, 0.6]
-  border: [0.0014, 0.005]
+  border: [0.0015, 0.0045]
   paper: {white: 14, cream: 0.4, grey: 0.3, black: 1, colour: 0}
   rows: [0.1, 2, 7, 2.5, 0.5]
-  columns: [4, 5, 1.6, 0.2]
+  columns: [4.8, 5, 1.6, 0.2]
   grid: 0.01
-  slanted: 0.42
-  shared_borders: 0.24
+  slanted: 0.5
+  shared_borders: 0.27
   inkless: 0
   full_bleed: 0.2
   staggered: 0.07
@@ -30,9 +30,9 @@ manga:
   negative: 0.09
   overhang: 0.2
   close_up: 0.45
-  caption: 0.08
+  caption: 0.14
   sound: 0.18
-  look: {colour: 0.5, inked: 0.5, tint: 0, grey: 2.5, line: 2, tone: 5, stark: 0.5}
+  look: {colour: 0.5, inked: 0.5, tint: 0, grey: 4, line: 1.7, tone: 4, stark: 0.5}
   backdrop: {scene: 5, drawn: 1.5, plain: 3, effect: 1.3}
-  figures: [2, 6, 2.5, 0.5]
+  figures: [2.3, 6, 2, 0.3]
   text_size: [0.018, 0.028]

@@ -7,7 +7,8 @@ painted:
   column_gutter: [0.8, 1.1]
   wobbly: 0.3
   rounded_corners: 0.12
-  diagonal: 0.1
+  diagonal: 0.14
+  round: 0.1
   staggered: 0.04
   negative: 0.04
   stick_figures: 0

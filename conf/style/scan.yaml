@@ -13,7 +13,8 @@ scan:
   slanted: 0.1
   inkless: 0.01
   full_bleed: 0
-  round: 0.12
+  round: 0.16
+  staggered: 0.1
   l_shape: 0.07
   wobbly: 0.35
   giant: 0.02

@@ -28,4 +28,4 @@ strip:
   caption: 0.1
   look: {colour: 4, inked: 2, tint: 0.5, grey: 1, line: 4, tone: 1, stark: 1}
   backdrop: {scene: 3, drawn: 1.5, plain: 6, effect: 0.3}
-  text_size: [0.017, 0.032]
+  text_size: [0.015, 0.028]

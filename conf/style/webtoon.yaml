@@ -3,8 +3,9 @@ webtoon:
   weight: 0.4
   sheet: webtoon
   width: [600, 800]
-  aspect: [1.4, 5]
+  aspect: [1.2, 4.5]
   slanted: 0.35
+  diagonal: 0.12
   shared_borders: 0
   inkless: 0.45
   full_bleed: 0

@@ -1,0 +1,58 @@
+"""Outlines that a model's maps suggest for frames. All coordinates are map pixels."""
+
+import cv2
+import numpy as np
+import shapely
+
+from comicpage.geometry import box_corners, canonical, corners_where_sides_meet, ring_of, signed_area
+from comicpage.sides import CORE_RIM
+
+LEVELS = (0.4, 0.7, 0.88)  # a low one joins across a doubtful line, and a high one parts along it
+SMALLEST = 0.003  # of a page, or of one screenful of a long one
+PLAIN_FROM = 0.95  # a region that fills this much of a quadrilateral is one
+
+
+def trace_regions(maps: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Quadrilaterals around the regions of the maps, and the outlines of those regions that have another shape."""
+    clear = maps[0] * (1 - maps[1:].max(0))
+    smallest = SMALLEST * min(clear.size, 2 * min(clear.shape) ** 2)
+    quads, others = [], []
+    for number, level in enumerate(LEVELS):
+        mask = (clear > level).view(np.uint8)
+        mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3 + 2 * number,) * 2, np.uint8))
+        contours, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        for contour, (*_, parent) in zip(contours, family[0] if contours else (), strict=True):
+            if parent >= 0 or (area := cv2.contourArea(contour)) < smallest:
+                continue
+            rim = CORE_RIM + 0.5 + 0.4 * number
+            x, y, width, height = cv2.boundingRect(contour)
+            box = box_corners((x + 0.5, y + 0.5, x + width - 0.5, y + height - 0.5))
+            hull = cv2.convexHull(contour)
+            quad = canonical(cv2.approxPolyN(hull, 4).reshape(-1, 2) + 0.5) if len(hull) > 4 else box
+            quads += [_grown(q, rim) for q in (quad, box) if len(q) == 4 and area > 0.5 * signed_area(q)]
+            if number == 0 and (area < PLAIN_FROM * signed_area(quad) or len(_simplified(hull, 0.04)) == 3):
+                others += _free_outlines(contour, hull, rim)
+    return quads, others
+
+
+def _free_outlines(contour: np.ndarray, hull: np.ndarray, rim: float) -> list[np.ndarray]:
+    """A triangle, an L or another shape with a few corners; and an oval, where the region is one."""
+    shape = shapely.make_valid(shapely.Polygon(_simplified(contour, 0.035)))
+    outlines = [ring_of(shape.buffer(rim, join_style="mitre", mitre_limit=8))]
+    points = cv2.convexHull(contour)[:, 0] + 0.5
+    if len(points) >= 12:
+        (x, y), (width, height), degrees = cv2.fitEllipse(points.astype(np.float32))
+        if abs(np.pi / 4 * width * height / cv2.contourArea(hull) - 1) < 0.08:
+            angles, turn = np.linspace(0, 2 * np.pi, 24, endpoint=False), np.radians(degrees)
+            oval = ((width / 2 + rim) * np.cos(angles) + 1j * (height / 2 + rim) * np.sin(angles)) * np.exp(1j * turn)
+            outlines.append(np.column_stack([x + oval.real, y + oval.imag]))
+    return [canonical(outline) for outline in outlines if len(outline) >= 3]
+
+
+def _simplified(contour: np.ndarray, share: float) -> np.ndarray:
+    points = cv2.approxPolyDP(contour, max(1.5, share * np.sqrt(cv2.contourArea(contour))), True)[:, 0] + 0.5
+    return points if len(points) >= 3 else np.zeros((0, 2))
+
+
+def _grown(quad: np.ndarray, rim: float) -> np.ndarray:
+    return corners_where_sides_meet(quad, np.full((4, 2), rim))

@@ -1,0 +1,30 @@
+"""Reads the vote head: every cell's own idea of the frame that it lies in."""
+
+import cv2
+import numpy as np
+
+from comicpage.choosing import Proposal, gather_votes
+from frame_net.config import MAP_STRIDE, UNIT_DISTANCE, VOTE_STRIDE
+
+CELL = VOTE_STRIDE // MAP_STRIDE
+import os
+LEAST_QUALITY = float(os.environ.get('LQ',0.25))
+LEAST_CELLS = float(os.environ.get('LC',4))
+
+
+def proposals_from(maps: np.ndarray, votes: np.ndarray) -> list[Proposal]:
+    """In map pixels. Votes find what the maps' regions miss: a frame whose border is hidden, or lies under another."""
+    core = cv2.resize(maps[0], votes.shape[:0:-1], interpolation=cv2.INTER_AREA)
+    quality = core / (1 + np.exp(-votes[8].clip(-30, 30)))
+    rows, columns = np.nonzero(quality > LEAST_QUALITY)
+    quads = voted_quads(votes[:, rows, columns].T) / MAP_STRIDE + (np.column_stack([columns, rows])[:, None] + 0.5) * CELL
+    return gather_votes(quads, quality[rows, columns] * CELL**2, LEAST_CELLS * CELL**2)
+
+
+def voted_quads(votes: np.ndarray) -> np.ndarray:
+    """(cells, VOTES) -> (cells, 4, 2): where the four voted lines meet, in input pixels from the cell."""
+    angles = votes[:, 4:8].clip(-0.75, 0.75) + np.arange(-1, 3) * np.pi / 2
+    cosine, sine, distance = np.cos(angles), np.sin(angles), UNIT_DISTANCE * np.exp(votes[:, :4].clip(max=5))
+    cosine_before, sine_before, distance_before = (np.roll(part, 1, axis=1) for part in (cosine, sine, distance))
+    meeting = [distance_before * sine - sine_before * distance, cosine_before * distance - distance_before * cosine]
+    return np.stack(meeting, 2) / (cosine_before * sine - sine_before * cosine)[..., None]
