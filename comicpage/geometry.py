@@ -9,6 +9,7 @@ import shapely
 from comicpage.page import Bounds, Frame
 
 _DIAGONALS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+_TURNS = np.add.outer(np.arange(4), np.arange(4)) % 4
 
 
 def box_corners(bounds: Bounds) -> np.ndarray:
@@ -39,10 +40,10 @@ def canonical(corners: np.ndarray) -> np.ndarray:
     if signed_area(corners) < 0:
         corners = corners[::-1]
     if len(corners) == 4:
-        start = np.argmax([(np.roll(corners, -shift, axis=0) * _DIAGONALS).sum() for shift in range(4)])
+        start = (corners[_TURNS] * _DIAGONALS).sum((1, 2)).argmax()
     else:
         start = np.argmin(corners.sum(1))
-    return np.roll(corners, -start, axis=0)
+    return np.concatenate([corners[start:], corners[:start]])
 
 
 def iou(first: shapely.Geometry, second: shapely.Geometry) -> float:
@@ -73,7 +74,7 @@ def best_quad(corners: np.ndarray) -> np.ndarray:
     if len(corners) == 4:
         return canonical(corners)
     if len(corners) == 3:  # exact, with a fourth corner halfway along the longest side
-        after = np.linalg.norm(np.roll(corners, -1, axis=0) - corners, axis=1).argmax()
+        after = np.linalg.norm(following(corners) - corners, axis=1).argmax()
         return canonical(np.insert(corners, after + 1, (corners[after] + corners[(after + 1) % 3]) / 2, axis=0))
     shape = shapely.make_valid(shapely.Polygon(corners))
 
@@ -100,12 +101,6 @@ def best_quad(corners: np.ndarray) -> np.ndarray:
     return canonical(quad)
 
 
-def inner_point(shape: shapely.Geometry) -> tuple[float, float]:
-    """The centroid, or another point inside where the centroid falls outside."""
-    point = shape.centroid if shape.contains(shape.centroid) else shape.point_on_surface()
-    return point.x, point.y
-
-
 def suppress(frames: list[Frame], threshold: float) -> list[Frame]:
     """Polygon NMS: best first, drop each frame whose IoU with a kept one is above the threshold."""
     kept: list[Frame] = []
@@ -118,19 +113,30 @@ def suppress(frames: list[Frame], threshold: float) -> list[Frame]:
     return kept
 
 
-def corners_where_sides_meet(corners: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """Move the two ends of each side of a clockwise polygon outwards by `moves` (n, 2), and join the sides again."""
-    along = np.roll(corners, -1, axis=0) - corners
-    outward = along[:, ::-1] * (1, -1) / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-6)
-    starts, ends = corners + outward * moves[:, :1], corners + along + outward * moves[:, 1:]
+def following(corners: np.ndarray) -> np.ndarray:
+    """The next corner after each, for polygons (..., n, 2)."""
+    return np.concatenate([corners[..., 1:, :], corners[..., :1, :]], axis=-2)
+
+
+def outward_normals(corners: np.ndarray) -> np.ndarray:
+    """A unit vector for each side of clockwise polygons (..., n, 2)."""
+    along = following(corners) - corners
+    return along[..., ::-1] * (1, -1) / np.maximum(np.hypot(along[..., :1], along[..., 1:]), 1e-6)
+
+
+def move_sides(corners: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Move both ends of each side of clockwise polygons outwards by `moves` (..., n, 2), and join the sides again."""
+    outward = outward_normals(corners)
+    starts, ends = corners + outward * moves[..., :1], following(corners) + outward * moves[..., 1:]
     after = ends - starts
-    before, arrivals = np.roll(after, 1, axis=0), np.roll(ends, 1, axis=0)
+    earlier = np.arange(corners.shape[-2]) - 1
+    before, arrivals = after[..., earlier, :], ends[..., earlier, :]
     crossing = _cross(before, after)
     # Sides that are nearly in line would meet far away.
-    distinct = np.abs(crossing) > 0.2 * np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1)
+    distinct = np.abs(_cross(outward[..., earlier, :], outward)) * (np.abs(crossing) > 1e-6) > 0.2
     share = _cross(starts - arrivals, after) / np.where(distinct, crossing, 1)
-    return np.where(distinct[:, None], arrivals + share[:, None] * before, (arrivals + starts) / 2)
+    return np.where(distinct[..., None], arrivals + share[..., None] * before, (arrivals + starts) / 2)
 
 
 def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]
+    return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import shapely
 
-from comicpage.geometry import box_corners, canonical, corners_where_sides_meet, ring_of, signed_area
+from comicpage.geometry import box_corners, canonical, move_sides, ring_of, signed_area
 from comicpage.sides import CORE_RIM
 
 LEVELS = (0.4, 0.7, 0.88)  # a low one joins across a doubtful line, and a high one parts along it
@@ -12,11 +12,11 @@ SMALLEST = 0.003  # of a page, or of one screenful of a long one
 PLAIN_FROM = 0.95  # a region that fills this much of a quadrilateral is one
 
 
-def trace_regions(maps: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+def trace_regions(maps: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """Quadrilaterals around the regions of the maps, and the outlines of those regions that have another shape."""
     clear = maps[0] * (1 - maps[1:].max(0))
     smallest = SMALLEST * min(clear.size, 2 * min(clear.shape) ** 2)
-    quads, others = [], []
+    quads, rims, others = [], [], []
     for number, level in enumerate(LEVELS):
         mask = (clear > level).view(np.uint8)
         mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3 + 2 * number,) * 2, np.uint8))
@@ -29,14 +29,19 @@ def trace_regions(maps: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]
             box = box_corners((x + 0.5, y + 0.5, x + width - 0.5, y + height - 0.5))
             hull = cv2.convexHull(contour)
             quad = canonical(cv2.approxPolyN(hull, 4).reshape(-1, 2) + 0.5) if len(hull) > 4 else box
-            quads += [_grown(q, rim) for q in (quad, box) if len(q) == 4 and area > 0.5 * signed_area(q)]
-            if number == 0 and (area < PLAIN_FROM * signed_area(quad) or len(_simplified(hull, 0.04)) == 3):
+            quads += [q for q in (quad, box) if len(q) == 4 and area > 0.5 * signed_area(q)]
+            rims += [rim] * (len(quads) - len(rims))
+            if number < 2 and area < PLAIN_FROM * signed_area(quad):
                 others += _free_outlines(contour, hull, rim)
-    return quads, others
+            if number < 2 and area < 0.7 * signed_area(box):
+                room, triangle = cv2.minEnclosingTriangle(hull.astype(np.float32))
+                if area > 0.88 * room:
+                    others.append(move_sides(canonical(triangle.reshape(3, 2) + 0.5), np.full((3, 2), rim - 0.5)))
+    return move_sides(np.reshape(quads, (-1, 4, 2)), np.multiply.outer(rims, np.ones((4, 2)))), others
 
 
 def _free_outlines(contour: np.ndarray, hull: np.ndarray, rim: float) -> list[np.ndarray]:
-    """A triangle, an L or another shape with a few corners; and an oval, where the region is one."""
+    """An L or another shape with a few corners; and an oval, where the region is one."""
     shape = shapely.make_valid(shapely.Polygon(_simplified(contour, 0.035)))
     outlines = [ring_of(shape.buffer(rim, join_style="mitre", mitre_limit=8))]
     points = cv2.convexHull(contour)[:, 0] + 0.5
@@ -52,7 +57,3 @@ def _free_outlines(contour: np.ndarray, hull: np.ndarray, rim: float) -> list[np
 def _simplified(contour: np.ndarray, share: float) -> np.ndarray:
     points = cv2.approxPolyDP(contour, max(1.5, share * np.sqrt(cv2.contourArea(contour))), True)[:, 0] + 0.5
     return points if len(points) >= 3 else np.zeros((0, 2))
-
-
-def _grown(quad: np.ndarray, rim: float) -> np.ndarray:
-    return corners_where_sides_meet(quad, np.full((4, 2), rim))

@@ -11,6 +11,7 @@ import numpy as np
 from comicpage.checkpoints import config_from, read_description
 from comicpage.errors import KomawariError, first_line
 from comicpage.finder import FrameFinder, PreparedPage
+from comicpage.snapping import snap_to_page
 from comicpage.page import Frame
 from frame_net.config import GRAIN, MAP_STRIDE, VOTE_STRIDE, FastConfig, to_grain
 from frame_net.votes import proposals_from
@@ -69,5 +70,5 @@ class FastPage(PreparedPage):
         self.maps, self.votes = maps, votes
 
     def _frames(self) -> list[Frame]:
-        scale = np.array([self.width, self.height]) / self.maps.shape[:0:-1]
-        return [replace(frame, corners=frame.corners * scale) for frame in choose_frames(self.maps, proposals_from(self.maps, self.votes))]
+        frames = choose_frames(self.maps, proposals_from(self.maps, self.votes))
+        return snap_to_page(frames, self.maps.shape[:0:-1], self.pixels)

@@ -11,8 +11,9 @@ MAPS = 5  # a frame's core, then its top, right, bottom and left sides
 VOTES = 9  # four log distances to a frame's sides, their four angles, and the vote's quality
 
 
-def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs))
+def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2 * dilation, dilation, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))
 
 
 class Residual(nn.Module):
@@ -31,15 +32,18 @@ class Residual(nn.Module):
 class Sweep(nn.Module):
     """Runs an LSTM both ways along each row and each column.
 
-    That carries a border on behind a balloon, and measures the way to a frame's side, across the whole page.
+    That carries a border on behind a balloon, and measures the way to a frame's side, across the whole page. The mean
+    of the page tells its habits: a single line is a border only where frames have no gutters.
     """
 
-    def __init__(self, channels: int, hidden: int) -> None:
+    def __init__(self, channels: int, hidden: int, dilation: int = 1) -> None:
         super().__init__()
         self.rows = nn.LSTM(channels, hidden, bidirectional=True)
         self.columns = nn.LSTM(channels, hidden, bidirectional=True)
         self.merge = _conv(4 * hidden, channels, 1)
-        self.mix = _conv(channels, channels)
+        self.whole = nn.Conv2d(4 * hidden, channels, 1)
+        self.mix = _conv(channels, channels, dilation=dilation)
+        self.whole.weight.data.zero_()
         for name, bias in self.named_parameters():
             if "bias_hh" in name:  # forget gates that remember for 2 to 20 cells
                 bias.data[hidden : 2 * hidden] = torch.linspace(0.5, 3, hidden)
@@ -50,7 +54,8 @@ class Sweep(nn.Module):
         columns = self.columns(x.permute(2, 0, 3, 1).reshape(height, -1, channels))[0]
         rows = rows.reshape(width, batch, height, -1).permute(1, 2, 0, 3)
         columns = columns.reshape(height, batch, width, -1).permute(1, 0, 2, 3)
-        x = x + self.merge(torch.cat([rows, columns], 3).permute(0, 3, 1, 2))
+        swept = torch.cat([rows, columns], 3).permute(0, 3, 1, 2)
+        x = x + self.merge(swept) + self.whole(swept.mean((2, 3), keepdim=True))
         return x + self.mix(x.relu())
 
 
@@ -61,7 +66,7 @@ class FrameNet(nn.Module):
         self.layer1 = nn.Sequential(Residual(64, 64))
         self.layer2 = nn.Sequential(Residual(64, 128, 2), Residual(128, 128))
         self.layer3 = nn.Sequential(Residual(128, 256, 2))
-        self.context = nn.Sequential(_conv(256, 128, 1), Sweep(128, 64), Sweep(128, 64), Sweep(128, 64))
+        self.context = nn.Sequential(_conv(256, 128, 1), Sweep(128, 64), Sweep(128, 64, 2), Sweep(128, 64))
         self.down_to_8, self.from_8 = _conv(128, 64, 1), _conv(128, 64, 1)
         self.at_8 = Sweep(64, 32)
         self.down_to_4, self.from_4 = _conv(64, 32, 1), _conv(64, 32, 1)

@@ -3,22 +3,36 @@
 import cv2
 import numpy as np
 
-from comicpage.choosing import Proposal, gather_votes
 from frame_net.config import MAP_STRIDE, UNIT_DISTANCE, VOTE_STRIDE
 
 CELL = VOTE_STRIDE // MAP_STRIDE
 import os
 LEAST_QUALITY = float(os.environ.get('LQ',0.25))
+AGREEING = 0.07  # the mean gap between corners, as a share of the frame's extent
 LEAST_CELLS = float(os.environ.get('LC',4))
 
 
-def proposals_from(maps: np.ndarray, votes: np.ndarray) -> list[Proposal]:
-    """In map pixels. Votes find what the maps' regions miss: a frame whose border is hidden, or lies under another."""
+def proposals_from(maps: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """(n, 4, 2) in map pixels. Votes find what the maps' regions miss: a frame whose border is hidden, or lies under another."""
     core = cv2.resize(maps[0], votes.shape[:0:-1], interpolation=cv2.INTER_AREA)
     quality = core / (1 + np.exp(-votes[8].clip(-30, 30)))
     rows, columns = np.nonzero(quality > LEAST_QUALITY)
     quads = voted_quads(votes[:, rows, columns].T) / MAP_STRIDE + (np.column_stack([columns, rows])[:, None] + 0.5) * CELL
-    return gather_votes(quads, quality[rows, columns] * CELL**2, LEAST_CELLS * CELL**2)
+    return _gathered(quads.reshape(-1, 8).astype(np.float32), quality[rows, columns])
+
+
+def _gathered(quads: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Average the votes (cells, 8) that agree, best first."""
+    proposals, lost = [], 0
+    while len(quads) and lost < 6 + len(proposals):  # by then only stray votes are left
+        best = quads[weights.argmax()]
+        agree = np.abs(quads - best) @ np.tile(1 / (8 * (np.ptp(best.reshape(4, 2), axis=0) + 2)), 4) < AGREEING
+        if (total := weights[agree].sum()) >= LEAST_CELLS:
+            proposals.append(weights[agree] @ quads[agree] / total)
+        else:
+            lost += 1
+        quads, weights = quads[~agree], weights[~agree]
+    return np.reshape(proposals, (-1, 4, 2))
 
 
 def voted_quads(votes: np.ndarray) -> np.ndarray:

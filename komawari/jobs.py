@@ -1,5 +1,6 @@
 """Runs the commands that take Hydra overrides."""
 
+import argparse
 import os
 import re
 import sys
@@ -58,7 +59,9 @@ def run_job(command: str, arguments: list[str]) -> None:
     with _plain_errors(), tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
         flags, overrides = _separate([_quoted(argument, sweeping) for argument in arguments])
         overrides.insert(0, f"hydra.sweep.dir={_literal(scratch)}")
-        with patch.object(sys, "argv", [f"komawari {command}", *overrides, *flags]):
+        # Python 3.14's argparse refuses a help text that is no string, and Hydra 1.3 has one.
+        lenient = patch.object(argparse.ArgumentParser, "_check_help", lambda *_: None, create=True)
+        with lenient, patch.object(sys, "argv", [f"komawari {command}", *overrides, *flags]):
             job()
     for failure in failures[:-1]:
         notify(f"komawari: {failure}")

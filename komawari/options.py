@@ -67,7 +67,8 @@ class TrainOptions:
     def __post_init__(self) -> None:
         for name in ("steps", "batch_size", "validation_pages", "validate_every", "save_every"):
             require(getattr(self, name) >= 1, f"{name} must be 1 or more")
-        require(min(self.seed, self.workers) >= 0, "seed and workers must be 0 or more")
+        require(0 <= self.seed < 2**31, "seed must be from 0 to 2,147,483,647")
+        require(self.workers >= 0, "workers must be 0 or more")
         require(self.learning_rate > 0 and self.matrix_learning_rate > 0, "learning rates must be above 0")
         require(self.device in ("auto", "cpu", "cuda"), "device must be auto, cpu or cuda")
 

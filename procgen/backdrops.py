@@ -171,7 +171,7 @@ def _wall(sketch: Sketch, dice: Dice) -> None:
     blend(sketch.pixels, other, Window(0, 0, width, height).mask(outline))
     if dice.chance(0.6):
         mouldings = [start + np.sign(end - start) * dice.uniform(3, 25) / length for _ in range(dice.randint(0, 2))]
-        stroke(sketch.pixels, [edge(at, bow) for at in (start, end, *mouldings)], sketch.ink, 1)
+        stroke(sketch.pixels, [edge(at, bow) for at in (start, end, *mouldings)], sketch.ink, dice.choice((1, 1, 2)))
 
 
 def draw_plain(dice: Dice, width: int, height: int, monochrome: bool) -> np.ndarray:

@@ -108,13 +108,19 @@ def sealed_ray_environment() -> Iterator[None]:
 
 def run_on_ray(press: Press, numbers: Iterable[int], workers: int) -> Pages:
     """Join the cluster at $RAY_ADDRESS, or else start a private one on loopback."""
-    address = os.environ.get("RAY_ADDRESS", "local")
+    address = os.environ.get("RAY_ADDRESS") or "local"
     with sealed_ray_environment() if address == "local" else nullcontext():
         try:
             import ray
         except ImportError as error:
             raise KomawariError("engine=ray needs Ray: pip install 'komawari[ray]'") from error
-        local: dict[str, Any] = {"num_cpus": workers, "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+        local: dict[str, Any] = {
+            "num_cpus": workers,
+            "resources": {"TPU": 0},  # Ray would ask a metadata address about any that it found
+            "include_dashboard": False,
+            "object_store_memory": 200 * 2**20,
+            "_node_ip_address": "127.0.0.1",
+        }
         try:
             ray.init(address, logging_level="error", **(local if address == "local" else {}))
             if (cores := int(ray.cluster_resources().get("CPU", 0))) < 1:

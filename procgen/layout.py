@@ -32,7 +32,7 @@ def plan_layout(dice: Dice, style: Style, direction: str) -> Layout:
     layout = Layout(round(width * (2 if style.sheet == "spread" else 1)), round(height), unit, border)
     row_gutter = dice.within(style.row_gutter) * unit
     gutters = (max(2.0, row_gutter * dice.within(style.column_gutter)), max(2.0, row_gutter))
-    shared = dice.choice((1, 1, 1, 0.5)) if dice.chance(style.shared_borders) else 0
+    shared = (0.5 if dice.chance(0.1) else 1) if dice.chance(style.shared_borders) else 0
     slant = dice.uniform(0.25, 0.8) if dice.chance(style.slanted) else 0
     cutter = Cutter(dice, style, unit, gutters, border, slant, shared)
 

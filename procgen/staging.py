@@ -135,6 +135,9 @@ class Stage:
         beside = dice.choice((0, size[0]))
         above = shapely.box(low[0] - beside, low[1] - size[1], low[0] + size[0] + beside, low[1] + size[1] / 2)
         free = above.union(shapely.Polygon(shown))
+        if self.cast.build(figure.character).full_length and dice.chance(0.3):  # and step out at the foot
+            free = free.union(shapely.box(low[0], low[1], low[0] + size[0], self.layout.height + 9))
+            figure = replace(figure, face_height=face_height * dice.uniform(1, 1.3))
         if beside:
             free = free.convex_hull
         self.overhangs.append(Overhang(figure, ring_of(free.buffer(-self.layout.border)), dice.choice((0, 0, 0, 3))))

@@ -69,7 +69,7 @@ def train(options: TrainOptions) -> float:
 
 
 def _fabric(device: str) -> Fabric:
-    logging.getLogger("lightning.fabric.utilities.rank_zero").setLevel(logging.WARNING)
+    logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
     require(device != "cuda" or torch.cuda.is_available(), "device=cuda, but torch finds no CUDA device")
     cuda = device != "cpu" and torch.cuda.is_available()
     halved = torch.cuda.is_bf16_supported(including_emulation=False) if cuda else cpu_has_bfloat16()
@@ -103,6 +103,7 @@ def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, training: list
         for batch in loader:
             if isinstance(batch, KomawariError):
                 raise batch
+            torch.manual_seed(options.seed << 32 | record.step)  # dropout, too, must be the same after a resume
             network.train(record.step < FIXED_NORMS_FROM * options.steps)
             losses = learner.losses(network, fabric.to_device(batch))
             network.zero_grad()

@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import settings
+
+import komawari
+from komawari.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Run a command in an empty folder, and return its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capfd.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return (status, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def refusal(cli):
+    """Run a command that must fail, and return its one line."""
+
+    def run(*arguments):
+        status, output, errors = cli(*arguments)
+        assert (status, output) == (1, "")
+        assert len(errors.splitlines()) == 1, errors
+        return errors
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def pages(tmp_path_factory):
+    """A small labelled set in two shards."""
+    out = tmp_path_factory.mktemp("pages")
+    assert main(["generate", f"out={out}", "count=6", "shard_size=3", "style=western", "style.western.width=[400,400]"]) == 0
+    return out
+
+
+@pytest.fixture(scope="session")
+def fast():
+    return komawari.load("fast")
+
+
+@pytest.fixture(scope="session")
+def sam():
+    return komawari.load("sam")

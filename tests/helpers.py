@@ -1,0 +1,74 @@
+"""Pages drawn with Pillow alone, so that the models meet something that our generator did not make."""
+
+import random
+import subprocess
+import sys
+import time
+
+from PIL import Image, ImageDraw
+
+from comicpage import Frame, Page
+from comicpage.geometry import box_corners
+from comicpage.metrics import score_page
+
+FIVE = [(50, 60, 420, 400), (438, 60, 750, 400), (50, 424, 750, 720), (50, 744, 330, 1080), (348, 744, 750, 1080)]
+
+
+def box(*bounds):
+    return Frame(box_corners(bounds))
+
+
+def draw_person(draw, x, y, size, colour, pen=2):
+    draw.rounded_rectangle((x - 0.8 * size, y + 0.5 * size, x + 0.8 * size, y + 2.6 * size), size / 2, colour, "black", pen)
+    draw.ellipse((x - 0.6 * size, y - 0.7 * size, x + 0.6 * size, y + 0.7 * size), "bisque", "black", pen)
+    for side in (-0.25, 0.25):
+        draw.circle((x + side * size, y - 0.1 * size), 0.07 * size, "black")
+
+
+def draw_balloon(draw, x, y, size=60):
+    draw.ellipse((x - 1.3 * size, y - 0.8 * size, x + 1.3 * size, y + 0.8 * size), "white", "black", 2)
+    draw.text((x, y), "WHAT A\nFINE DAY!", "black", anchor="mm", align="center", font_size=size / 3)
+
+
+def draw_page(boxes=FIVE, size=(800, 1140), paper="white", pen=3, sparse=False):
+    numbers = random.Random(0)
+    image = Image.new("RGB", size, paper)
+    for x0, y0, x1, y1 in boxes:
+        width, height = x1 - x0, y1 - y0
+        art = Image.new("RGB", (width, height), "white" if sparse else tuple(numbers.randint(150, 235) for _ in "rgb"))
+        draw = ImageDraw.Draw(art)
+        unit = min(width, height)
+        if not sparse:
+            draw.ellipse((-0.3 * width, 0.65 * height, 1.1 * width, 1.8 * height), "olivedrab", "black", 2)
+            draw_balloon(draw, 0.6 * width, 0.2 * height, unit / 6)
+        colour = "white" if sparse else tuple(numbers.randint(30, 220) for _ in "rgb")
+        draw_person(draw, width * numbers.uniform(0.3, 0.6), 0.55 * height, unit / (9 if sparse else 6), colour, max(1, pen - 1))
+        draw.rectangle((0, 0, width - 1, height - 1), None, "black", pen)
+        image.paste(art, (x0, y0))
+    return image
+
+
+def assert_frames(found, boxes, least=0.93):
+    score = score_page(Page(found.width, found.height, [box(*bounds) for bounds in boxes]), found)
+    assert score.found == len(boxes)
+    assert score.ious.min() >= least, score.ious
+    assert score.in_order
+
+
+def files_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def command(*arguments):
+    return [sys.executable, "-P", "-m", "komawari", *map(str, arguments)]
+
+
+def kill_when(ready, *arguments):
+    """Start a command, and kill it without warning once `ready()`."""
+    with subprocess.Popen(command(*arguments)) as process:
+        try:
+            while not ready():
+                assert process.poll() is None, "it ended before it could be killed"
+                time.sleep(0.01)
+        finally:
+            process.kill()

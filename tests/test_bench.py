@@ -1,0 +1,40 @@
+import json
+
+import pytest
+from helpers import FIVE, assert_frames, box, draw_page
+
+from comicpage import Page
+from comicpage.metrics import page_figures, point_figures, score_page, score_point
+from komawari.bench.baselines import Halford
+
+
+def test_whole_page_figures_on_a_case_worked_by_hand():
+    first, second = box(0, 0, 100, 100), box(0, 200, 100, 300)
+    truth = Page(300, 400, [first, second])
+    found = [[first, second], [second, first], [box(0, 0, 100, 60), second, box(200, 0, 300, 100)], []]
+    figures = page_figures([score_page(truth, Page(300, 400, frames)) for frames in found])
+    assert figures == pytest.approx({"F1@0.5": 12 / 15, "F1@0.9": 10 / 15, "IoU": 5.6 / 8, "corner%": 0, "pages_right": 0.25})
+
+
+def test_published_figures_on_a_case_worked_by_hand():
+    truth = box(0, 0, 500, 500)
+    # Two corners are 200 of 1,000 pixels off: 0.4 on the published scale, where PCK's radius is 0.283.
+    figures = point_figures([score_point(truth, answer, 1000) for answer in (box(0, 0, 300, 500), None)])
+    assert figures == pytest.approx({"IoU": 0.3, "PCK@0.1": 0.25, "L1": 0.2, "null": 0.5})
+
+
+def test_halford_finds_clean_frames():
+    assert_frames(Halford().detect(draw_page()), FIVE)
+
+
+def test_bench_scores_every_model_and_baseline(cli, pages, tmp_path):
+    status, output, _ = cli("bench", f"data={pages}", "limit=2", "out=report")
+    assert status == 0 and "PCK@0.1" in output and "pages_right" in output
+    results = json.loads((tmp_path / "report" / "bench.json").read_text())["results"][str(pages)]
+    assert list(results) == ["fast", "sam", "sam-untrained", "halford"]
+    assert results["sam"]["point"]["IoU"] > results["sam-untrained"]["point"]["IoU"] > 0
+    assert 0 < results["fast"]["cost"]["cpu_ms"]
+
+
+def test_a_mistyped_model_fails_at_once(refusal, pages):
+    assert "fats: no such model" in refusal("bench", f"data={pages}", "models=[sam,fats]")
