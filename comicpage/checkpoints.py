@@ -41,7 +41,9 @@ def read_safetensors_description(path: Path) -> tuple[str, dict[str, Any]]:
         with safe_open(path, "numpy") as file:
             return read_description(path, file.metadata())
     except (SafetensorError, OSError) as error:
-        raise KomawariError(f"{path}: not a safetensors or ONNX checkpoint, or damaged ({first_line(error)})") from error
+        raise KomawariError(
+            f"{path}: not a safetensors or ONNX checkpoint, or damaged ({first_line(error)})"
+        ) from error
 
 
 def save_weights(path: Path, network: Any, model: str, config: dict[str, Any]) -> None:

@@ -5,6 +5,8 @@ frame is parted in two only along a line that the model believes in. It also ear
 Two outlines cannot both earn from the same side or the same area, which leaves an inset its own border to live on.
 """
 
+import os
+
 import cv2
 import numpy as np
 import shapely
@@ -15,15 +17,15 @@ from comicpage.raster import draw_polygon
 from comicpage.sides import side_facing
 from comicpage.snapping import fit_to_side_maps, tidy_outline
 from comicpage.tracing import trace_regions
-import os
-P=lambda k,v: float(os.environ.get(k,v))
 
-BELIEVED_FROM = P('TAU',0.45)  # the side map's level at which a stretch of side neither earns nor pays
-AREA_WORTH = P('AREA',0.12)  # of a pixel of core, against a pixel of side
-OVERLAP_COST = P('OV',0.01)
-FRAME_COST = P('FC',10.0)
-SHAPE_COST = P('SC',0.06)  # of its perimeter, for being no quadrilateral
-REACH = P('REACH',0.08)
+P = lambda k, v: float(os.environ.get(k, v))
+
+BELIEVED_FROM = P("TAU", 0.45)  # the side map's level at which a stretch of side neither earns nor pays
+AREA_WORTH = P("AREA", 0.12)  # of a pixel of core, against a pixel of side
+OVERLAP_COST = P("OV", 0.01)
+FRAME_COST = P("FC", 10.0)
+SHAPE_COST = P("SC", 0.06)  # of its perimeter, for being no quadrilateral
+REACH = P("REACH", 0.08)
 POINTS = 64  # around an outline
 THINNEST = 3.5
 SAME_SIDE = 3
@@ -71,13 +73,17 @@ def _weigh(outlines: list[np.ndarray], maps: np.ndarray) -> tuple[np.ndarray, np
     small, large = hopeful[shapely.STRtree(shapes[hopeful]).query(shapes[hopeful])]
     ranks = areas.argsort().argsort()
     small, large = small[ranks[small] < ranks[large]], large[ranks[small] < ranks[large]]
-    shared = np.array([_overlap(outlines[a], outlines[b], shapes[a], shapes[b]) for a, b in zip(small, large, strict=True)])
+    shared = np.array(
+        [_overlap(outlines[a], outlines[b], shapes[a], shapes[b]) for a, b in zip(small, large, strict=True)]
+    )
     clash = np.zeros((len(outlines),) * 2)
     clash[small, large] = shared * (np.maximum(area_worth[small], area_worth[large]).clip(0) + OVERLAP_COST)
     nested = shared > 0.15 * areas[small]
     for outer in np.unique(large[nested]):
         inner = small[nested & (large == outer)]
-        clash[inner, outer] += (levels[inner] * _runs_along(points[inner], facing[inner], outlines[outer])).sum(1) * steps[inner]
+        clash[inner, outer] += (levels[inner] * _runs_along(points[inner], facing[inner], outlines[outer])).sum(
+            1
+        ) * steps[inner]
     return worth, clash + clash.T, np.sqrt(levels.mean(1) * fills)
 
 
@@ -117,7 +123,7 @@ def _runs_along(points: np.ndarray, facing: np.ndarray, outline: np.ndarray) -> 
 
 
 def _best_subset(worth: np.ndarray, clash: np.ndarray) -> np.ndarray:
-    """Local search: force one outline out, or in over its rivals, let the others settle, and keep the result if it is worth more."""
+    """Local search: force one outline out, or in over its rivals, let the rest settle, and keep any gain."""
 
     def settled(chosen: np.ndarray, held: int | None) -> tuple[float, np.ndarray]:
         margins = worth - clash @ chosen
@@ -134,7 +140,7 @@ def _best_subset(worth: np.ndarray, clash: np.ndarray) -> np.ndarray:
     improved = True
     while improved:
         improved = False
-        for held in np.flatnonzero(worth > 0):
+        for held in np.flatnonzero(worth > 0).tolist():
             rivals = ~chosen[held] & (clash[held] > 0.3 * np.minimum(worth, worth[held]))
             trial_total, trial = settled((chosen & ~rivals) ^ (np.arange(len(worth)) == held), held)
             if trial_total > total + 1e-6:

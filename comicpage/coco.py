@@ -92,7 +92,9 @@ def _pages(coco: dict[str, Any]) -> list[Page]:
         elif category in CATEGORIES and record.get("iscrowd"):
             page.ignore.append(_bounds(record["bbox"]))
         elif category in CATEGORIES:
-            page.boxes.append(Box(category, _bounds(record["bbox"]), score, record.get("text"), record.get("character")))
+            page.boxes.append(
+                Box(category, _bounds(record["bbox"]), score, record.get("text"), record.get("character"))
+            )
     return list(pages.values())
 
 

@@ -85,7 +85,9 @@ def claim_run(folder: Path, identity: dict[str, Any]) -> None:
     check_version(path, record.get("format_version"), RUN_FORMAT_VERSION)
     stored, wanted = record["config"], json.loads(json.dumps(identity))
     if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
-        raise KomawariError(f"{folder}: holds another run, which differs in {', '.join(differing)}; choose another out=")
+        raise KomawariError(
+            f"{folder}: holds another run, which differs in {', '.join(differing)}; choose another out="
+        )
 
 
 def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:

@@ -39,10 +39,7 @@ def canonical(corners: np.ndarray) -> np.ndarray:
     """
     if signed_area(corners) < 0:
         corners = corners[::-1]
-    if len(corners) == 4:
-        start = (corners[_TURNS] * _DIAGONALS).sum((1, 2)).argmax()
-    else:
-        start = np.argmin(corners.sum(1))
+    start = (corners[_TURNS] * _DIAGONALS).sum((1, 2)).argmax() if len(corners) == 4 else corners.sum(1).argmin()
     return np.concatenate([corners[start:], corners[:start]])
 
 

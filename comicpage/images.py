@@ -32,7 +32,9 @@ def list_images(folder: Path) -> list[Path]:
         found += [Path(parent, n) for n in names if not n.startswith(".") and Path(n).suffix.lower() in SUFFIXES]
     if not found:
         raise KomawariError(f"{folder}: holds no images (JPEG, PNG, WebP, AVIF, TIFF, GIF or BMP)")
-    return sorted(found, key=lambda path: [(_natural(part), part) for part in path.with_suffix("").parts] + [((), path.name)])
+    return sorted(
+        found, key=lambda path: [(_natural(part), part) for part in path.with_suffix("").parts] + [((), path.name)]
+    )
 
 
 @contextmanager
@@ -73,10 +75,10 @@ def write_image(path: Path, pixels: np.ndarray) -> None:
 
 
 def _flatten(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
-    elif image.mode == "F":
-        return _array_rgb(np.asarray(image))
+    if image.mode[0] in "IF":  # Pillow's own conversion clips deep grey, whose white is not recorded
+        levels = np.asarray(image, np.float32)
+        white = 65535 if image.mode.startswith("I;16") or levels.max() > 255 else 255 if levels.max() > 1 else 1
+        image = Image.fromarray(np.rint(levels * (255 / white)).clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
@@ -92,5 +94,7 @@ def _array_rgb(array: np.ndarray) -> np.ndarray:
     elif array.dtype.kind in "fb" and array.min() >= 0 and array.max() <= 1:
         array = np.rint(array * 255.0).astype(np.uint8)
     elif array.dtype != np.uint8:
-        raise KomawariError(f"pixels must be uint8, uint16 or floats from 0 to 1, not {array.dtype} up to {array.max()}")
+        raise KomawariError(
+            f"pixels must be uint8, uint16 or floats from 0 to 1, not {array.dtype} up to {array.max()}"
+        )
     return np.ascontiguousarray(array) if array.shape[2:] == (3,) else _flatten(Image.fromarray(array))

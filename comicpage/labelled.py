@@ -43,7 +43,9 @@ def read_labelled(root: Path, category: str = "frame", most: int | None = None) 
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
         if LABELS in files:
             folders.clear()
-            samples += [Sample(Path(parent), page) for page in read_coco(Path(parent, LABELS)) if category in page.labelled]
+            samples += [
+                Sample(Path(parent), page) for page in read_coco(Path(parent, LABELS)) if category in page.labelled
+            ]
         if most and len(samples) >= most:
             del samples[most:]
             break

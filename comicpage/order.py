@@ -25,7 +25,9 @@ class _Item:
     insets: list["_Item"] = field(default_factory=list)
 
 
-def reading_order(frames: list[Frame], width: int, height: int, direction: str = "ltr", order: str = "rows") -> list[Frame]:
+def reading_order(
+    frames: list[Frame], width: int, height: int, direction: str = "ltr", order: str = "rows"
+) -> list[Frame]:
     items = [_Item(f, f.corners * (-1, 1) + (width, 0) if direction == "rtl" else f.corners) for f in frames]
     items.sort(key=lambda item: (-item.frame.shape.area, *item.corners.min(0), *item.corners.max(0)))
     items = _nest(items)
@@ -37,7 +39,7 @@ def _nest(items: list[_Item]) -> list[_Item]:
     """Hand each inset to the smallest frame that holds it. `items` come largest first."""
     shapes = [item.frame.shape for item in items]
     shared = overlap_matrix(shapes, shapes) if items else np.zeros((0, 0))
-    outermost = []
+    outermost: list[_Item] = []
     for i, item in enumerate(items):
         hosts = np.flatnonzero(shared[i, :i] > INSET_FROM * shapes[i].area)
         (items[hosts[-1]].insets if len(hosts) else outermost).append(item)

@@ -30,7 +30,9 @@ def draw_overlay(pixels: np.ndarray, page: Page) -> np.ndarray:
         cv2.circle(picture, (x, y), radius, colour, -1, cv2.LINE_AA)
         label, font = str(number + 1), (cv2.FONT_HERSHEY_SIMPLEX, radius / 22)
         (width, height), _ = cv2.getTextSize(label, *font, max(1, pen // 2))
-        cv2.putText(picture, label, (x - width // 2, y + height // 2), *font, (255, 255, 255), max(1, pen // 2), cv2.LINE_AA)
+        cv2.putText(
+            picture, label, (x - width // 2, y + height // 2), *font, (255, 255, 255), max(1, pen // 2), cv2.LINE_AA
+        )
     return picture
 
 

@@ -27,7 +27,9 @@ def draw_side_maps(outlines: list[np.ndarray], width: int, height: int) -> np.nd
         ends = np.stack([outline, np.roll(outline, -1, axis=0)], axis=1)
         for side, line in zip(side_facing(outline), ends, strict=True):
             cv2.polylines(fine[side], [(64 * line - 7.5).astype(np.int32)], False, 255, 6, shift=4)
-    return np.stack([cv2.resize(side, (width, height), interpolation=cv2.INTER_AREA) for side in fine]) / np.float32(255)
+    return np.stack([cv2.resize(side, (width, height), interpolation=cv2.INTER_AREA) for side in fine]) / np.float32(
+        255
+    )
 
 
 def draw_maps(page: Page, stride: int) -> np.ndarray:

@@ -44,7 +44,7 @@ def snap_to_page(frames: list[Frame], map_size: tuple[int, ...], pixels: np.ndar
     if plain := [number for number, outline in enumerate(outlines) if len(outline) == 4]:
         for number, quad in zip(plain, _snapped(np.array([outlines[n] for n in plain]), pixels, scale), strict=True):
             outlines[number] = quad if signed_area(quad) > 0 else outlines[number]
-    outlines = [tidy_outline(outline, *size, slack=2.5 * scale.max()) for outline in outlines]
+    outlines = [tidy_outline(outline, size[0], size[1], slack=2.5 * scale.max()) for outline in outlines]
     return [replace(frame, corners=outline) for frame, outline in zip(frames, outlines, strict=True) if len(outline)]
 
 

@@ -16,7 +16,8 @@ def trace_regions(maps: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """Quadrilaterals around the regions of the maps, and the outlines of those regions that have another shape."""
     clear = maps[0] * (1 - maps[1:].max(0))
     smallest = SMALLEST * min(clear.size, 2 * min(clear.shape) ** 2)
-    quads, rims, others = [], [], []
+    quads, others = [], []
+    rims: list[float] = []
     for number, level in enumerate(LEVELS):
         mask = (clear > level).view(np.uint8)
         mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3 + 2 * number,) * 2, np.uint8))

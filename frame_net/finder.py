@@ -1,7 +1,6 @@
 """Finds frames with the ONNX model. Nothing here imports torch."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,13 +8,13 @@ import cv2
 import numpy as np
 
 from comicpage.checkpoints import config_from, read_description
+from comicpage.choosing import choose_frames
 from comicpage.errors import KomawariError, first_line
 from comicpage.finder import FrameFinder, PreparedPage
-from comicpage.snapping import snap_to_page
 from comicpage.page import Frame
+from comicpage.snapping import snap_to_page
 from frame_net.config import GRAIN, MAP_STRIDE, VOTE_STRIDE, FastConfig, to_grain
 from frame_net.votes import proposals_from
-from comicpage.choosing import choose_frames
 
 Network = Callable[[np.ndarray], list[np.ndarray]]  # (1, 3, h, w) pixels -> the logits of the maps, and the votes
 
@@ -55,7 +54,8 @@ class FastFinder(FrameFinder):
         count = 1 + int(np.ceil(2 * spare * GRAIN / tile[axis]))
         starts = GRAIN * np.linspace(0, spare, count).round().astype(int)
         seams = [0, *((a + b + tile[axis]) // 2 for a, b in pairwise(starts)), size[axis]]
-        maps, votes = [], []
+        maps: list[np.ndarray] = []
+        votes: list[np.ndarray] = []
         for start, (low, high) in zip(starts, pairwise(seams), strict=True):
             part = small[start : start + tile[1]] if axis else small[:, start : start + tile[0]]
             outputs = self.network(np.ascontiguousarray(part.transpose(2, 0, 1)[None], np.float32))

@@ -58,8 +58,8 @@ class FastLearner:
             # The newer exporter unrolls an LSTM for one length, and pages differ in shape.
             torch.onnx.export(
                 copy.deepcopy(self.network).cpu().eval(), (torch.zeros(1, 3, 64, 48),), file,  # type: ignore[arg-type]
-                input_names=["pages"], output_names=["maps", "votes"], dynamic_axes={"pages": {2: "height", 3: "width"}},
-                opset_version=17, dynamo=False,
+                input_names=["pages"], output_names=["maps", "votes"], opset_version=17, dynamo=False,
+                dynamic_axes={"pages": {2: "height", 3: "width"}},
             )  # fmt: skip
         model = onnx.load_from_string(file.getvalue())
         onnx.helper.set_model_props(model, describe(NAME, asdict(self.config)))

@@ -73,8 +73,8 @@ class FrameNet(nn.Module):
         self.at_4 = _conv(32, 32)
         self.map_head = nn.Conv2d(32, 4 * MAPS, 3, padding=1)
         self.vote_head = nn.Sequential(_conv(64, 96, 1), nn.ReLU(), nn.Conv2d(96, VOTES, 1))
-        self.map_head.bias.data[4:] = -4
-        self.vote_head[2].weight.data *= 0.1
+        self.get_parameter("map_head.bias").data[4:] = -4  # sides are rare
+        self.get_parameter("vote_head.2.weight").data *= 0.1
 
     def load_imagenet(self) -> None:
         from safetensors.torch import load_file

@@ -27,7 +27,9 @@ class PageBatches:
         views = []
         for number in numbers.choice(np.flatnonzero(self.shapes == shape), size):
             sample = self.samples[number]
-            pixels, page = random_view(sample.pixels(), sample.page, (to_grain(width * zoom), to_grain(height * zoom)), numbers)
+            pixels, page = random_view(
+                sample.pixels(), sample.page, (to_grain(width * zoom), to_grain(height * zoom)), numbers
+            )
             views.append({"pixels": pixels, **targets_of(page)})
         return {key: np.stack([view[key] for view in views]) for key in views[0]}
 

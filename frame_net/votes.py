@@ -7,23 +7,27 @@ from frame_net.config import MAP_STRIDE, UNIT_DISTANCE, VOTE_STRIDE
 
 CELL = VOTE_STRIDE // MAP_STRIDE
 import os
-LEAST_QUALITY = float(os.environ.get('LQ',0.25))
+
+LEAST_QUALITY = float(os.environ.get("LQ", 0.25))
 AGREEING = 0.07  # the mean gap between corners, as a share of the frame's extent
-LEAST_CELLS = float(os.environ.get('LC',4))
+LEAST_CELLS = float(os.environ.get("LC", 4))
 
 
 def proposals_from(maps: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    """(n, 4, 2) in map pixels. Votes find what the maps' regions miss: a frame whose border is hidden, or lies under another."""
+    """(n, 4, 2) in map pixels. Votes find what regions miss: a frame whose border is hidden or overlapped."""
     core = cv2.resize(maps[0], votes.shape[:0:-1], interpolation=cv2.INTER_AREA)
     quality = core / (1 + np.exp(-votes[8].clip(-30, 30)))
     rows, columns = np.nonzero(quality > LEAST_QUALITY)
-    quads = voted_quads(votes[:, rows, columns].T) / MAP_STRIDE + (np.column_stack([columns, rows])[:, None] + 0.5) * CELL
+    quads = (
+        voted_quads(votes[:, rows, columns].T) / MAP_STRIDE + (np.column_stack([columns, rows])[:, None] + 0.5) * CELL
+    )
     return _gathered(quads.reshape(-1, 8).astype(np.float32), quality[rows, columns])
 
 
 def _gathered(quads: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Average the votes (cells, 8) that agree, best first."""
-    proposals, lost = [], 0
+    proposals: list[np.ndarray] = []
+    lost = 0
     while len(quads) and lost < 6 + len(proposals):  # by then only stray votes are left
         best = quads[weights.argmax()]
         agree = np.abs(quads - best) @ np.tile(1 / (8 * (np.ptp(best.reshape(4, 2), axis=0) + 2)), 4) < AGREEING

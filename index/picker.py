@@ -21,7 +21,9 @@ class NeighbourPicker:
             raise KomawariError(f"{folder}: lacks {min(unknown)}; run `komawari index` on this art folder again")
         self.table = table
         self.allowed = np.isin(table.names, names)
-        self.rows = np.repeat(np.arange(len(table.names)), self.allowed * np.where(table.people < PEOPLED_FROM, DESERTED_WEIGHT, 1))
+        self.rows = np.repeat(
+            np.arange(len(table.names)), self.allowed * np.where(table.people < PEOPLED_FROM, DESERTED_WEIGHT, 1)
+        )
         if not len(self.rows):
             raise KomawariError(f"{folder}: holds no readable image of this split")
 
@@ -32,4 +34,6 @@ class NeighbourPicker:
         return [Scene(str(self.table.names[row]), bool(self.table.people[row] >= PEOPLED_FROM)) for row in rows]
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(self.table.neighbours.tobytes() + (self.table.people >= PEOPLED_FROM).tobytes()).hexdigest()
+        return hashlib.sha256(
+            self.table.neighbours.tobytes() + (self.table.people >= PEOPLED_FROM).tobytes()
+        ).hexdigest()

@@ -12,6 +12,7 @@ PROBES = 16
 def build_search(vectors: np.ndarray) -> faiss.Index:
     """Exact search while it is quick; past that, inverted lists of 8-bit vectors, a quarter of the memory."""
     count, dimensions = vectors.shape
+    search: faiss.Index
     if count <= EXACT_UP_TO:
         search = faiss.IndexFlatIP(dimensions)
     else:

@@ -25,9 +25,9 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="komawari", description="Find the frames of comic pages.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    model = argparse.ArgumentParser(add_help=False)
+    model = _Parser(add_help=False)
     model.add_argument("--model", metavar="NAME|PATH", help="fast (the default), sam, or a checkpoint")
-    order = argparse.ArgumentParser(add_help=False)
+    order = _Parser(add_help=False)
     order.add_argument("--direction", choices=("ltr", "rtl"), default="ltr", type=str.lower, help="rtl for manga")
     order.add_argument("--order", choices=("rows", "columns"), default="rows", help="columns for four-panel manga")
 
@@ -48,7 +48,9 @@ def _parser() -> argparse.ArgumentParser:
 
     sheet = commands.add_parser("sheet", help="draw a contact sheet of labelled pages")
     sheet.add_argument("data", type=Path, metavar="DIR")
-    sheet.add_argument("-o", "--output", type=Path, default=Path("sheet.jpg"), metavar="FILE", help="default: sheet.jpg")
+    sheet.add_argument(
+        "-o", "--output", type=Path, default=Path("sheet.jpg"), metavar="FILE", help="default: sheet.jpg"
+    )
     sheet.add_argument("--count", type=int, default=24, help="default: 24")
     sheet.add_argument("--plain", action="store_true", help="leave the labels off")
 

@@ -51,7 +51,9 @@ def generate(options: GenerateOptions) -> None:
             raise KomawariError(f"{out}: lies inside {folder}, where its pages would be taken for art")
     press, engine = Press(generator, options.quality), ENGINES[options.engine]
     identity = _identity(options, generator)
-    written = write_shards(out, options.count, options.shard_size, identity, lambda n: engine(press, n, options.workers))
+    written = write_shards(
+        out, options.count, options.shard_size, identity, lambda n: engine(press, n, options.workers)
+    )
     notify(f"{out}: {options.count} pages, {written} of them new")
 
 

@@ -28,7 +28,12 @@ from komawari.options import BenchOptions, GenerateOptions, IndexOptions, TrainO
 CONFIGS = "komawari.conf"
 PATH_OPTIONS = ("art", "cache", "characters", "data", "fonts", "index", "init", "models", "out", "text")
 
-for _name, _schema in {"index": IndexOptions, "generate": GenerateOptions, "train": TrainOptions, "bench": BenchOptions}.items():
+for _name, _schema in {
+    "index": IndexOptions,
+    "generate": GenerateOptions,
+    "train": TrainOptions,
+    "bench": BenchOptions,
+}.items():
     ConfigStore.instance().store(f"{_name}_schema", _schema)
 
 

@@ -89,7 +89,9 @@ class Cast:
                 source = cv2.pyrDown(source)
             step = (bottom - top) / source.shape[0]
             first_pixel = linear @ (left + step / 2, top + step / 2) + offset - 0.5
-            pixels = cv2.warpAffine(source, np.column_stack([linear * step, first_pixel]), (window.width, window.height))
+            pixels = cv2.warpAffine(
+                source, np.column_stack([linear * step, first_pixel]), (window.width, window.height)
+            )
         else:
             pixels = np.zeros((window.height, window.width, 4), np.uint8)
             draw_puppet(pixels, Puppet.named(figure.character), figure.pose, np.column_stack([linear, offset]))

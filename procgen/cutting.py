@@ -52,7 +52,11 @@ class Cutter:
         start = cell.corners[:, axis].min() - gutter / 2
         parts = []
         for at in start + (cell.size[axis] + gutter) * shares[:-1] / shares[-1]:
-            degrees = dice.sign() * dice.uniform(2.5, dice.choice((10, 24 if axis == ACROSS else 17))) if dice.chance(self.slant) else 0
+            degrees = (
+                dice.sign() * dice.uniform(2.5, dice.choice((10, 24 if axis == ACROSS else 17)))
+                if dice.chance(self.slant)
+                else 0
+            )
             width = -self.border if dice.chance(self.shared) else gutter
             for angle in (degrees, degrees / 3):
                 first, rest = cell.cut(axis, at, angle, width)

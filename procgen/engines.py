@@ -1,6 +1,7 @@
 """Runs a generator in this process, in several, or on a Ray cluster. Every engine yields pages in order."""
 
 import io
+import logging
 import multiprocessing
 import os
 import signal
@@ -122,7 +123,7 @@ def run_on_ray(press: Press, numbers: Iterable[int], workers: int) -> Pages:
             "_node_ip_address": "127.0.0.1",
         }
         try:
-            ray.init(address, logging_level="error", **(local if address == "local" else {}))
+            ray.init(address, logging_level=logging.ERROR, **(local if address == "local" else {}))
             if (cores := int(ray.cluster_resources().get("CPU", 0))) < 1:
                 raise KomawariError(f"the Ray cluster at {address} offers no CPU")
             remote: Any = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(Press)

@@ -69,9 +69,20 @@ class Generator:
         scanned = dice.chance(style.scanned)
         wear = plan_wear(dice, layout.width, layout.height, style.sheet == "spread", monochrome) if scanned else None
         return PagePlan(
-            name, dice.new_seed(), layout.width, layout.height, direction, paper, foot,
-            _pen(dice, style, layout, paper, monochrome), frames, stage.overhangs, letterer.placed, letterer.rules, wear,
-        )  # fmt: skip
+            style=name,
+            seed=dice.new_seed(),
+            width=layout.width,
+            height=layout.height,
+            direction=direction,
+            paper=paper,
+            paper_foot=foot,
+            pen=_pen(dice, style, layout, paper, monochrome),
+            frames=frames,
+            overhangs=stage.overhangs,
+            lettering=letterer.placed,
+            rules=letterer.rules,
+            wear=wear,
+        )
 
     def render(self, plan: PagePlan, name: str = "") -> tuple[np.ndarray, Page]:
         painter = Painter(plan, self.art, self.cast)
@@ -126,7 +137,9 @@ def _letter(letterer: Letterer, stage: Stage, frames: list[FramePlan]) -> None:
         letterer.letter_frame(frame, visible, faces, bare=stage.stick)
     for slot in layout.slots:
         if slot.kind == "blank":
-            letterer.letter_blank(shapely.Polygon(slot.outline).intersection(page).difference(shapely.union_all(shapes)))
+            letterer.letter_blank(
+                shapely.Polygon(slot.outline).intersection(page).difference(shapely.union_all(shapes))
+            )
     if layout.foot:
         letterer.letter_foot(layout.foot)
 

@@ -70,7 +70,9 @@ def _live_area(dice: Dice, style: Style, layout: Layout) -> Bounds:
         band = min(dice.uniform(0.04, 0.14) * layout.unit, 0.2 * layout.height)
         if dice.chance(0.2):  # credits, or a caption to the whole page
             bottom += band
-            layout.titles.append((left, layout.height - bottom + 2, layout.width - right, layout.height - bottom + band))
+            layout.titles.append(
+                (left, layout.height - bottom + 2, layout.width - right, layout.height - bottom + band)
+            )
         else:
             layout.titles.append((left, top / 2, layout.width - right, top + band - 2))
             top += band

@@ -40,7 +40,11 @@ class Letterer:
         self.pen = dice.choice((1, 1, 2)) if self.layout.unit < 1300 else 3
         self.white = self.paper if min(self.paper) > 190 else WHITE
         self.on_paper = BLACK if sum(self.paper) > 330 else WHITE
-        self.caption_fill = self.white if self.monochrome or dice.chance(0.3) else dice.colour((0.15, 0.7), (0.85, 1), dice.gauss(0.13, 0.15))
+        self.caption_fill = (
+            self.white
+            if self.monochrome or dice.chance(0.3)
+            else dice.colour((0.15, 0.7), (0.85, 1), dice.gauss(0.13, 0.15))
+        )
         self.spill = dice.choice((0.3, 1, 1, 3)) * self.style.overhang * 1.2
         self.opens_border = dice.chance(0.2) and self.white == self.paper
         self.unlined = dice.chance(0.5)  # balloons on painted frames have no outline
@@ -191,7 +195,11 @@ class Letterer:
                 x0 + inset + half[0] + dice.choice((0, 0, 1, dice.random())) * (x1 - x0 - 2 * inset - 2 * half[0]),
                 y0 + inset + half[1] + dice.choice((0, 0, 0, 1, dice.random())) * (y1 - y0 - 2 * inset - 2 * half[1]),
             ])  # fmt: skip
-            if 2 * half[0] <= x1 - x0 and half[1] < (0.45 if block.vertical else 0.3) * (y1 - y0) and self._fits(centre, half, None, faces):
+            if (
+                2 * half[0] <= x1 - x0
+                and half[1] < (0.45 if block.vertical else 0.3) * (y1 - y0)
+                and self._fits(centre, half, None, faces)
+            ):
                 box = self._box((*(centre - half), *(centre + half)), self.caption_fill, BLACK)
                 self._put(replace(block, balloon=box), centre, half)
                 return
@@ -202,7 +210,9 @@ class Letterer:
             half = half + 0.3 * block.size
             centre = self._spot(area.bounds, half + 2)
             if self._fits(centre, half, area, faces):
-                ink, rim = (colour, None) if colour else self.dice.choice(((BLACK, WHITE), (BLACK, WHITE), (WHITE, BLACK)))
+                ink, rim = (
+                    (colour, None) if colour else self.dice.choice(((BLACK, WHITE), (BLACK, WHITE), (WHITE, BLACK)))
+                )
                 self._put(replace(block, colour=ink, rim=rim), centre, half)
                 return
 

@@ -21,7 +21,15 @@ def plan_look(dice: Dice, kind: str, paper: Colour) -> Look:
         gamma = dice.scale(0.75, 1.5)
         if dice.chance(0.4):  # a colourist's cast over the whole page
             light = mix(light, dice.colour((0.15, 0.7), (0.45, 1)), dice.random())
-    return Look(kind, dark, light, gamma, dice.uniform(0.6, 1.6), dice.choice((1, dice.uniform(0.35, 1))), dice.choice((0, 0, 3, 4, 5, 6)))
+    return Look(
+        kind,
+        dark,
+        light,
+        gamma,
+        dice.uniform(0.6, 1.6),
+        dice.choice((1, dice.uniform(0.35, 1))),
+        dice.choice((0, 0, 3, 4, 5, 6)),
+    )
 
 
 def apply_look(pixels: np.ndarray, look: Look) -> np.ndarray:

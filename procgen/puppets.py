@@ -54,7 +54,10 @@ class _Brush:
     def limb(self, joints: np.ndarray, girth: float, colour: Colour) -> None:
         along = joints[-1] - joints[0]
         across = np.array([-along[1], along[0]]) / np.hypot(*along) * girth * np.array([[1], [0.85], [0.6]])
-        self.shape(smooth(np.concatenate([joints + across, (joints - across)[::-1]])[[0, 0, 1, 2, 2, 3, 3, 4, 5, 5]], 1), colour)
+        self.shape(
+            smooth(np.concatenate([joints + across, (joints - across)[::-1]])[[0, 0, 1, 2, 2, 3, 3, 4, 5, 5]], 1),
+            colour,
+        )
 
 
 def draw_puppet(pixels: np.ndarray, puppet: Puppet, pose: int, matrix: np.ndarray) -> None:
@@ -112,7 +115,9 @@ def _body(brush: _Brush, puppet: Puppet, skin: Colour, traits: Dice, moves: Dice
         brush.limb(leg, waist / 2, legs)
         brush.shape(oval(leg[2, 0] + 0.1 * side, leg[2, 1], 0.45 * waist, 0.17, 12), grey(40))
     if traits.chance(0.35):
-        brush.shape([(-waist, hip - 0.3), (waist, hip - 0.3), (1.5 * waist, 1.4 * hip), (-1.5 * waist, 1.4 * hip)], legs)
+        brush.shape(
+            [(-waist, hip - 0.3), (waist, hip - 0.3), (1.5 * waist, 1.4 * hip), (-1.5 * waist, 1.4 * hip)], legs
+        )
     brush.shape([(-0.2, 0.2), (0.2, 0.2), (0.24, 1), (-0.24, 1)], skin)
     half = [(0.22, 0.62), (shoulder, 0.8), (shoulder, 1.2), (waist, 0.75 * hip), (waist * 1.1, hip), (waist, hip)]
     brush.shape(smooth([(0, 1.05), *half, *((-x, y) for x, y in reversed(half))], 1), top)

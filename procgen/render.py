@@ -103,7 +103,9 @@ class Painter:
         if tight.empty:
             return
         if halo:
-            rim = cv2.min(cv2.dilate(alpha, np.ones((2 * halo + 1,) * 2, np.uint8)), window.relative_to(within).of(clip))
+            rim = cv2.min(
+                cv2.dilate(alpha, np.ones((2 * halo + 1,) * 2, np.uint8)), window.relative_to(within).of(clip)
+            )
             canvas.paint(window, wash(window.width, window.height, figure.look.light), rim)
         window = Window(window.x + tight.x, window.y + tight.y, tight.width, tight.height)
         alpha = tight.of(alpha)

@@ -22,7 +22,9 @@ class EndlessPages(IterableDataset):
         self.generator, self.transform, self.start = generator, transform, start
         # Read here, since a spawned loader process is no member of the group.
         distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
-        self.rank, self.ranks = (torch.distributed.get_rank(), torch.distributed.get_world_size()) if distributed else (0, 1)
+        self.rank, self.ranks = (
+            (torch.distributed.get_rank(), torch.distributed.get_world_size()) if distributed else (0, 1)
+        )
 
     def __iter__(self) -> Iterator[Any]:
         worker, workers = 0, 1

@@ -78,13 +78,20 @@ class CornerDecoder(nn.Module):
         tokens, image = self.transformer(image.permute(0, 3, 1, 2), grid, tokens)
 
         # Each cell holds its four finer cells side by side until the maps, which are small, are put in place.
-        folded = detail.unflatten(2, (rows, 2)).unflatten(4, (columns, 2)).permute(0, 2, 4, 3, 5, 1).reshape(pages, 1, -1, 64)
+        folded = (
+            detail.unflatten(2, (rows, 2))
+            .unflatten(4, (columns, 2))
+            .permute(0, 2, 4, 3, 5, 1)
+            .reshape(pages, 1, -1, 64)
+        )
         fine = self.upscale_norm((self.upscale(image).view(pages, each, -1, 64) + folded).flatten(0, 1)).relu()
         filters = torch.stack([make(tokens[:, 1 + i]) for i, make in enumerate(self.filters)], 1)
         maps = (filters @ fine.transpose(1, 2)).float().unflatten(2, (rows, columns, 2, 2))
         maps = maps.transpose(3, 4).reshape(len(prompt), -1, 2 * rows, 2 * columns)
 
-        under = nn.functional.grid_sample(detail.float(), 2 * points[:, None] - 1, padding_mode="border", align_corners=False)
+        under = nn.functional.grid_sample(
+            detail.float(), 2 * points[:, None] - 1, padding_mode="border", align_corners=False
+        )
         confidence = self.confidence(torch.cat([tokens[:, 0], under.permute(0, 3, 2, 1).reshape(-1, 64)], 1)).float()
         if self.corner_mlp:
             return Answer(0.5 + self.corner_mlp(tokens[:, 2]).float().view(-1, 4, 2) / 2, confidence, maps[:, 0], None)

@@ -42,7 +42,9 @@ class Encoder:
     def network(self) -> nn.Module:
         network = load_sam(self.config.encoder).image_encoder
         grid = (self.config.height // PATCH, self.config.width // PATCH)
-        positions = nn.functional.interpolate(network.pos_embed.permute(0, 3, 1, 2), grid, mode="bicubic", antialias=True)
+        positions = nn.functional.interpolate(
+            network.pos_embed.permute(0, 3, 1, 2), grid, mode="bicubic", antialias=True
+        )
         network.pos_embed = nn.Parameter(positions.permute(0, 2, 3, 1), requires_grad=False)
         for block in network.blocks:
             block.attn = FoldedAttention(block.attn)

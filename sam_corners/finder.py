@@ -1,5 +1,7 @@
 """Answers a point with a frame, and a page with the frames that a grid of points finds."""
 
+import os
+
 import numpy as np
 import shapely
 import torch
@@ -7,18 +9,18 @@ from torch import Tensor
 
 from comicpage.choosing import choose_frames
 from comicpage.finder import FrameFinder, PreparedPage
-from comicpage.geometry import best_quad, canonical, suppress
+from comicpage.geometry import canonical, suppress
 from comicpage.page import Frame
 from comicpage.snapping import fit_to_side_maps, snap_to_page
 from sam_corners.decoder import CornerDecoder, soft_argmax
 from sam_corners.encoder import Encoder
-import os
-P=lambda k,v: float(os.environ.get(k,v))
 
-GRID = int(P('GRID',8))
+P = lambda k, v: float(os.environ.get(k, v))
+
+GRID = int(P("GRID", 8))
 AT_ONCE = 16  # prompts
-SHARPENING = P('SH',2)  # of heat maps, so that two likely corners give one of them and not a point between
-REACH = P('SR',0.08)  # how far a side may move to its map, as a share of the frame's extent
+SHARPENING = P("SH", 2)  # of heat maps, so that two likely corners give one of them and not a point between
+REACH = P("SR", 0.08)  # how far a side may move to its map, as a share of the frame's extent
 SAME_FRAME = 0.85  # the IoU above which NMS keeps only the better answer
 
 
@@ -36,7 +38,9 @@ class SamPage(PreparedPage):
     def __init__(self, pixels: np.ndarray, small: np.ndarray, features: Tensor, decoder: CornerDecoder) -> None:
         super().__init__(pixels)
         self.decoder, self.device = decoder, decoder.point.device
-        self.embedding, self.detail, maps = decoder.neck(torch.tensor(small[None], device=self.device), features.to(self.device))
+        self.embedding, self.detail, maps = decoder.neck(
+            torch.tensor(small[None], device=self.device), features.to(self.device)
+        )
         self.maps = maps[0].sigmoid().cpu().numpy()
         self.map_size = self.maps.shape[:0:-1]
 
@@ -49,7 +53,9 @@ class SamPage(PreparedPage):
     def _frames(self) -> list[Frame]:
         places = (np.arange(GRID) + 0.5) / GRID
         points = np.array([(x, y) for y in places for x in places])
-        answers = [frame for start in range(0, len(points), AT_ONCE) for frame in self._ask(points[start : start + AT_ONCE])]
+        answers = [
+            frame for start in range(0, len(points), AT_ONCE) for frame in self._ask(points[start : start + AT_ONCE])
+        ]
         proposed = np.reshape([frame.corners for frame in suppress(answers, SAME_FRAME)], (-1, 4, 2))
         chosen = choose_frames(self.maps, proposed, only_quads=True)
         return snap_to_page(chosen, self.map_size, self.pixels)
@@ -60,11 +66,14 @@ class SamPage(PreparedPage):
         answer = self.decoder.answer(self.embedding, self.detail, self.embedding.new_tensor(points[None]))
         corners = answer.corners if answer.heat is None else soft_argmax(SHARPENING * answer.heat)
         inside, quality = answer.confidence.sigmoid().cpu().numpy().T
-        quads = [_untangled(quad) for quad in corners.cpu().numpy()[inside > P('IN',0.5)] * self.map_size]
+        quads = [_untangled(quad) for quad in corners.cpu().numpy()[inside > P("IN", 0.5)] * self.map_size]
         if not quads:
             return []
         fitted = fit_to_side_maps(np.array(quads), self.maps[1:], REACH)
-        return [Frame(_untangled(q), float(score)) for q, score in zip(fitted, (inside * quality)[inside > P('IN',0.5)], strict=True)]
+        return [
+            Frame(_untangled(q), float(score))
+            for q, score in zip(fitted, (inside * quality)[inside > P("IN", 0.5)], strict=True)
+        ]
 
 
 def _untangled(corners: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The part of the decoder that runs once for a page, whatever the number of prompts."""
 
-import torch
 from torch import Tensor, nn
 
 from sam_corners.encoder import normalised
@@ -49,7 +48,7 @@ class Neck(nn.Module):
         self.up_8, self.detail = nn.ConvTranspose2d(128, 64, 2, 2), _stage(64, 64)
         self.up_4 = nn.ConvTranspose2d(64, 32, 2, 2)
         self.maps = nn.Sequential(_stage(32, 32), nn.Conv2d(32, 4 * MAPS, 3, padding=1), nn.PixelShuffle(2))
-        self.maps[1].bias.data[4:] = -4
+        self.get_parameter("maps.1.bias").data[4:] = -4  # sides are rare
         self.embedding.weight.data *= 0.1
 
     def forward(self, pixels: Tensor, features: Tensor, flip: int = 0) -> tuple[Tensor, Tensor, Tensor]:

@@ -26,7 +26,10 @@ RENAMES = (
     (r"mask_embed\.layer_norm2", "mask_downscaling.4"),
     (r"mask_embed\.conv3", "mask_downscaling.6"),
     (r"\.point_embed\.", ".point_embeddings."),
-    (r"^(shared_image|prompt_encoder\.shared)_embedding.*", "prompt_encoder.pe_layer.positional_encoding_gaussian_matrix"),
+    (
+        r"^(shared_image|prompt_encoder\.shared)_embedding.*",
+        "prompt_encoder.pe_layer.positional_encoding_gaussian_matrix",
+    ),
     (r"upscale_conv1", "output_upscaling.0"),
     (r"upscale_layer_norm", "output_upscaling.1"),
     (r"upscale_conv2", "output_upscaling.3"),
@@ -50,5 +53,7 @@ def load_sam(encoder: str) -> Sam:
     try:
         sam.load_state_dict({_renamed(key): value for key, value in load_file(path).items()}, assign=True)
     except (SafetensorError, RuntimeError) as error:
-        raise KomawariError(f"{path}: is not SAM {encoder} ({first_line(error)}); delete it and fetch it again") from error
+        raise KomawariError(
+            f"{path}: is not SAM {encoder} ({first_line(error)}); delete it and fetch it again"
+        ) from error
     return sam.requires_grad_(False)

@@ -63,8 +63,11 @@ def draw_prompts(page: Page, config: SamConfig, numbers: np.random.Generator) ->
         if not config.canonical_order:  # any order, but the same one for the same frame
             quads[row] = np.random.default_rng(zlib.crc32(quads[row].tobytes())).permutation(quads[row])
     return {
-        "points": (points[[numbers.choice(np.flatnonzero(owners == owner)) for owner in chosen]] / size).astype(np.float32),
+        "points": (points[[numbers.choice(np.flatnonzero(owners == owner)) for owner in chosen]] / size).astype(
+            np.float32
+        ),
         "inside": ~outside,
         "corners": (quads / size).astype(np.float32),
-        "masks": owner_map(stacked, *(size // HEAT_STRIDE), HEAT_STRIDE) == chosen[:, None, None],
+        "masks": owner_map(stacked, config.width // HEAT_STRIDE, config.height // HEAT_STRIDE, HEAT_STRIDE)
+        == chosen[:, None, None],
     }

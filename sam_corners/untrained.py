@@ -40,7 +40,9 @@ class _MaskPage(PreparedPage):
         sparse, dense = sam.prompts((point, point.new_ones(1, 1)), None, None)
         masks, scores = sam.masks(self.features, sam.prompts.get_dense_pe(), sparse, dense, multimask_output=False)
         mask = (masks[0, 0] > 0).byte().cpu().numpy()
-        outline = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea, default=None)
+        outline = max(
+            cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea, default=None
+        )
         if outline is None or cv2.contourArea(outline) < 4:
             return None
         corners = (cv2.convexHull(outline)[:, 0] + 0.5) / mask.shape[::-1] * size

@@ -38,7 +38,10 @@ def refusal(cli):
 def pages(tmp_path_factory):
     """A small labelled set in two shards."""
     out = tmp_path_factory.mktemp("pages")
-    assert main(["generate", f"out={out}", "count=6", "shard_size=3", "style=western", "style.western.width=[400,400]"]) == 0
+    assert (
+        main(["generate", f"out={out}", "count=6", "shard_size=3", "style=western", "style.western.width=[400,400]"])
+        == 0
+    )
     return out
 
 

@@ -19,7 +19,9 @@ def box(*bounds):
 
 
 def draw_person(draw, x, y, size, colour, pen=2):
-    draw.rounded_rectangle((x - 0.8 * size, y + 0.5 * size, x + 0.8 * size, y + 2.6 * size), size / 2, colour, "black", pen)
+    draw.rounded_rectangle(
+        (x - 0.8 * size, y + 0.5 * size, x + 0.8 * size, y + 2.6 * size), size / 2, colour, "black", pen
+    )
     draw.ellipse((x - 0.6 * size, y - 0.7 * size, x + 0.6 * size, y + 0.7 * size), "bisque", "black", pen)
     for side in (-0.25, 0.25):
         draw.circle((x + side * size, y - 0.1 * size), 0.07 * size, "black")
@@ -42,7 +44,9 @@ def draw_page(boxes=FIVE, size=(800, 1140), paper="white", pen=3, sparse=False):
             draw.ellipse((-0.3 * width, 0.65 * height, 1.1 * width, 1.8 * height), "olivedrab", "black", 2)
             draw_balloon(draw, 0.6 * width, 0.2 * height, unit / 6)
         colour = "white" if sparse else tuple(numbers.randint(30, 220) for _ in "rgb")
-        draw_person(draw, width * numbers.uniform(0.3, 0.6), 0.55 * height, unit / (9 if sparse else 6), colour, max(1, pen - 1))
+        draw_person(
+            draw, width * numbers.uniform(0.3, 0.6), 0.55 * height, unit / (9 if sparse else 6), colour, max(1, pen - 1)
+        )
         draw.rectangle((0, 0, width - 1, height - 1), None, "black", pen)
         image.paste(art, (x0, y0))
     return image

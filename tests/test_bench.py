@@ -13,7 +13,9 @@ def test_whole_page_figures_on_a_case_worked_by_hand():
     truth = Page(300, 400, [first, second])
     found = [[first, second], [second, first], [box(0, 0, 100, 60), second, box(200, 0, 300, 100)], []]
     figures = page_figures([score_page(truth, Page(300, 400, frames)) for frames in found])
-    assert figures == pytest.approx({"F1@0.5": 12 / 15, "F1@0.9": 10 / 15, "IoU": 5.6 / 8, "corner%": 0, "pages_right": 0.25})
+    assert figures == pytest.approx(
+        {"F1@0.5": 12 / 15, "F1@0.9": 10 / 15, "IoU": 5.6 / 8, "corner%": 0, "pages_right": 0.25}
+    )
 
 
 def test_published_figures_on_a_case_worked_by_hand():
@@ -33,7 +35,7 @@ def test_bench_scores_every_model_and_baseline(cli, pages, tmp_path):
     results = json.loads((tmp_path / "report" / "bench.json").read_text())["results"][str(pages)]
     assert list(results) == ["fast", "sam", "sam-untrained", "halford"]
     assert results["sam"]["point"]["IoU"] > results["sam-untrained"]["point"]["IoU"] > 0
-    assert 0 < results["fast"]["cost"]["cpu_ms"]
+    assert results["fast"]["cost"]["cpu_ms"] > 0
 
 
 def test_a_mistyped_model_fails_at_once(refusal, pages):

@@ -34,6 +34,7 @@ SAVERS = {
     "palette": lambda path: GREY.convert("P").save(path, "GIF"),
     "cmyk": lambda path: GREY.convert("CMYK").save(path, "TIFF"),
     "16-bit": lambda path: Image.fromarray(np.asarray(GREY).astype(np.uint16) * 257).save(path, "PNG"),
+    "float": lambda path: Image.fromarray(np.asarray(GREY, np.float32) / 255).save(path, "TIFF"),
     "exif": turned,
     "transparent": ink_on_glass,
 }
@@ -83,10 +84,17 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 
 bounds = st.tuples(*[st.integers(0, 400)] * 2, *[st.integers(401, 800)] * 2)
-boxes = st.builds(Box, st.sampled_from(["text", "face", "body"]), bounds, st.just(0.5), st.none() | st.text(), st.none() | st.text())
+boxes = st.builds(
+    Box, st.sampled_from(["text", "face", "body"]), bounds, st.just(0.5), st.none() | st.text(), st.none() | st.text()
+)
 
 
-@given(st.lists(bounds, max_size=5), st.lists(boxes, max_size=5), st.lists(bounds, max_size=2), st.sampled_from(["ltr", "rtl"]))
+@given(
+    st.lists(bounds, max_size=5),
+    st.lists(boxes, max_size=5),
+    st.lists(bounds, max_size=2),
+    st.sampled_from(["ltr", "rtl"]),
+)
 def test_coco_round_trip(tmp_path_factory, frames, boxes, ignore, direction):
     page = Page(800, 900, [box(*b) for b in frames], boxes, direction, "巻/1.png", ("frame", "text"), ignore)
     path = tmp_path_factory.mktemp("coco") / "labels.json"

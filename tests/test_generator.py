@@ -73,7 +73,9 @@ def test_a_page_depends_only_on_the_seed_and_its_number():
 
 @pytest.mark.parametrize("scanned", [0, 1])
 def test_polygons_follow_the_outer_edge_of_the_ink(scanned):
-    generator = western(scanned=scanned, negative=0, wobbly=0, rounded_corners=0, slanted=0.7, inset=0, staggered=0, bleed=0.3)
+    generator = western(
+        scanned=scanned, negative=0, wobbly=0, rounded_corners=0, slanted=0.7, inset=0, staggered=0, bleed=0.3
+    )
     for number in range(10):
         plan = generator.plan(number)
         dark = replace(AS_IS, light=BLACK)
@@ -96,7 +98,9 @@ def test_a_text_box_holds_just_the_ink_of_its_string(japanese):
         texts = [box for box in generator.render(plan)[1].boxes if box.category == "text"]
         blocks = [block for block in plan.lettering if block.labelled]
         assert [box.text for box in texts] == [block.text for block in blocks]
-        assert texts and all(is_japanese(box.text) == block.vertical == japanese for box, block in zip(texts, blocks, strict=True))
+        assert texts and all(
+            is_japanese(box.text) == block.vertical == japanese for box, block in zip(texts, blocks, strict=True)
+        )
         for box, block in list(zip(texts, blocks, strict=True))[:4]:
             inked = ([replace(b, colour=ink) if b is block else b for b in plan.lettering] for ink in (BLACK, WHITE))
             dark, light = (generator.render(replace(plan, lettering=blocks))[0][..., 0].astype(int) for blocks in inked)
@@ -110,20 +114,29 @@ def test_face_and_body_boxes_cover_what_shows_after_clipping_and_occlusion(tmp_p
     figure[40:120, 50:130] = (255, 0, 0, 255)
     Image.fromarray(figure).save(tmp_path / "doll.png")
     (tmp_path / "faces.json").write_text(json.dumps({"doll.png": [50, 40, 130, 120]}))
-    generator = western(f"characters={tmp_path}", scanned=0, stick_figures=0, giant=0, frameless=0, paper="{white:1,colour:0,cream:0}")
+    generator = western(
+        f"characters={tmp_path}", scanned=0, stick_figures=0, giant=0, frameless=0, paper="{white:1,colour:0,cream:0}"
+    )
     checked = Counter()
     for number in range(30):
         plan = generator.plan(number)
         blank = replace(AS_IS, dark=WHITE)
         figures = [f for frame in plan.frames for f in frame.figures][number % 3 :][:1]
         frames = [
-            replace(f, backdrop=replace(f.backdrop, look=blank), figures=[replace(g, look=AS_IS) for g in f.figures if g in figures])
+            replace(
+                f,
+                backdrop=replace(f.backdrop, look=blank),
+                figures=[replace(g, look=AS_IS) for g in f.figures if g in figures],
+            )
             for f in plan.frames
         ]
         lettering = [
-            replace(b, colour=BLACK, balloon=b.balloon and replace(b.balloon, fill=WHITE, strokes=[])) for b in plan.lettering
+            replace(b, colour=BLACK, balloon=b.balloon and replace(b.balloon, fill=WHITE, strokes=[]))
+            for b in plan.lettering
         ]
-        pixels, page = generator.render(replace(plan, frames=frames, overhangs=[], lettering=lettering, pen=replace(plan.pen, ink=BLACK)))
+        pixels, page = generator.render(
+            replace(plan, frames=frames, overhangs=[], lettering=lettering, pen=replace(plan.pen, ink=BLACK))
+        )
         red, green, blue = pixels.astype(int).transpose(2, 0, 1)
         shown = {"face": red - np.maximum(green, blue) > 40, "body": np.maximum(red, blue) - green > 100}
         for box in (box for box in page.boxes if box.category != "text"):
@@ -136,7 +149,16 @@ def test_face_and_body_boxes_cover_what_shows_after_clipping_and_occlusion(tmp_p
 def test_scenes_that_may_hold_people_are_marked_to_ignore(tmp_path):
     Image.new("RGB", (300, 300), (0, 255, 0)).save(tmp_path / "scene.png")
     looks = "{colour:1,inked:0,tint:0,grey:0,line:0,stark:0}"
-    generator = western(f"art={tmp_path}", scanned=0, look=looks, backdrop="{drawn:0,plain:0,effect:0}", props=0, sound=0, stick_figures=0, frameless=0)
+    generator = western(
+        f"art={tmp_path}",
+        scanned=0,
+        look=looks,
+        backdrop="{drawn:0,plain:0,effect:0}",
+        props=0,
+        sound=0,
+        stick_figures=0,
+        frameless=0,
+    )
     plan = generator.plan(1)
     frames = [replace(f, figures=[], backdrop=replace(f.backdrop, look=AS_IS)) for f in plan.frames]
     pixels, page = generator.render(replace(plan, frames=frames, overhangs=[]))
@@ -164,7 +186,9 @@ def test_art_is_split_by_work():
     held_out = [[in_split(f"books_work{w}_{n}.jpg", "test") for n in range(5)] for w in range(200)]
     assert all(len(set(files)) == 1 for files in held_out)
     assert 15 < sum(files[0] for files in held_out) < 50
-    assert all(in_split(f"w{w}_1.jpg", "train") != held for w in range(200) for held in [in_split(f"w{w}_1.jpg", "test")])
+    assert all(
+        in_split(f"w{w}_1.jpg", "train") != held for w in range(200) for held in [in_split(f"w{w}_1.jpg", "test")]
+    )
 
 
 def name_of(pixels, page):

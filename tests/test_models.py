@@ -1,5 +1,7 @@
 """The shipped weights, on pages that other tools get wrong."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from helpers import FIVE, assert_frames, box, draw_balloon, draw_page, draw_person
@@ -86,7 +88,7 @@ def test_a_round_frame_has_more_corners_and_the_others_four(fast):
 
 def test_a_long_webtoon_is_joined_across_its_tiles(fast):
     tops = np.cumsum([100, *[700, 1150, 850, 2400] * 4])
-    boxes = [(60, int(top), 660, int(below) - 200) for top, below in zip(tops, tops[1:], strict=False)]
+    boxes = [(60, int(top), 660, int(below) - 200) for top, below in pairwise(tops)]
     assert_frames(fast.detect(draw_page(boxes, (720, int(tops[-1])))), boxes)
 
 

@@ -56,7 +56,9 @@ def test_sam_variants_train_and_share_the_cached_features(cli, pages, tmp_path):
 def test_fast_writes_onnx_that_agrees_with_its_trainable_form(cli, pages, tmp_path):
     assert cli("train", "init=fast", f"data={pages}", "out=out", "steps=1", "batch_size=1", "workers=1")[0] == 0
     pixels = np.asarray(draw_page())
-    first, second = (komawari.load(tmp_path / "out" / name).read(pixels)[0] for name in ("best.onnx", "best.safetensors"))
+    first, second = (
+        komawari.load(tmp_path / "out" / name).read(pixels)[0] for name in ("best.onnx", "best.safetensors")
+    )
     assert first[0].max() > 0.9 and np.abs(first - second).max() < 0.05
 
 
@@ -86,7 +88,9 @@ def test_prompts_belong_to_the_topmost_frame_and_some_to_none():
     page = Page(448, 448, [box(20, 20, 428, 300), box(40, 40, 160, 160), Frame([(20, 320), (428, 320), (20, 430)])])
     prompts = draw_prompts(page, SamConfig(prompts=200), np.random.default_rng(0))
     assert 10 < (~prompts["inside"]).sum() < 50
-    for point, inside, corners in zip(448 * prompts["points"], prompts["inside"], 448 * prompts["corners"], strict=True):
+    for point, inside, corners in zip(
+        448 * prompts["points"], prompts["inside"], 448 * prompts["corners"], strict=True
+    ):
         frame = page.frame_at(*point)
         assert inside == (frame is not None)
         if frame:

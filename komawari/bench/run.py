@@ -86,7 +86,9 @@ def _print(heading: str, results: dict[str, dict[str, Any]]) -> None:
     for key, title in TABLES.items():
         if names := list(next(iter(results.values()))[key]):
             console.print(f"\n{title}")
-            table = Table("model", *(Column(Text(name), justify="right") for name in names), box=box.MARKDOWN, show_edge=False)
+            table = Table(
+                "model", *(Column(Text(name), justify="right") for name in names), box=box.MARKDOWN, show_edge=False
+            )
             for model, figures in results.items():
                 table.add_row(Text(model), *(_cell(figures[key][name], 1 if key == "cost" else 3) for name in names))
             console.print(table)

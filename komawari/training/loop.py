@@ -90,7 +90,9 @@ def _fingerprint(samples: list[Sample]) -> str:
     return digest.hexdigest()[:16]
 
 
-def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, training: list[Sample], validation: list[Sample]) -> float:
+def _fit(
+    fabric: Fabric, learner: Learner, options: TrainOptions, training: list[Sample], validation: list[Sample]
+) -> float:
     out = Path(options.out)
     cache = Path(options.cache) if options.cache else out / "cache"
     network = fabric.setup_module(learner.network.to(memory_format=torch.channels_last))
@@ -107,7 +109,7 @@ def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, training: list
             network.train(record.step < FIXED_NORMS_FROM * options.steps)
             losses = learner.losses(network, fabric.to_device(batch))
             network.zero_grad()
-            fabric.backward(sum(losses.values()))
+            fabric.backward(torch.stack(list(losses.values())).sum())
             norm = torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
             require(bool(norm.isfinite()), f"training diverged at step {record.step}; lower the learning rates")
             optimisers.step(rate_at(record.step, options.steps))

@@ -1,0 +1,73 @@
+"""The generator's speed, scaling and memory, on Linux.
+
+python benchmarks/generator.py speed|memory [OVERRIDE ...]
+"""
+
+import io
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+PAGES = 200
+SCALING_PAGES = 600
+
+
+@dataclass
+class Usage:
+    clock: float
+    processor: float
+    megabytes: float  # the greatest of any run so far
+
+
+def generate(out: Path, *overrides: str) -> Usage:
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    subprocess.run([sys.executable, "-P", "-m", "komawari", "generate", f"out={out}", *overrides], check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    processor = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Usage(time.perf_counter() - start, processor, after.ru_maxrss / 1024)
+
+
+def encoding_seconds(folder: Path) -> float:
+    seconds = 0.0
+    for path in folder.rglob("*.jpg"):
+        with Image.open(path) as image:
+            image.load()
+            start = time.process_time()
+            image.save(io.BytesIO(), "JPEG", quality=90)
+            seconds += time.process_time() - start
+    return seconds
+
+
+def speed(scratch: Path, overrides: list[str]) -> None:
+    """Start-up is measured as a run of one page for each worker, and taken off."""
+    start_up = generate(scratch / "first", *overrides, "count=1")
+    seconds = generate(scratch / "pages", *overrides, f"count={PAGES + 1}").processor - start_up.processor
+    ratio = seconds / (encoding_seconds(scratch / "pages") - encoding_seconds(scratch / "first"))
+    print(f"{PAGES / seconds:.1f} pages a CPU-second: {ratio:.1f} times Pillow's time to encode them")
+    clocks = []
+    for workers in (1, 2):
+        short, long = (
+            generate(scratch / f"{workers}-{count}", *overrides, f"count={count}", f"workers={workers}")
+            for count in (workers, workers + SCALING_PAGES)
+        )
+        clocks.append(long.clock - short.clock)
+    print(f"two workers are {clocks[0] / clocks[1]:.2f} times as fast as one, over {SCALING_PAGES} pages")
+
+
+def memory(scratch: Path, overrides: list[str]) -> None:
+    for count in (500, 5000):
+        print(f"{count} pages: peak {generate(scratch / str(count), *overrides, f'count={count}').megabytes:.0f} MB")
+
+
+if __name__ == "__main__":
+    measures = {"speed": speed, "memory": memory}
+    if len(sys.argv) < 2 or sys.argv[1] not in measures:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        measures[sys.argv[1]](Path(folder), sys.argv[2:])
