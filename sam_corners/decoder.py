@@ -8,6 +8,7 @@ from segment_anything.modeling.mask_decoder import MLP
 from segment_anything.modeling.prompt_encoder import PositionEmbeddingRandom
 from torch import Tensor, nn
 
+from sam_corners.bearings import BEARINGS, bearings
 from sam_corners.neck import Neck
 
 WIDTH = 256
@@ -35,6 +36,11 @@ def soft_argmax(heat: Tensor) -> Tensor:
     return torch.stack([x, y], 2)
 
 
+def _folded(fine: Tensor) -> Tensor:
+    """(n, 2 rows, 2 columns, c) -> (n, rows * columns, 4, c): the layout in which upscaling is one linear layer."""
+    return fine.unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).transpose(2, 3).flatten(3, 4).flatten(1, 2)
+
+
 class CornerDecoder(nn.Module):
     def __init__(self, head: str) -> None:
         super().__init__()
@@ -44,6 +50,8 @@ class CornerDecoder(nn.Module):
         self.tokens = nn.Parameter(torch.zeros(6, WIDTH))  # confidence, mask, and four corners
         self.point = nn.Parameter(torch.zeros(WIDTH))
         self.no_mask = nn.Parameter(torch.zeros(WIDTH))
+        self.dense = nn.Sequential(nn.Linear(BEARINGS, 64), nn.ReLU(inplace=True))
+        self.dense_to_image, self.dense_to_fine = nn.Linear(64, WIDTH), nn.Linear(64, 64)
         self.transformer = TwoWayTransformer(depth=2, embedding_dim=WIDTH, num_heads=8, mlp_dim=2048)
         self.upscale = nn.Linear(WIDTH, 4 * 64)
         self.upscale_norm = nn.LayerNorm(64)
@@ -64,27 +72,24 @@ class CornerDecoder(nn.Module):
 
     def forward(self, pixels: Tensor, features: Tensor, points: Tensor, flip: int) -> tuple[Tensor, dict[str, Tensor]]:
         embedding, detail, maps = self.neck(pixels, features, flip)
-        return maps, vars(self.answer(embedding, detail, points))
+        return maps, vars(self.answer(embedding, detail, maps.detach()[:, 1:].float().sigmoid(), points))
 
-    def answer(self, embedding: Tensor, detail: Tensor, points: Tensor) -> Answer:
+    def answer(self, embedding: Tensor, detail: Tensor, sides: Tensor, points: Tensor) -> Answer:
         """The neck's outputs for some pages, and `points` (pages, prompts of each, 2) as shares of the page."""
         pages, each = points.shape[:2]
         rows, columns = embedding.shape[2:]
         with torch.autocast(points.device.type, enabled=False):
             grid = self.positions((rows, columns))[None].contiguous(memory_format=torch.channels_last)
             prompt = self.positions.forward_with_coords(points, (1, 1)).flatten(0, 1) + self.point
+        dense = self.dense(_folded(bearings(sides, points.float()).flatten(0, 1)))
         tokens = torch.cat([self.tokens.expand(len(prompt), -1, -1), prompt[:, None]], 1)
-        image = (embedding + self.no_mask[:, None, None]).permute(0, 2, 3, 1).repeat_interleave(each, 0)
+        image = (embedding.permute(0, 2, 3, 1) + self.no_mask).repeat_interleave(each, 0)
+        image = image + self.dense_to_image(dense.mean(2)).view_as(image)
         tokens, image = self.transformer(image.permute(0, 3, 1, 2), grid, tokens)
 
-        # Each cell holds its four finer cells side by side until the maps, which are small, are put in place.
-        folded = (
-            detail.unflatten(2, (rows, 2))
-            .unflatten(4, (columns, 2))
-            .permute(0, 2, 4, 3, 5, 1)
-            .reshape(pages, 1, -1, 64)
-        )
-        fine = self.upscale_norm((self.upscale(image).view(pages, each, -1, 64) + folded).flatten(0, 1)).relu()
+        fine = self.upscale(image).view_as(dense) + self.dense_to_fine(dense)
+        fine = fine.unflatten(0, (pages, each)) + _folded(detail.permute(0, 2, 3, 1))[:, None]
+        fine = self.upscale_norm(fine.view(len(prompt), -1, 64)).relu()
         filters = torch.stack([make(tokens[:, 1 + i]) for i, make in enumerate(self.filters)], 1)
         maps = (filters @ fine.transpose(1, 2)).float().unflatten(2, (rows, columns, 2, 2))
         maps = maps.transpose(3, 4).reshape(len(prompt), -1, 2 * rows, 2 * columns)

@@ -41,7 +41,7 @@ class SamPage(PreparedPage):
         self.embedding, self.detail, maps = decoder.neck(
             torch.tensor(small[None], device=self.device), features.to(self.device)
         )
-        self.maps = maps[0].sigmoid().cpu().numpy()
+        self.sides, self.maps = maps[:, 1:].sigmoid(), maps[0].sigmoid().cpu().numpy()
         self.map_size = self.maps.shape[:0:-1]
 
     def _frame_at(self, x: float, y: float) -> Frame | None:
@@ -63,7 +63,7 @@ class SamPage(PreparedPage):
     @torch.inference_mode()
     def _ask(self, points: np.ndarray) -> list[Frame]:
         """Frames in map pixels for those points, given as shares of the page, that lie in one."""
-        answer = self.decoder.answer(self.embedding, self.detail, self.embedding.new_tensor(points[None]))
+        answer = self.decoder.answer(self.embedding, self.detail, self.sides, self.embedding.new_tensor(points[None]))
         corners = answer.corners if answer.heat is None else soft_argmax(SHARPENING * answer.heat)
         inside, quality = answer.confidence.sigmoid().cpu().numpy().T
         quads = [_untangled(quad) for quad in corners.cpu().numpy()[inside > P("IN", 0.5)] * self.map_size]
