@@ -72,8 +72,12 @@ def _fabric(device: str) -> Fabric:
     logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
     require(device != "cuda" or torch.cuda.is_available(), "device=cuda, but torch finds no CUDA device")
     cuda = device != "cpu" and torch.cuda.is_available()
-    halved = torch.cuda.is_bf16_supported(including_emulation=False) if cuda else cpu_has_bfloat16()
-    return Fabric(accelerator="cuda" if cuda else "cpu", devices=1, precision="bf16-mixed" if halved else "32-true")
+    precision: Any = "bf16-mixed" if _has_bfloat16(cuda) else "32-true"
+    return Fabric(accelerator="cuda" if cuda else "cpu", devices=1, precision=precision)
+
+
+def _has_bfloat16(cuda: bool) -> bool:
+    return torch.cuda.is_bf16_supported(including_emulation=False) if cuda else cpu_has_bfloat16()
 
 
 def _hold_out(samples: list[Sample], most: int) -> tuple[list[Sample], list[Sample]]:
@@ -96,7 +100,8 @@ def _fit(
     out = Path(options.out)
     cache = Path(options.cache) if options.cache else out / "cache"
     network = fabric.setup_module(learner.network.to(memory_format=torch.channels_last))
-    optimisers = Optimisers(learner.network, options.learning_rate, options.matrix_learning_rate)
+    halved = _has_bfloat16(fabric.device.type == "cuda")
+    optimisers = Optimisers(learner.network, options.learning_rate, options.matrix_learning_rate, halved)
     record = _resume(out / "resume.pt", learner, optimisers)
     steps = _Steps(learner.batches(training, cache), options.batch_size, options.seed)
     loader = DataLoader(steps, None, sampler=range(record.step, options.steps), num_workers=options.workers)
