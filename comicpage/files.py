@@ -1,6 +1,7 @@
 """Writing that never leaves half a file, and reading of versioned JSON."""
 
 import json
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -29,13 +30,41 @@ def replacing(path: Path) -> Iterator[Path]:
         raise KomawariError(f"{path}: cannot write: {first_line(error)}") from error
 
 
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder that becomes `path` if the block succeeds."""
+    check_new_folder(path)
+    scratch = path.resolve().parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        scratch.mkdir(parents=True)
+        yield scratch
+        if not path.exists():
+            scratch.rename(path)
+            return
+        for entry in list(scratch.iterdir()):  # an empty folder stays, since a shell may be in it
+            entry.rename(path / entry.name)
+    except OSError as error:
+        raise KomawariError(f"{path}: cannot write: {first_line(error)}") from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def check_new_folder(path: Path) -> None:
+    if path.exists() and not (path.is_dir() and all(entry.name.startswith(".") for entry in path.iterdir())):
+        raise KomawariError(f"{path}: already exists; name a new or empty folder")
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content)
 
 
 def write_json(path: Path, content: Any) -> None:
-    write_bytes(path, json.dumps(content).encode() + b"\n")
+    write_bytes(path, json_bytes(content))
+
+
+def json_bytes(content: Any) -> bytes:
+    return json.dumps(content).encode() + b"\n"
 
 
 def read_json(path: Path) -> Any:
@@ -45,6 +74,24 @@ def read_json(path: Path) -> Any:
         raise KomawariError(f"{path}: cannot read: {first_line(error)}") from error
     except (ValueError, RecursionError) as error:
         raise KomawariError(f"{path}: not valid JSON: {first_line(error)}") from error
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise KomawariError(f"{path}: is not UTF-8 text; save it again as UTF-8") from error
+
+
+@contextmanager
+def read_as(kind: str, where: object) -> Iterator[None]:
+    """Turn what goes wrong with a file's structure inside the block into one line that names the file."""
+    try:
+        yield
+    except KeyError as error:
+        raise KomawariError(f"{where}: not {kind} that we can read: {error} is missing") from error
+    except (AttributeError, TypeError, ValueError, IndexError, OverflowError) as error:
+        raise KomawariError(f"{where}: not {kind} that we can read: {first_line(error)}") from error
 
 
 def check_version(path: Path, found: object, supported: int) -> None:

@@ -17,6 +17,17 @@ def box_corners(bounds: Bounds) -> np.ndarray:
     return np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], dtype=np.float64)
 
 
+def bounds_of(corners: np.ndarray) -> Bounds:
+    (x0, y0), (x1, y1) = corners.min(0).tolist(), corners.max(0).tolist()
+    return x0, y0, x1, y1
+
+
+def whole_bounds(bounds: Bounds) -> tuple[int, int, int, int]:
+    """In whole pixels, and at least one of them wide and high."""
+    x0, y0, x1, y1 = (round(value) for value in bounds)
+    return x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)
+
+
 def signed_area(corners: np.ndarray) -> float:
     """Positive when the corners run clockwise on the page."""
     x, y = (corners - corners[0]).T

@@ -1,58 +1,69 @@
 """Finding image files, and turning any of them into upright 8-bit RGB."""
 
+import io
 import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import BinaryIO
 
 import numpy as np
-from natsort import natsort_keygen, ns
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from comicpage.errors import KomawariError, first_line
-from comicpage.files import replacing
+from comicpage.files import write_bytes
+from comicpage.names import is_stray, natural_key
 
 ImageLike = str | os.PathLike[str] | Image.Image | np.ndarray
 
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".tif", ".tiff", ".gif", ".bmp"}
 # Naming the decoders keeps a disguised file from reaching others, such as Ghostscript.
 DECODERS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP")
+NO_IMAGES = "holds no images (JPEG, PNG, WebP, AVIF, TIFF, GIF or BMP)"
+LARGEST_IMAGE = 178_000_000
 
-_natural = natsort_keygen(alg=ns.IGNORECASE)
+
+def is_image(path: PurePath) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """The files at any depth, in natural order folder by folder, without hidden and `__MACOSX` ones."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not is_stray(name)]
+        found += [Path(parent, name) for name in names if not is_stray(name)]
+    return sorted(found, key=natural_key)
 
 
 def list_images(folder: Path) -> list[Path]:
-    """The images at any depth, in natural order folder by folder, without hidden and `__MACOSX` files."""
     if not folder.is_dir():
         raise KomawariError(f"{folder}: no such folder")
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__MACOSX"]
-        found += [Path(parent, n) for n in names if not n.startswith(".") and Path(n).suffix.lower() in SUFFIXES]
-    if not found:
-        raise KomawariError(f"{folder}: holds no images (JPEG, PNG, WebP, AVIF, TIFF, GIF or BMP)")
-    return sorted(
-        found, key=lambda path: [(_natural(part), part) for part in path.with_suffix("").parts] + [((), path.name)]
-    )
+    if not (found := list(filter(is_image, visible_files(folder)))):
+        raise KomawariError(f"{folder}: {NO_IMAGES}")
+    return found
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
+def opened(source: Path | BinaryIO, where: str | None = None) -> Iterator[Image.Image]:
     """Open an image file. A failure to decode it inside the block names the file."""
+    where = where or str(source)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns of large pages and odd EXIF that it reads well
-            with Image.open(path, formats=DECODERS) as image:
+            with Image.open(source, formats=DECODERS) as image:
+                if image.width * image.height > LARGEST_IMAGE:
+                    raise Image.DecompressionBombError
                 yield image
     except FileNotFoundError as error:
-        raise KomawariError(f"{path}: no such file; check the path") from error
+        raise KomawariError(f"{where}: no such file; check the path") from error
     except Image.DecompressionBombError as error:
-        raise KomawariError(f"{path}: is above the limit of 178 megapixels; scale it down") from error
+        raise KomawariError(f"{where}: is above the limit of 178 megapixels; scale it down") from error
     except UnidentifiedImageError as error:
-        raise KomawariError(f"{path}: not an image, or damaged; save it again as JPEG or PNG") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise KomawariError(f"{path}: cannot read the image ({first_line(error)}); check or replace it") from error
+        raise KomawariError(f"{where}: not an image, or damaged; save it again as JPEG or PNG") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise KomawariError(f"{where}: cannot read the image ({first_line(error)}); check or replace it") from error
 
 
 def read_rgb(source: ImageLike) -> np.ndarray:
@@ -62,16 +73,35 @@ def read_rgb(source: ImageLike) -> np.ndarray:
     if isinstance(source, Image.Image):
         return _flatten(ImageOps.exif_transpose(source))
     with opened(Path(source)) as image:
-        ImageOps.exif_transpose(image, in_place=True)
-        return _flatten(image)
+        return upright_rgb(image)
+
+
+def upright_rgb(image: Image.Image) -> np.ndarray:
+    """As `read_rgb`, for an image that may be changed."""
+    ImageOps.exif_transpose(image, in_place=True)
+    return _flatten(image)
+
+
+def orientation_of(image: Image.Image) -> int:
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
+
+
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    turned = orientation_of(image) in (5, 6, 7, 8) and image.format != "TIFF"  # Pillow has turned a TIFF's size
+    return (image.height, image.width) if turned else image.size
+
+
+def encoded(pixels: np.ndarray, kind: str) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, kind, quality=92, compress_level=3)
+    return file.getvalue()
 
 
 def write_image(path: Path, pixels: np.ndarray) -> None:
     kind = Image.registered_extensions().get(path.suffix.lower())
     if kind not in DECODERS:
         raise KomawariError(f"{path}: name the picture .jpg or .png")
-    with replacing(path) as scratch:
-        Image.fromarray(pixels).save(scratch, kind, quality=90)
+    write_bytes(path, encoded(pixels, kind))
 
 
 def _flatten(image: Image.Image) -> np.ndarray:

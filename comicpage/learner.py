@@ -16,6 +16,8 @@ class Batches(Protocol):
 
 class Learner(Protocol):
     network: Any  # a torch module
+    categories: tuple[str, ...]  # it learns from a page on which any of these is labelled
+    figure: str  # the name of what `validate` returns
 
     def start_from(self, checkpoint: Path | None) -> None:
         """Load the first weights: a checkpoint's, or else the pretrained ones."""

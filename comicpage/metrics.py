@@ -1,11 +1,11 @@
 """How well found frames match the true ones."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from comicpage.finder import PreparedPage
 from comicpage.geometry import best_quad, iou, iou_matrix
 from comicpage.page import Frame, Page
 
@@ -78,22 +78,21 @@ def score_point(truth: Frame, answer: Frame | None, longer_side: int) -> PointSc
     return PointScore(iou(truth.shape, answer.shape), gaps[linear_sum_assignment(gaps.sum(2))])
 
 
-def score_centres(truth: Page, prepared: PreparedPage) -> list[PointScore]:
+def score_centres(truth: Page, query: Callable[[float, float], Frame | None]) -> list[PointScore]:
     """The published protocol: prompt at each true frame's centroid."""
     size = (truth.width, truth.height)
     points = [np.clip(frame.shape.centroid.coords[0], 0, size) for frame in truth.frames]
-    return [score_point(f, prepared.query(*point), max(size)) for f, point in zip(truth.frames, points, strict=True)]
+    return [score_point(f, query(*point), max(size)) for f, point in zip(truth.frames, points, strict=True)]
 
 
 def point_figures(scores: list[PointScore]) -> dict[str, float | None]:
     """A null answer has no IoU and no correct corner, and is left out of L1."""
-    answered = [score.gaps for score in scores if score.gaps is not None]
-    radius = 0.1 * np.hypot(2, 2)
-    correct = [0.0 if s.gaps is None else np.mean(np.linalg.norm(s.gaps, axis=1) <= radius) for s in scores]
+    gaps = np.reshape([score.gaps for score in scores if score.gaps is not None], (-1, 2))
+    misses = np.linalg.norm(gaps, axis=1) / np.hypot(2, 2)
     return {
         "IoU": mean([score.iou for score in scores]),
-        "PCK@0.1": mean(correct),
-        "L1": mean([gaps.sum(1).mean() for gaps in answered]),
+        **{f"PCK@{r}": float((misses <= r).sum() / (4 * len(scores))) if scores else None for r in (0.1, 0.01)},
+        "L1": mean(gaps.sum(1).tolist()),
         "null": mean([score.gaps is None for score in scores]),
     }
 

@@ -1,11 +1,13 @@
 """The one type that every generator, model, reader and writer passes around."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 import shapely
 
 CATEGORIES = ("frame", "text", "face", "body")
+IGNORABLE = ("face", "body")  # the categories that a page's `ignore` regions concern
 DIRECTIONS = ("ltr", "rtl")
 
 Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
@@ -24,8 +26,8 @@ class Frame:
         self.corners = np.asarray(self.corners, dtype=np.float64)
         if self.corners.ndim != 2 or self.corners.shape[1] != 2 or len(self.corners) < 3:
             raise ValueError("a frame needs three or more x, y corners")
-        if not np.isfinite(self.corners).all():
-            raise ValueError("a frame's corners must be finite")
+        if not (np.isfinite(self.corners).all() and math.isfinite(self.score)):
+            raise ValueError("a frame's corners and score must be finite")
 
     @property
     def shape(self) -> shapely.Geometry:
@@ -46,6 +48,16 @@ class Box:
     score: float = 1.0
     text: str | None = None
     character: str | None = None
+    frame: int | None = None  # its frame's place in the reading order
+
+    def __post_init__(self) -> None:
+        x0, y0, x1, y1 = self.bounds
+        if self.category not in CATEGORIES[1:]:
+            raise ValueError(f"a box must be text, face or body, not {self.category!r}")
+        if not (math.isfinite(x0 + y0 + x1 + y1 + self.score) and x0 <= x1 and y0 <= y1):
+            raise ValueError("a box must be finite, and not inside out")
+        if not isinstance(self.text or "", str) or not isinstance(self.frame or 0, int):
+            raise ValueError("a box's text must be a string, and its frame a number")
 
 
 @dataclass(eq=False)
@@ -58,12 +70,16 @@ class Page:
     name: str = ""
     labelled: tuple[str, ...] = ("frame",)  # the categories that are complete on this page
     ignore: list[Bounds] = field(default_factory=list)  # where faces and bodies may show without a box
+    ordered: bool = True  # false where the labels came with no reading order
+    checked: bool = False  # someone has looked the labels over
 
     def __post_init__(self) -> None:
         if self.direction not in DIRECTIONS:
             raise ValueError(f"direction must be ltr or rtl, not {self.direction!r}")
         if self.width < 1 or self.height < 1:
             raise ValueError("a page needs a positive width and height")
+        if unknown := set(self.labelled) - set(CATEGORIES):
+            raise ValueError(f"{unknown.pop()!r} is not one of {', '.join(CATEGORIES)}")
 
     def stacked(self) -> list[Frame]:
         """The frames from bottom to top. Within a layer, the smaller lies on top."""

@@ -4,14 +4,22 @@ defaults:
   - quiet
   - _self_
   - model: fast
+  - preset: standard
 
-data: ???              # a labelled folder, or a folder of them
+data: ???              # a labelled set, or a folder of them
 out: ???
-init: null             # start from fast, sam or a .safetensors checkpoint
+init: null             # start from fast, sam, ssd or a checkpoint; it implies the model and preset=finetune
 cache: null            # where SAM's features are kept; OUT/cache unless named
 seed: 0
+optimiser: muon        # or sgd, with SSD's published schedule
+fixed_norms_from: 0.9  # the share of the run after which batch norms keep their statistics
+mix: null              # pages to mix with `data`: a labelled set, or `generated` to draw some
+mix_share: 0.5         # of the steps
+mix_pages: 200
+volumes: train         # of Manga109; or test, all
 validation_pages: 200  # held out of `data`, and never more than a fifth of it
 validate_every: 1000
 save_every: 100
 workers: 0             # processes that load data; raise it for a GPU
 device: auto           # or cpu, cuda
+devices: 1             # each takes a batch of its own

@@ -1,7 +1,6 @@
 """Finds frames with the ONNX model. Nothing here imports torch."""
 
 from collections.abc import Callable
-from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -12,8 +11,9 @@ from comicpage.choosing import choose_frames
 from comicpage.errors import KomawariError, first_line
 from comicpage.finder import FrameFinder, PreparedPage
 from comicpage.page import Frame
+from comicpage.sizing import Tiling
 from comicpage.snapping import snap_to_page
-from frame_net.config import GRAIN, MAP_STRIDE, VOTE_STRIDE, FastConfig, to_grain
+from frame_net.config import MAP_STRIDE, VOTE_STRIDE, FastConfig
 from frame_net.votes import proposals_from
 
 Network = Callable[[np.ndarray], list[np.ndarray]]  # (1, 3, h, w) pixels -> the logits of the maps, and the votes
@@ -42,23 +42,12 @@ class FastFinder(FrameFinder):
 
     def read(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The maps and the votes of a whole page. A long one is read in tiles that overlap by half, then joined."""
-        height, width = pixels.shape[:2]
-        tile = self.config.tile_size(width, height)
-        axis = int(height > width)  # of x, y
-        size = list(tile)
-        stretched = (width, height)[axis] * tile[1 - axis] / max((width, height)[1 - axis], tile[1 - axis] / 2)
-        if stretched > 1.3 * tile[axis]:
-            size[axis] = to_grain(stretched)
-        small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-        spare = (size[axis] - tile[axis]) // GRAIN
-        count = 1 + int(np.ceil(2 * spare * GRAIN / tile[axis]))
-        starts = GRAIN * np.linspace(0, spare, count).round().astype(int)
-        seams = [0, *((a + b + tile[axis]) // 2 for a, b in pairwise(starts)), size[axis]]
+        tiling = Tiling.of(self.config.pixels, pixels.shape[1], pixels.shape[0])
+        small, axis = cv2.resize(pixels, tiling.size, interpolation=cv2.INTER_AREA), tiling.axis
         maps: list[np.ndarray] = []
         votes: list[np.ndarray] = []
-        for start, (low, high) in zip(starts, pairwise(seams), strict=True):
-            part = small[start : start + tile[1]] if axis else small[:, start : start + tile[0]]
-            outputs = self.network(np.ascontiguousarray(part.transpose(2, 0, 1)[None], np.float32))
+        for start, (low, high) in zip(tiling.starts, tiling.seams, strict=True):
+            outputs = self.network(np.ascontiguousarray(tiling.cut(small, start).transpose(2, 0, 1)[None], np.float32))
             for kept, output, stride in zip((maps, votes), outputs, (MAP_STRIDE, VOTE_STRIDE), strict=True):
                 kept.append(np.split(output[0], [(low - start) // stride, (high - start) // stride], 2 - axis)[1])
         return 1 / (1 + np.exp(-np.concatenate(maps, 2 - axis).clip(-30, 30))), np.concatenate(votes, 2 - axis)

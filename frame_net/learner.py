@@ -23,6 +23,9 @@ from frame_net.targets import PageBatches
 
 
 class FastLearner:
+    categories: tuple[str, ...] = ("frame",)
+    figure = "F1@0.9"
+
     def __init__(self, config: FastConfig) -> None:
         self.config = config
         self.network = FrameNet()

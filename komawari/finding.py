@@ -1,77 +1,69 @@
 """The `detect` and `query` commands."""
 
 import json
-import os
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from comicpage.coco import to_coco
+from comicpage.books.book import Book
+from comicpage.books.opening import open_books
+from comicpage.corrections import Corrections, default_folder
 from comicpage.errors import KomawariError, require
-from comicpage.files import protect, write_json
 from comicpage.finder import check_point
-from comicpage.images import list_images, read_rgb, write_image
-from comicpage.labelled import check_result_path
-from comicpage.overlay import draw_overlay
+from comicpage.formats.results import frame_to_json
+from comicpage.formats.writing import Destination
+from comicpage.images import read_rgb
 from comicpage.page import Page
 from comicpage.progress import notify, progress
-from comicpage.results import frame_to_json, to_json
-from komawari.models import load
-
-WRITERS = {"json": to_json, "coco": to_coco}
-OVERLAY_ENDING = ".frames.jpg"
+from komawari.models import DEFAULT, DETECTOR, checkpoint_path, load
+from komawari.pictures import Pictures
 
 
-def name_pages(inputs: list[Path]) -> dict[str, Path]:
-    """Each image under its path inside its input; under a longer path where two would share a name."""
-    names: dict[Path, str] = {}
-    for source in inputs:
-        require(source.exists(), f"{source}: no such file or folder; check the path")
-        if source.is_dir():
-            pages = (path for path in list_images(source) if not path.name.endswith(OVERLAY_ENDING))
-            names |= {path: path.relative_to(source).as_posix() for path in pages}
-        else:
-            names[source] = source.name
-    require(bool(names), f"{inputs[0]}: holds overlays, but no pages")
-    if max(Counter(name.casefold() for name in names.values()).values()) == 1:
-        return {name: path for path, name in names.items()}
-    full = {Path(os.path.abspath(path)): path for path in names}  # noqa: PTH100 - a link keeps its own name
-    root = os.path.commonpath([path.parent for path in full])
-    return {path.relative_to(root).as_posix(): given for path, given in full.items()}
-
-
-def find_pages(paths: dict[str, Path], options: Namespace, overlays: Path | None) -> Iterator[Page]:
+def find_pages(
+    book: Book, options: Namespace, pictures: Pictures, corrections: Corrections | None = None
+) -> Iterator[Page]:
     """Yield the pages that can be read, and name the others."""
-    model = None
-    with progress("Finding frames", len(paths)) as advance:
-        for name, path in paths.items():
-            advance(1)
+    model = cache(lambda: load(options.model, options.categories, options.detector or DETECTOR))
+    with progress("Finding frames", len(book.images)) as advance:
+        for image in book.images:
             try:
-                pixels = read_rgb(path)
+                pixels = image.pixels()
+                page = corrections.get(image) if corrections else None
             except KomawariError as error:
                 notify(f"komawari: {error}")
-                continue
-            model = model or load(options.model)
-            page = model.detect(pixels, options.direction, options.order)
-            page.name = name
-            if overlays:
-                write_image(overlays / f"{name}{OVERLAY_ENDING}", draw_overlay(pixels, page))
-            yield page
+            else:
+                page = page or model().detect(pixels, image.direction, options.order, options.min_score)
+                page.name = image.name
+                pictures.write(pixels, page)
+                yield page
+            advance(1)
 
 
 def detect(options: Namespace) -> int:
-    paths = name_pages(options.inputs)
-    if options.output:
-        check_result_path(options.output, [*paths.values(), Path(options.model or "")])
-    if options.overlay:
-        protect(paths.values(), [options.overlay / f"{name}{OVERLAY_ENDING}" for name in paths])
-    pages = list(find_pages(paths, options, options.overlay))
-    if pages and options.output:
-        write_json(options.output, WRITERS[options.format](pages))
-    elif pages:
-        print(json.dumps(WRITERS[options.format](pages)))
-    return int(len(pages) < len(paths))
+    destination = Destination.of(options.format, options.output)
+    models = [checkpoint_path(name) for name in (options.model or DEFAULT, options.detector) if name]
+    with open_books(options.inputs, options.direction) as book:
+        corrections = _corrections(options, book)
+        pictures = Pictures([image.name for image in book.images], options.overlay, options.crops, options.grow)
+        pictures.check(options.inputs, book.files)
+        destination.check([*book.files, *models])
+        pages = list(find_pages(book, options, pictures, corrections))
+        if pages:
+            destination.write(pages, book)
+    return int(len(pages) < len(book.images))
+
+
+def _corrections(options: Namespace, book: Book) -> Corrections | None:
+    folder: Path | None = options.labels
+    if folder is None:
+        if (beside := default_folder(options.inputs[0])).is_dir():
+            notify(f"{beside}: holds corrections; add --labels with that folder to use them")
+        return None
+    require(folder.is_dir(), f"{folder}: no such folder; `komawari serve` saves corrections to one")
+    corrections = Corrections(folder, book)
+    require(any(map(corrections.peek, book.images)), f"{folder}: holds no corrections of these pages")
+    return corrections
 
 
 def query(options: Namespace) -> int:

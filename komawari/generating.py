@@ -10,8 +10,8 @@ from comicpage.errors import KomawariError
 from comicpage.progress import notify
 from komawari.index.picker import NeighbourPicker
 from komawari.index.store import NeighbourTable
-from komawari.jobs import compose
 from komawari.options import GenerateOptions
+from komawari.overrides import compose
 from procgen.art import ArtPicker, RandomPicker, load_scene, names_in
 from procgen.cast import Cast
 from procgen.engines import ENGINES, Press

@@ -3,48 +3,55 @@
 from argparse import Namespace
 from pathlib import Path
 
+from comicpage.books.opening import open_books
 from comicpage.errors import require
-from comicpage.files import protect, write_json
+from comicpage.files import protect
+from comicpage.formats.writing import Destination
 from comicpage.images import write_image
-from comicpage.labelled import check_result_path, read_labelled
+from comicpage.labelled import read_labelled
 from comicpage.overlay import contact_sheet, draw_overlay, thumbnail
-from comicpage.results import to_json
-from komawari.finding import OVERLAY_ENDING, find_pages, name_pages
+from comicpage.page import CATEGORIES
+from komawari.finding import find_pages
+from komawari.pictures import Pictures
 
 DEMO_STYLES = ("western", "manga", "painted", "scan", "strip")
 
 
 def demo(options: Namespace) -> int:
     out: Path = options.output
-    if options.inputs:
-        books = [(name_pages(options.inputs), options)]
-    else:
-        books = [_sample_page(style, options) for style in DEMO_STYLES]
-    pages = []
-    for paths, settings in books:
-        protect(paths.values(), [out / f"{name}{OVERLAY_ENDING}" for name in paths])
-        check_result_path(out / "frames.json", list(paths.values()))
-        for page in find_pages(paths, settings, out):
-            print(f"{out / page.name}{OVERLAY_ENDING}: {len(page.frames)} frames")
+    samples = {} if options.inputs else dict(_sample_page(style, out) for style in DEMO_STYLES)
+    with open_books(options.inputs or list(samples), options.direction) as book:
+        for image, direction in zip(book.images, samples.values(), strict=False):
+            image.direction = direction
+        pictures, results = (
+            Pictures([image.name for image in book.images], out),
+            Destination("json", out / "frames.json"),
+        )
+        pictures.check(options.inputs, book.files)
+        results.check(book.files)
+        pages = []
+        for page in find_pages(book, options, pictures):
+            print(f"{pictures.overlay_path(page.name)}: {len(page.frames)} frames")
             pages.append(page)
-    if pages:
-        write_json(out / "frames.json", to_json(pages))
-    return int(len(pages) < sum(len(paths) for paths, _ in books))
+        if pages:
+            results.write(pages, book)
+    return int(len(pages) < len(book.images))
 
 
-def _sample_page(style: str, options: Namespace) -> tuple[dict[str, Path], Namespace]:
+def _sample_page(style: str, out: Path) -> tuple[Path, str]:
+    """Write one, and return its path and its direction."""
     from komawari.generating import load_generator
 
     pixels, page = load_generator(f"style={style}", "split=test").page(0)
-    path = options.output / f"sample-{style}.jpg"
-    write_image(path, pixels)
-    return {path.name: path}, Namespace(**vars(options) | {"direction": page.direction})
+    write_image(path := out / f"sample-{style}.jpg", pixels)
+    return path, page.direction
 
 
 def sheet(options: Namespace) -> int:
     require(1 <= options.count <= 500, "--count must be from 1 to 500")
-    samples = read_labelled(options.data, most=options.count)
+    samples = read_labelled(options.data, CATEGORIES, options.count)
     require(options.output.resolve().parent.name != "images", f"{options.output}: lies among a folder's pages")
+    protect((sample.path for sample in samples), [options.output])
     pictures = []
     for sample in samples:
         small = thumbnail(sample.pixels(), 640, 420)

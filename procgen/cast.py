@@ -11,7 +11,7 @@ from PIL import ImageOps
 from comicpage.errors import KomawariError
 from comicpage.files import read_json
 from comicpage.geometry import box_corners
-from comicpage.images import opened
+from comicpage.images import opened, upright_size
 from comicpage.page import Bounds
 from procgen.art import names_in
 from procgen.dice import Dice
@@ -47,8 +47,7 @@ class Cast:
 
     def _add(self, folder: Path, name: str, face: object) -> None:
         with opened(folder / name) as image:
-            turned = image.getexif().get(0x0112, 1) > 4
-            width, height = image.size[::-1] if turned else image.size
+            width, height = upright_size(image)
         match face:
             case [int() | float(), int() | float(), int() | float(), int() | float()]:
                 x0, y0, x1, y1 = face

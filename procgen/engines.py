@@ -100,6 +100,7 @@ def sealed_ray_environment() -> Iterator[None]:
             "HOME": home,
             "USERPROFILE": home,
             "PYTHONUSERBASE": site.getuserbase(),  # workers must still find packages under the real home
+            "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),  # and models
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
@@ -107,32 +108,38 @@ def sealed_ray_environment() -> Iterator[None]:
             yield
 
 
-def run_on_ray(press: Press, numbers: Iterable[int], workers: int) -> Pages:
-    """Join the cluster at $RAY_ADDRESS, or else start a private one on loopback."""
-    address = os.environ.get("RAY_ADDRESS") or "local"
+@contextmanager
+def ray_session(cores: int, address: str | None = None, **settings: Any) -> Iterator[Any]:
+    """Join the cluster at `address` or $RAY_ADDRESS, or else start a private one on loopback. Yields the module."""
+    address = address or os.environ.get("RAY_ADDRESS") or "local"
     with sealed_ray_environment() if address == "local" else nullcontext():
         try:
             import ray
         except ImportError as error:
-            raise KomawariError("engine=ray needs Ray: pip install 'komawari[ray]'") from error
+            raise KomawariError("this needs Ray: pip install 'komawari[ray]'") from error
         local: dict[str, Any] = {
-            "num_cpus": workers,
+            "num_cpus": cores,
             "resources": {"TPU": 0},  # Ray would ask a metadata address about any that it found
             "include_dashboard": False,
             "object_store_memory": 200 * 2**20,
             "_node_ip_address": "127.0.0.1",
         }
         try:
-            ray.init(address, logging_level=logging.ERROR, **(local if address == "local" else {}))
-            if (cores := int(ray.cluster_resources().get("CPU", 0))) < 1:
-                raise KomawariError(f"the Ray cluster at {address} offers no CPU")
-            remote: Any = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(Press)
-            actors = cycle([remote.remote(press.generator, press.quality) for _ in range(min(workers, cores))])
-            yield from _in_order(lambda number: next(actors).page.remote(number).future(), numbers, workers)
+            ray.init(address, **{"logging_level": logging.ERROR} | (local if address == "local" else {}) | settings)
+            yield ray
         except (ConnectionError, ray.exceptions.RayError) as error:
             raise KomawariError(f"Ray at {address}: {first_line(getattr(error, 'cause', None) or error)}") from error
         finally:
             ray.shutdown()
+
+
+def run_on_ray(press: Press, numbers: Iterable[int], workers: int) -> Pages:
+    with ray_session(workers) as ray:
+        if (cores := int(ray.cluster_resources().get("CPU", 0))) < 1:
+            raise KomawariError("the Ray cluster offers no CPU")
+        remote = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(Press)
+        actors = cycle([remote.remote(press.generator, press.quality) for _ in range(min(workers, cores))])
+        yield from _in_order(lambda number: next(actors).page.remote(number).future(), numbers, workers)
 
 
 ENGINES = {"local": run_locally, "ray": run_on_ray}

@@ -7,10 +7,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from comicpage.coco import to_coco
 from comicpage.errors import KomawariError, first_line
 from comicpage.files import claim_run, working_in, write_json
-from comicpage.labelled import LABELS
+from comicpage.formats.coco import to_coco
+from comicpage.formats.reading import LABELS
 from comicpage.progress import progress
 from procgen.engines import Encoded, Pages
 

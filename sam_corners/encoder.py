@@ -1,6 +1,7 @@
 """SAM's frozen image encoder at any input size, and a disk cache of what it returns."""
 
 import hashlib
+import random
 from functools import cached_property
 from pathlib import Path
 
@@ -70,8 +71,9 @@ def cache_features(encoder: Encoder, samples: list[Sample], cache: Path) -> list
     paths = [folder / f"{hashlib.sha256(sample.path.read_bytes()).hexdigest()[:32]}.safetensors" for sample in samples]
     missing = {path: sample for path, sample in zip(paths, samples, strict=True) if not path.exists()}
     with progress("Encoding", len(paths), len(paths) - len(missing)) as advance:
-        for path, sample in missing.items():
-            if not path.exists():  # another run may share the cache
+        # In any order, so that runs that share the cache share the work too.
+        for path, sample in random.Random().sample(list(missing.items()), len(missing)):
+            if not path.exists():
                 small = encoder.shrink(sample.pixels())
                 features = encoder.encode(small)[0].half().cpu().contiguous().numpy()
                 write_bytes(path, save({"pixels": small, "features": features}))

@@ -19,6 +19,9 @@ from sam_corners.prompts import PromptBatches
 
 
 class SamLearner:
+    categories: tuple[str, ...] = ("frame",)
+    figure = "IoU from the centroid"
+
     def __init__(self, config: SamConfig) -> None:
         self.config = config
         self.network = CornerDecoder(config.head)
@@ -43,7 +46,7 @@ class SamLearner:
         for sample, path in zip(samples, self._cached(samples, cache), strict=True):
             small, features = read_cached(path)
             page = SamPage(sample.pixels(), small, torch.from_numpy(features[None]).float(), self.network)
-            ious += [score.iou for score in score_centres(sample.page, page)]
+            ious += [score.iou for score in score_centres(sample.page, page.query)]
         return mean(ious) or 0.0
 
     def finder(self) -> SamFinder:

@@ -1,10 +1,16 @@
 """Pages drawn with Pillow alone, so that the models meet something that our generator did not make."""
 
+import contextlib
+import io
+import json
 import random
 import subprocess
 import sys
 import time
+import warnings
+import zipfile
 
+import psutil
 from PIL import Image, ImageDraw
 
 from comicpage import Frame, Page
@@ -76,3 +82,33 @@ def kill_when(ready, *arguments):
                 time.sleep(0.01)
         finally:
             process.kill()
+
+
+def encoded(image, kind="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def write_zip(path, entries, method=zipfile.ZIP_DEFLATED):
+    with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(path, "w", method) as archive:
+        for name, content in entries:
+            archive.writestr(name, content)
+    return path
+
+
+def names_in(output):
+    return [page["name"] for page in json.loads(output)["pages"]]
+
+
+def listening_while(*arguments):
+    """Run a command to a good end, and return the addresses on which it or its children listened."""
+    addresses = set()
+    with psutil.Popen(command(*arguments)) as run:
+        while run.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                connections = [c for process in (run, *run.children(recursive=True)) for c in process.net_connections()]
+                addresses |= {c.laddr.ip.removeprefix("::ffff:") for c in connections if c.status == psutil.CONN_LISTEN}
+            time.sleep(0.3)
+    assert run.returncode == 0
+    return addresses

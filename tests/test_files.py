@@ -11,8 +11,8 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from comicpage import Box, KomawariError, Page
-from comicpage.coco import read_coco, to_coco
 from comicpage.files import replacing, write_json
+from comicpage.formats.coco import read_coco, to_coco
 from comicpage.images import list_images, read_rgb
 from comicpage.labelled import read_labelled
 
@@ -130,7 +130,7 @@ def test_another_tools_coco(tmp_path, encoding):
     ("content", "cause"),
     [
         ("{", "not valid JSON"),
-        ("[]", "not a COCO file"),
+        ("[]", "holds no pages"),
         ('{"info": {"format_version": 99}}', "format version 99"),
         (json.dumps(to_coco([Page(9, 9, name="../secret.png")])), "which is not in"),
     ],

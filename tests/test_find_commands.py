@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from helpers import FIVE, assert_frames, command, draw_page
+from helpers import FIVE, assert_frames, command, draw_page, names_in
 
-from comicpage.coco import read_coco
+from comicpage.formats.coco import read_coco
 
 
 @pytest.fixture
@@ -16,10 +16,6 @@ def book(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         draw_page().save(tmp_path / name)
     return tmp_path / "book"
-
-
-def names_in(output):
-    return [page["name"] for page in json.loads(output)["pages"]]
 
 
 def test_detect_a_folder_as_coco_with_overlays(cli, book, tmp_path):
@@ -34,6 +30,7 @@ def test_detect_a_folder_as_coco_with_overlays(cli, book, tmp_path):
 
 def test_pages_of_one_name_stay_apart(cli, book):
     assert names_in(cli("detect", "book/ch1/2.png", "book/ch2")[1]) == ["ch1/2.png", "ch2/2.png"]
+    assert names_in(cli("detect", "book/ch2", "book/ch2/2.png")[1]) == ["2.png"]
 
 
 def test_a_broken_page_is_named_and_the_rest_are_finished(cli, book):
@@ -41,6 +38,19 @@ def test_a_broken_page_is_named_and_the_rest_are_finished(cli, book):
     status, output, errors = cli("detect", "book")
     assert status == 1 and names_in(output) == ["ch1/2.png", "ch2/2.png"]
     assert len(errors.splitlines()) == 1 and "book/ch1/10.png" in errors
+
+
+def test_the_detector_and_its_cut(cli, book):
+    def found(*flags):
+        (page,) = json.loads(cli("detect", "book/ch1/2.png", *flags)[1])["pages"]
+        return page
+
+    usual, every = found("--model", "ssd"), found("--model", "ssd", "--min-score", "0")
+    assert len(usual["frames"]) == 5 and len(every["boxes"]) > len(usual["boxes"]) > 0
+    assert {box["category"] for box in every["boxes"]} == {"text", "face", "body"}
+    joined = found("--categories", "frame,text")
+    assert joined["frames"] == found()["frames"] and joined["labelled"] == ["frame", "text"]
+    assert [(box["category"], box["frame"]) for box in joined["boxes"]] == [("text", number) for number in range(5)]
 
 
 def test_query(cli, book):
@@ -57,6 +67,12 @@ def test_query(cli, book):
         ("detect book --model best.pt", "no such model"),
         ("detect book --model book/ch1/2.png", "not a safetensors or ONNX"),
         ("detect book -o book/ch1/2.png", "is one of the inputs"),
+        ("detect book --categories frame,balloon", "categories must be among"),
+        ("detect book --categories text --detector fast", "finds only frames"),
+        ("detect book --format cbz", "needs -o"),
+        ("detect book --format coco -o out.cbz", "no name for a coco file"),
+        ("detect book --format yolo -o book", "already exists"),
+        ("detect book --crops book/crops", "lies inside"),
         ("detect book -o book", "is a folder"),
         ("query book/ch1/2.png 900,5", "off the page"),
         ("query book/ch1/2.png -4,5", "off the page"),

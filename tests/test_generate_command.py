@@ -1,13 +1,10 @@
 import errno
-import ipaddress
 import os
 import subprocess
-import time
 from pathlib import Path
 
-import psutil
 import pytest
-from helpers import command, files_in, kill_when
+from helpers import command, files_in, kill_when, listening_while
 from PIL import Image
 
 from comicpage.files import working_in
@@ -40,18 +37,8 @@ def test_a_local_ray_is_sealed_before_it_starts():
 
 def test_ray_writes_the_same_bytes_and_listens_only_on_loopback(tmp_path, reference, monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    addresses = set()
-    with psutil.Popen(command(*RUN, f"out={tmp_path}", "engine=ray", "workers=2")) as run:
-        while run.poll() is None:
-            try:
-                connections = [c for process in run.children(recursive=True) for c in process.net_connections()]
-            except psutil.Error:
-                continue
-            addresses |= {c.laddr.ip for c in connections if c.status == psutil.CONN_LISTEN}
-            time.sleep(0.3)
-    assert run.returncode == 0
+    assert listening_while(*RUN, f"out={tmp_path}", "engine=ray", "workers=2") == {"127.0.0.1"}
     assert files_in(tmp_path) == reference
-    assert addresses and all(ipaddress.ip_address(a.removeprefix("::ffff:")).is_loopback for a in addresses), addresses
 
 
 def test_a_killed_run_resumes_to_the_same_bytes(cli, tmp_path, reference):

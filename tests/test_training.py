@@ -1,11 +1,12 @@
 import csv
 import io
 import json
+import re
 
 import numpy as np
 import pytest
 import torch
-from helpers import box, draw_page, kill_when
+from helpers import box, draw_page, kill_when, listening_while
 from safetensors.numpy import load_file, save_file
 from segment_anything.modeling.image_encoder import Attention
 
@@ -14,6 +15,7 @@ from comicpage import Frame, Page
 from comicpage.geometry import canonical
 from frame_net.loss import side_misses
 from frame_net.votes import voted_quads
+from komawari.training.optimisers import orthogonalised
 from sam_corners.attention import FoldedAttention
 from sam_corners.config import SamConfig
 from sam_corners.prompts import draw_prompts
@@ -54,7 +56,7 @@ def test_sam_variants_train_and_share_the_cached_features(cli, pages, tmp_path):
 
 
 def test_fast_writes_onnx_that_agrees_with_its_trainable_form(cli, pages, tmp_path):
-    assert cli("train", "init=fast", f"data={pages}", "out=out", "steps=1", "batch_size=1", "workers=1")[0] == 0
+    assert cli("train", "init=fast", f"data={pages}", "out=out", "steps=1", "mix=null", "workers=1")[0] == 0
     pixels = np.asarray(draw_page())
     first, second = (
         komawari.load(tmp_path / "out" / name).read(pixels)[0] for name in ("best.onnx", "best.safetensors")
@@ -69,12 +71,38 @@ def test_fast_writes_onnx_that_agrees_with_its_trainable_form(cli, pages, tmp_pa
         (["model=sam", "model.width=100"], "multiples of 16"),
         (["model.pixels=lots"], "model.pixels"),
         (["steps=0"], "steps must be"),
-        (["init=sam"], "add model=sam"),
+        (["init=sam", "model=fast"], "init is a sam model"),
+        (["model=ssd", "model.backbone=vgg19"], "resnet18 or vgg16"),
+        (["setps=5"], "setps"),
+        (["-m", "seed=1,2", "model.pixels=8000,5"], "model.pixels must be"),
+        (["-m", "data=nowhere,.", "steps=1"], "nowhere: no such folder"),
     ],
 )
 def test_bad_options_fail_before_any_work(refusal, pages, tmp_path, overrides, cause):
     assert cause in refusal("train", f"data={pages}", "out=out", *overrides)
     assert not list(tmp_path.iterdir())
+
+
+def test_fine_tuning_mixes_in_generated_pages_and_prints_the_score_before_and_after(cli, pages, tmp_path):
+    status, output, _ = cli("train", "init=ssd", f"data={pages}", "out=out", "steps=2", "batch_size=1", "mix_pages=5")
+    assert status == 0 and len(list(tmp_path.glob("out/generated/*/images/*"))) == 5
+    own, mixed = (re.search(r"([\d.]+) before, ([\d.]+) after", line).groups() for line in output.splitlines())
+    assert float(own[1]) >= float(own[0]) - 0.01 > 0.3 and float(mixed[1]) > 0.3
+    assert cli("detect", pages / "shard-00000" / "images", "--model", "out")[0] == 0
+
+
+def test_two_devices_train_one_model_and_listen_only_on_loopback(cli, pages, tmp_path):
+    run = (*FAST, f"data={pages}", "steps=12", "save_every=4")
+    assert listening_while(*run, f"out={tmp_path / 'two'}", "devices=2") == {"127.0.0.1"}
+    assert cli(*run, "out=one")[0] == 0
+    one, two = (curve(tmp_path / name, "sides") for name in ("one", "two"))
+    assert len(two) == 3 and two[-1] < two[0] and two != one
+
+
+def test_orthogonalising_brings_every_singular_value_near_one():
+    torch.manual_seed(0)
+    values = torch.linalg.svdvals(orthogonalised(torch.randn(90, 40) * torch.linspace(0.1, 3, 40)))
+    assert values.min() > 0.6 and values.max() < 1.3
 
 
 def test_a_checkpoint_of_a_later_format_is_refused(tmp_path):

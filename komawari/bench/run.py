@@ -1,99 +1,61 @@
 """The `bench` command."""
 
 import multiprocessing
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
-
-from comicpage.files import write_json
+from comicpage.files import protect, write_bytes, write_json
 from comicpage.labelled import Sample, read_labelled
-from comicpage.metrics import page_figures, point_figures, recall_by_tag, score_centres, score_page
-from comicpage.progress import progress
-from komawari.bench.baselines import BASELINES, load_contender
-from komawari.bench.cost import Cost
-from komawari.models import checkpoint_path
+from comicpage.page import CATEGORIES, Page
+from komawari.bench.baselines import BASELINES
+from komawari.bench.figures import figures_of
+from komawari.bench.measuring import Outcome, measure
+from komawari.bench.outside import is_predictions, read_predictions
+from komawari.bench.tables import tables_of
+from komawari.models import SHIPPED, checkpoint_path
 from komawari.options import BenchOptions
+from komawari.tables import print_table
 
 FORMAT_VERSION = 1
-TABLES = {
-    "point": "A point at each frame's centroid",
-    "page": "Whole pages",
-    "recall@0.8": "Recall at IoU 0.8, by tag",
-    "cost": "Time for a page, and memory",
-}
 
 
 def bench(options: BenchOptions) -> None:
-    sets = {folder: read_labelled(Path(folder), most=options.limit) for folder in _listed(options.data)}
-    models = _listed(options.models)
-    for name in set(models) - set(BASELINES):
-        checkpoint_path(name)
-    results: dict[str, dict[str, Any]] = {folder: {} for folder in sets}
-    for folder, samples in sets.items():
-        for name in models:
-            # A new process for each, so that no model is charged with another's memory.
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                results[folder][name] = pool.submit(measure, name, samples).result()
-        _print(f"{folder}: {len(samples)} pages", results[folder])
-    if options.out:
-        write_json(Path(options.out, "bench.json"), {"format_version": FORMAT_VERSION, "results": results})
-
-
-def measure(name: str, samples: list[Sample]) -> dict[str, Any]:
-    model, cost = load_contender(name), Cost()
-    model.prepare(samples[0].pixels())  # the first page also pays for loading
-    points, pages = [], []
-    with progress(name, len(samples)) as advance:
-        for sample in samples:
-            started, clock = time.process_time(), time.perf_counter()
-            prepared = model.prepare(sample.pixels())
-            cost.preparing.append(time.perf_counter() - clock)
-            found = prepared.page(sample.page.direction)
-            cost.processor.append(time.process_time() - started)
-            cost.time_decoding(sample.path)
-            clock = time.perf_counter()
-            prepared.query(found.width / 3, found.height / 3)
-            cost.querying.append(time.perf_counter() - clock)
-            points += score_centres(sample.page, prepared)
-            pages.append(score_page(sample.page, found))
-            advance(1)
-    books: dict[Path, list] = {}
-    for sample, score in zip(samples, pages, strict=True):
-        books.setdefault(sample.folder, []).append(score)
-    return {
-        "point": point_figures(points),
-        "page": page_figures(pages),
-        "recall@0.8": recall_by_tag(pages),
-        "cost": cost.figures(),
-        "books": {folder.as_posix(): page_figures(scores) for folder, scores in books.items()},
-        "wrong_pages": [s.path.as_posix() for s, score in zip(samples, pages, strict=True) if not score.right],
+    sets = {
+        data: read_labelled(Path(data), CATEGORIES, options.limit, options.volumes) for data in _listed(options.data)
     }
+    models = _listed(options.models)
+    outside = [name for name in models if name not in (*BASELINES, *SHIPPED) and is_predictions(name)]
+    for name in set(models) - {*BASELINES, *outside}:
+        checkpoint_path(name)
+    given = {data: {name: read_predictions(Path(name), samples) for name in outside} for data, samples in sets.items()}
+    out = Path(options.out or "")
+    protect(map(Path, [*outside, *sets]), [out / "bench.json"] if options.out else [])
+    results: dict[str, dict[str, Any]] = {data: {} for data in sets}
+    sections = []
+    for data, samples in sets.items():
+        outcomes = {}
+        for name in models:
+            outcomes[name], cost = _run(name, samples, given[data].get(name))
+            results[data][name] = figures_of(outcomes[name]) | {"cost": cost}
+        print(f"\n{data}: {len(samples)} pages")
+        for table in tables_of(results[data]):
+            print_table(table.title, table.columns, ([cell.text for cell in row] for row in table.rows))
+        if options.out:
+            from komawari.bench.report import render_report, section_of
+
+            sections.append(section_of(f"{data}: {len(samples)} pages", results[data], outcomes))
+            write_json(out / "bench.json", {"format_version": FORMAT_VERSION, "results": results})
+            write_bytes(out / "report.html", render_report(sections))
+
+
+def _run(name: str, samples: list[Sample], given: list[Page] | None) -> tuple[list[Outcome], dict[str, float | None]]:
+    if given:
+        return [Outcome.of(sample, page, page, page.frame_at) for sample, page in zip(samples, given, strict=True)], {}
+    # A new process for each, so that no model is charged with another's memory.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measure, name, samples).result()
 
 
 def _listed(value: Any) -> list[str]:
     return [str(item) for item in (value if isinstance(value, list) else [value])]
-
-
-def _print(heading: str, results: dict[str, dict[str, Any]]) -> None:
-    console = Console(width=160, highlight=False)
-    console.print(Text(heading, style="bold"))
-    for key, title in TABLES.items():
-        if names := list(next(iter(results.values()))[key]):
-            console.print(f"\n{title}")
-            table = Table(
-                "model", *(Column(Text(name), justify="right") for name in names), box=box.MARKDOWN, show_edge=False
-            )
-            for model, figures in results.items():
-                table.add_row(Text(model), *(_cell(figures[key][name], 1 if key == "cost" else 3) for name in names))
-            console.print(table)
-    console.print()
-
-
-def _cell(value: float | None, digits: int) -> str:
-    return "-" if value is None else f"{value:.{digits}f}"

@@ -1,10 +1,15 @@
-"""Muon for the hidden weight matrices and AdamW for the rest, on one schedule."""
+"""The optimisers, and their schedules."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from komawari.options import TrainOptions
+
+DETECTION = "detection."  # in the names of SSD's last layers
 WARM_UP, COOL_DOWN = 0.03, 0.6  # shares of the run
 MOMENTUM, WEIGHT_DECAY = 0.95, 0.05
 QUINTIC = (3.4445, -4.775, 2.0315)  # Muon's published Newton-Schulz step
@@ -13,6 +18,11 @@ QUINTIC = (3.4445, -4.775, 2.0315)  # Muon's published Newton-Schulz step
 def rate_at(step: int, steps: int) -> float:
     """The share of the full learning rate: up, level, then down to nothing."""
     return min(1, (step + 1) / (WARM_UP * steps + 1), (steps - step) / (COOL_DOWN * steps))
+
+
+def stepped_rate_at(step: int, steps: int) -> float:
+    """Cut tenfold at 80,000 and at 100,000 of 120,000 steps, or at those shares of another number."""
+    return 0.1 ** ((12 * step >= 8 * steps) + (12 * step >= 10 * steps))
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
@@ -30,8 +40,8 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Torch's own Muon always works in bfloat16, which most processors emulate many times slower than float32."""
 
-    def __init__(self, weights: list[Tensor], rate: float, precision: torch.dtype) -> None:
-        super().__init__(weights, {"lr": rate})
+    def __init__(self, weights: list[Tensor], precision: torch.dtype) -> None:
+        super().__init__(weights, {"lr": 0.0})
         self.precision = precision
 
     @torch.no_grad()
@@ -47,24 +57,46 @@ class Muon(torch.optim.Optimizer):
             weight.mul_(1 - group["lr"] * WEIGHT_DECAY).sub_(update, alpha=group["lr"] * size)
 
 
+@dataclass
 class Optimisers:
-    def __init__(self, network: nn.Module, rate: float, matrix_rate: float, halved: bool) -> None:
-        trained = [(name, weight) for name, weight in network.named_parameters() if weight.requires_grad]
-        hidden = {name for name, w in trained if w.ndim > 1 and min(w.shape[:2]) >= 32}
-        self.rates = (matrix_rate, rate)
-        self.parts = (
-            Muon([w for name, w in trained if name in hidden], matrix_rate, torch.bfloat16 if halved else torch.float),
-            torch.optim.AdamW([w for name, w in trained if name not in hidden], rate, (0.9, 0.98), weight_decay=0),
-        )
+    parts: list[tuple[torch.optim.Optimizer, float]]  # each with its full learning rate
+    schedule: Callable[[int, int], float]
+    longest_gradient: float
 
-    def step(self, share: float) -> None:
-        for part, rate in zip(self.parts, self.rates, strict=True):
-            part.param_groups[0]["lr"] = rate * share
+    def step(self, step: int, steps: int) -> None:
+        for part, rate in self.parts:
+            part.param_groups[0]["lr"] = rate * self.schedule(step, steps)
             part.step()
 
     def state_dict(self) -> list[dict[str, Any]]:
-        return [part.state_dict() for part in self.parts]
+        return [part.state_dict() for part, _ in self.parts]
 
     def load_state_dict(self, states: list[dict[str, Any]]) -> None:
-        for part, state in zip(self.parts, states, strict=True):
+        for (part, _), state in zip(self.parts, states, strict=True):
             part.load_state_dict(state)
+
+
+def _parted(network: nn.Module, first: Callable[[str, Tensor], bool]) -> tuple[list[Tensor], list[Tensor]]:
+    trained = [(name, weight) for name, weight in network.named_parameters() if weight.requires_grad]
+    return [w for name, w in trained if first(name, w)], [w for name, w in trained if not first(name, w)]
+
+
+def _muon(network: nn.Module, options: TrainOptions, halved: bool) -> Optimisers:
+    """Muon for the hidden weight matrices, and AdamW for the rest."""
+    hidden, others = _parted(network, lambda name, w: w.ndim > 1 and min(w.shape[:2]) >= 32 and DETECTION not in name)
+    muon = Muon(hidden, torch.bfloat16 if halved else torch.float)
+    adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0)
+    return Optimisers([(muon, options.matrix_learning_rate), (adam, options.learning_rate)], rate_at, 2.0)
+
+
+def _sgd(network: nn.Module, options: TrainOptions, halved: bool) -> Optimisers:
+    """As SSD300-fork was published: the detection layers learn four times as fast."""
+    parts = [
+        (torch.optim.SGD(weights, momentum=0.9, weight_decay=5e-4), factor * options.learning_rate)
+        for weights, factor in zip(_parted(network, lambda name, _: DETECTION in name), (4, 1), strict=True)
+        if weights
+    ]
+    return Optimisers(list(parts), stepped_rate_at, 20.0)
+
+
+OPTIMISERS = {"muon": _muon, "sgd": _sgd}

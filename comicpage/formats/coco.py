@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from comicpage.errors import KomawariError, first_line
-from comicpage.files import check_version, read_json
+from comicpage.files import check_version, read_as, read_json
 from comicpage.geometry import box_corners, signed_area
 from comicpage.page import CATEGORIES, Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1
+DESCRIPTION = "Komawari"
 
 
 def to_coco(pages: Iterable[Page], scores: bool = True) -> dict[str, Any]:
@@ -21,14 +21,15 @@ def to_coco(pages: Iterable[Page], scores: bool = True) -> dict[str, Any]:
     for image_id, page in enumerate(pages, 1):
         image = {"id": image_id, "file_name": page.name, "width": page.width, "height": page.height}
         image |= {"direction": page.direction, "labelled": list(page.labelled)}
-        images.append(image | ({"ignore": [_xywh(bounds) for bounds in page.ignore]} if page.ignore else {}))
+        extras = {"ignore": [_xywh(bounds) for bounds in page.ignore], "checked": page.checked}
+        images.append(image | {key: value for key, value in extras.items() if value})
         records = [_frame_record(frame, order) for order, frame in enumerate(page.frames)]
         for record in records + [_box_record(box) for box in page.boxes]:
             if not scores:
                 del record["score"]
             annotations.append({"id": len(annotations) + 1, "image_id": image_id, "iscrowd": 0, **record})
     return {
-        "info": {"description": "Komawari", "format_version": FORMAT_VERSION},
+        "info": {"description": DESCRIPTION, "format_version": FORMAT_VERSION},
         "licenses": [],
         "categories": [{"id": number, "name": name} for number, name in enumerate(CATEGORIES, 1)],
         "images": images,
@@ -57,20 +58,19 @@ def _frame_record(frame: Frame, order: int) -> dict[str, Any]:
 def _box_record(box: Box) -> dict[str, Any]:
     bbox = _xywh(box.bounds)
     record = {"category_id": CATEGORIES.index(box.category) + 1, "bbox": bbox, "area": round(bbox[2] * bbox[3], 2)}
-    extras = {"score": round(box.score, 4), "text": box.text, "character": box.character}
+    extras = {"score": round(box.score, 4), "text": box.text, "character": box.character, "frame": box.frame}
     return record | {key: value for key, value in extras.items() if value is not None}
 
 
 def read_coco(path: Path) -> list[Page]:
+    return from_coco(read_json(path), path)
+
+
+def from_coco(coco: Any, path: Path) -> list[Page]:
     """Categories are matched by name, and unknown ones are passed over."""
-    coco = read_json(path)
-    try:
+    with read_as("a COCO file", path):
         check_version(path, (coco.get("info") or {}).get("format_version", FORMAT_VERSION), FORMAT_VERSION)
         return _pages(coco)
-    except KeyError as error:
-        raise KomawariError(f"{path}: not a COCO file that we can read: {error} is missing") from error
-    except (AttributeError, TypeError, ValueError, OverflowError) as error:
-        raise KomawariError(f"{path}: not a COCO file that we can read: {first_line(error)}") from error
 
 
 def _pages(coco: dict[str, Any]) -> list[Page]:
@@ -92,9 +92,8 @@ def _pages(coco: dict[str, Any]) -> list[Page]:
         elif category in CATEGORIES and record.get("iscrowd"):
             page.ignore.append(_bounds(record["bbox"]))
         elif category in CATEGORIES:
-            page.boxes.append(
-                Box(category, _bounds(record["bbox"]), score, record.get("text"), record.get("character"))
-            )
+            details = (record.get(key) for key in ("text", "character", "frame"))
+            page.boxes.append(Box(category, _bounds(record["bbox"]), score, *details))
     return list(pages.values())
 
 
@@ -104,8 +103,9 @@ def _page(image: dict[str, Any], listed: list[str]) -> Page:
         int(image["height"]),
         direction=(image.get("direction") or "ltr").lower(),
         name=image["file_name"].replace("\\", "/"),
-        labelled=tuple(category.lower() for category in image.get("labelled", listed)),
+        labelled=tuple(c.lower() for c in image.get("labelled", listed) if c.lower() in CATEGORIES),
         ignore=[_bounds(bbox) for bbox in image.get("ignore", ())],
+        checked=bool(image.get("checked")),
     )
 
 

@@ -1,0 +1,50 @@
+"""Kumiko's JSON: a list of pages, each with the upright boxes of its frames."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from comicpage.files import read_as
+from comicpage.geometry import box_corners, whole_bounds
+from comicpage.page import Frame, Page
+
+
+def to_kumiko(pages: Iterable[Page]) -> list[dict[str, Any]]:
+    records = []
+    for page in pages:
+        bounds = np.reshape([whole_bounds(frame.bounds) for frame in page.frames], (-1, 4)).astype(int)
+        records.append(
+            {
+                "filename": page.name,
+                "size": [page.width, page.height],
+                "numbering": page.direction,
+                "gutters": _gutters(bounds),
+                "license": None,
+                "panels": np.hstack([bounds[:, :2], bounds[:, 2:] - bounds[:, :2]]).tolist(),
+                "processing_time": None,
+            }
+        )
+    return records
+
+
+def _gutters(bounds: np.ndarray) -> list[int]:
+    """The smallest gaps between frames that lie side by side, and between those that lie one above the other."""
+    gaps = bounds[:, None, :2] - bounds[:, 2:]
+    level = np.maximum(gaps, gaps.transpose(1, 0, 2)) < 0
+    return [int(min(gaps[..., axis][(gaps[..., axis] >= 0) & level[..., 1 - axis]], default=1)) for axis in (0, 1)]
+
+
+def from_kumiko(records: Any, path: Path) -> list[Page]:
+    with read_as("Kumiko's JSON", path):
+        return [
+            Page(
+                int(record["size"][0]),
+                int(record["size"][1]),
+                [Frame(box_corners((x, y, x + width, y + height))) for x, y, width, height in record["panels"]],
+                direction=(record.get("numbering") or "ltr").lower(),
+                name=record["filename"].replace("\\", "/"),
+            )
+            for record in records
+        ]

@@ -1,0 +1,84 @@
+"""Manga109: a book is one XML file of upright boxes, and each of its pages is a spread."""
+
+import zlib
+from itertools import count
+from pathlib import Path
+
+from comicpage.books.book import Book
+from comicpage.files import new_folder, read_as, write_bytes
+from comicpage.geometry import box_corners, whole_bounds
+from comicpage.images import encoded
+from comicpage.markup import Element, local_name, named, node, to_xml
+from comicpage.names import file_names
+from comicpage.page import CATEGORIES, Box, Frame, Page
+
+TEST_VOLUMES = (
+    "UltraEleven", "UnbalanceTokyo", "WarewareHaOniDearu", "YamatoNoHane", "YasasiiAkuma",
+    "YouchienBoueigumi", "YoumaKourin", "YukiNoFuruMachi", "YumeNoKayoiji", "YumeiroCooking",
+)  # fmt: skip
+EDGES = ("xmin", "ymin", "xmax", "ymax")
+
+
+def from_manga109(root: Element, path: Path) -> list[Page]:
+    """`file`, `direction` and `labelled` are attributes of our own. Only we list frames in reading order."""
+    with read_as("a Manga109 book", path):
+        people = {person.get("id"): person.get("name") for person in named(root, "characters", "character")}
+        pages = []
+        for record in named(root, "pages", "page"):
+            page = Page(
+                int(record.attrib["width"]),
+                int(record.attrib["height"]),
+                direction=record.get("direction", "rtl"),
+                name=record.get("file") or f"{int(record.attrib['index']):03d}.jpg",
+                labelled=tuple(record.get("labelled", " ".join(CATEGORIES)).split()),
+                ordered="direction" in record.attrib,
+            )
+            for item in record.iterchildren(*(f"{{*}}{category}" for category in CATEGORIES)):
+                x0, y0, x1, y1 = (float(item.attrib[edge]) for edge in EDGES)
+                if local_name(item) == "frame":
+                    page.frames.append(Frame(box_corners((x0, y0, x1, y1))))
+                else:
+                    person = people.get(item.get("character"), item.get("character")) or None
+                    text = item.text if local_name(item) == "text" else None
+                    page.boxes.append(Box(local_name(item), (x0, y0, x1, y1), text=text, character=person))
+            pages.append(page)
+    return pages
+
+
+def to_manga109(pages: list[Page], title: str, keep_names: bool = True) -> bytes:
+    # Ids are unique across a whole set. A leading letter keeps parsers from taking one for a number.
+    ids = (f"{number:08x}" for number in count(0xA0000000 + zlib.crc32(ascii(title).encode()) % 0x50000000))
+    names = dict.fromkeys(box.character or "" for page in pages for box in page.boxes if box.category != "text")
+    people = {name: next(ids) for name in names}
+    records = []
+    for index, page in enumerate(pages):
+        items = [node("frame", id=next(ids), **_edges(frame)) for frame in page.frames]
+        for box in page.boxes:
+            if box.category == "text":
+                items.append(node("text", box.text or "", id=next(ids), **_edges(box)))
+            else:
+                items.append(node(box.category, id=next(ids), **_edges(box), character=people[box.character or ""]))
+        own = {
+            "file": page.name if keep_names else None,
+            "direction": page.direction,
+            "labelled": " ".join(page.labelled),
+        }
+        records.append(node("page", *items, index=index, width=page.width, height=page.height, **own))
+    characters = (node("character", id=number, name=name) for name, number in people.items())
+    return to_xml(node("book", node("characters", *characters), node("pages", *records), title=title))
+
+
+def _edges(item: Frame | Box) -> dict[str, int]:
+    return dict(zip(EDGES, whole_bounds(item.bounds), strict=True))
+
+
+def write_manga109_set(path: Path, pages: list[Page], book: Book) -> None:
+    title = file_names([book.title.replace("/", "_").strip()])[0]
+    with new_folder(path) as root:
+        for index, page in enumerate(pages):
+            image = book.image(page.name)
+            content, suffix = image.portable()
+            jpeg = content if suffix == ".jpg" else encoded(image.pixels(), "JPEG")
+            write_bytes(root / "images" / title / f"{index:03d}.jpg", jpeg)
+        write_bytes(root / "annotations" / f"{title}.xml", to_manga109(pages, title, keep_names=False))
+        write_bytes(root / "books.txt", f"{title}\n".encode())

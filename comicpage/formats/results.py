@@ -1,0 +1,82 @@
+"""Our own JSON, which holds all that a page does."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from comicpage.files import check_version, read_as
+from comicpage.page import Bounds, Box, Frame, Page
+
+FORMAT_VERSION = 1
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}
+
+
+def _rounded(bounds: Bounds) -> list[float]:
+    return [round(float(value), 2) for value in bounds]
+
+
+def frame_to_json(frame: Frame) -> dict[str, Any]:
+    record = {"corners": frame.corners.round(2).tolist(), "score": round(frame.score, 4)}
+    return record | _given(tags=list(frame.tags), layer=frame.layer)
+
+
+def box_to_json(box: Box) -> dict[str, Any]:
+    record = {"category": box.category, "bounds": _rounded(box.bounds), "score": round(box.score, 4)}
+    return record | {"frame": box.frame} | _given(text=box.text, character=box.character)
+
+
+def page_to_json(page: Page) -> dict[str, Any]:
+    return {
+        "name": page.name,
+        "width": page.width,
+        "height": page.height,
+        "direction": page.direction,
+        "labelled": list(page.labelled),
+        "frames": [frame_to_json(frame) for frame in page.frames],
+        "boxes": [box_to_json(box) for box in page.boxes],
+    } | _given(ignore=[_rounded(bounds) for bounds in page.ignore], checked=page.checked)
+
+
+def to_json(pages: Iterable[Page]) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, "pages": [page_to_json(page) for page in pages]}
+
+
+def from_json(content: Any, path: Path) -> list[Page]:
+    with read_as("Komawari's JSON", path):
+        check_version(path, content["format_version"], FORMAT_VERSION)
+        return [page_from_json(record) for record in content["pages"]]
+
+
+def page_from_json(record: dict[str, Any]) -> Page:
+    frames = [
+        Frame(frame["corners"], float(frame.get("score", 1)), tuple(frame.get("tags", ())), int(frame.get("layer", 0)))
+        for frame in record["frames"]
+    ]
+    boxes = [
+        Box(
+            box["category"],
+            _bounds(box["bounds"]),
+            float(box.get("score", 1)),
+            *(box.get(key) for key in ("text", "character", "frame")),
+        )
+        for box in record.get("boxes", ())
+    ]
+    return Page(
+        int(record["width"]),
+        int(record["height"]),
+        frames,
+        boxes,
+        record.get("direction", "ltr"),
+        str(record["name"]),
+        tuple(record.get("labelled", ["frame"])),
+        [_bounds(bounds) for bounds in record.get("ignore", ())],
+        checked=bool(record.get("checked")),
+    )
+
+
+def _bounds(values: list[float]) -> Bounds:
+    x0, y0, x1, y1 = map(float, values)
+    return x0, y0, x1, y1

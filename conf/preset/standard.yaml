@@ -1,0 +1,3 @@
+# @package _global_
+# The settings of the model itself, for training from the start or for long.
+{}

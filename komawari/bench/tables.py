@@ -1,0 +1,57 @@
+"""The benchmark's figures as tables of text, for the terminal and for the report."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from komawari.bench.figures import TITLES
+
+
+@dataclass
+class Cell:
+    text: str
+    interval: str = ""
+
+
+@dataclass
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[list[Cell]]
+
+
+def _cell(figures: dict[str, Any], group: str, name: str) -> Cell:
+    value, interval = figures[group].get(name), figures["intervals"].get(group, {}).get(name)
+    if value is None:
+        return Cell("-")
+    return Cell(f"{value:.{1 if group == 'cost' else 3}f}", f"{interval[0]:.2f}–{interval[1]:.2f}" if interval else "")
+
+
+def tables_of(results: dict[str, dict[str, Any]]) -> Iterator[Table]:
+    """`results` holds the figures of each model on one set."""
+    for group, title in TITLES.items():
+        if names := list(dict.fromkeys(name for figures in results.values() for name in figures[group])):
+            rows = [[Cell(model), *(_cell(f, group, name) for name in names)] for model, f in results.items()]
+            yield Table(title, ["model", *names], rows)
+    yield Table(
+        "Boxes at the threshold with the best F",
+        ["model", "category", "recall", "precision", "F", "threshold"],
+        [
+            [Cell(model), Cell(category), *(Cell(f"{value:.3f}") for value in cut.values())]
+            for model, figures in results.items()
+            for category, cut in figures["best_F"].items()
+            if cut["F"]
+        ],
+    )
+    if len(books := next(iter(results.values()))["books"]) > 1:
+        shown = [("page", "F1@0.5"), ("page", "F1@0.9"), ("page", "pages_right"), ("point", "IoU"), ("AP50", "mAP")]
+        rows = [
+            [
+                *map(Cell, (PurePosixPath(book).name, str(books[book]["pages"]), model)),
+                *(_cell(figures["books"][book], *key) for key in shown),
+            ]
+            for book in books
+            for model, figures in results.items()
+        ]
+        yield Table("By book", ["book", "pages", "model", "F1@0.5", "F1@0.9", "pages_right", "point IoU", "mAP"], rows)

@@ -1,0 +1,73 @@
+"""The end of a sweep of training runs: one ranked table, and a plot."""
+
+import csv
+import io
+import statistics
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from comicpage.files import replacing, write_bytes
+from komawari.tables import print_table
+
+COLUMNS = ("rank", "run", "options", "validation", "mean over seeds", "deviation", "note")
+PLOTTED = 30
+
+
+@dataclass
+class Run:
+    number: int
+    options: list[str]  # those in which it differs from the others
+    figure: float | None = None
+    error: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"run-{self.number}"
+
+    @property
+    def setting(self) -> str:
+        return " ".join(option for option in self.options if not option.startswith("seed="))
+
+
+def rank_runs(runs: list[Run], out: Path) -> None:
+    ranked = sorted(runs, key=lambda run: (run.figure is None, -(run.figure or 0), run.number))
+    by_setting = defaultdict(list)
+    for run in ranked:
+        if run.figure is not None:
+            by_setting[run.setting].append(run.figure)
+    rows = []
+    for place, run in enumerate(ranked, 1):
+        alike = by_setting.get(run.setting, [])
+        spread = [f"{f(alike):.3f}" if len(alike) > 1 else "" for f in (statistics.mean, statistics.stdev)]
+        if run.figure is None:  # every cell starts with our own words, so none can be a spreadsheet's formula
+            rows.append(["", run.name, " ".join(run.options), "", "", "", f"failed: {run.error}"])
+        else:
+            rows.append([str(place), run.name, " ".join(run.options), f"{run.figure:.3f}", *spread, ""])
+    table = io.StringIO()
+    csv.writer(table).writerows([COLUMNS, *rows])
+    write_bytes(out / "ranking.csv", table.getvalue().encode(errors="replace"))
+    print_table(f"{out}: {len(runs)} runs", COLUMNS, rows)
+    if by_setting:
+        _plot(ranked, by_setting, out)
+        print(f"\nThe best model: --model {out / ranked[0].name}")
+
+
+def _plot(ranked: list[Run], by_setting: dict[str, list[float]], out: Path) -> None:
+    settings = sorted(by_setting, key=lambda setting: -statistics.mean(by_setting[setting]))[:PLOTTED]
+    figure = Figure((12, max(4, 0.3 * len(settings) + 1)), layout="constrained")
+    dots, curves = figure.subplots(1, 2)
+    for place, setting in enumerate(settings):
+        dots.plot(by_setting[setting], [place] * len(by_setting[setting]), "o", color=f"C{place}")
+    dots.set_yticks(range(len(settings)), [setting[-60:] or "all runs" for setting in settings], parse_math=False)
+    dots.set(xlabel="best validation figure, a dot for each run", ylim=(len(settings) - 0.5, -0.5))
+    for run in ranked:
+        if run.figure is not None and run.setting in settings:
+            rows = csv.DictReader((out / run.name / "curves.csv").read_text().splitlines())
+            points = [(float(row["step"]), float(row["validation"])) for row in rows if row["validation"]]
+            curves.plot(*zip(*points, strict=True), ".-", color=f"C{settings.index(run.setting)}")
+    curves.set(xlabel="step", ylabel="validation figure")
+    with replacing(out / "ranking.png") as scratch:
+        figure.savefig(scratch, format="png")

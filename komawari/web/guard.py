@@ -1,0 +1,51 @@
+"""Keeps other web sites from reading the book or changing its labels through the user's browser."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+LARGEST_REQUEST = 2_000_000
+SAFETY_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",  # the next book has the same addresses
+}
+
+
+@dataclass
+class Guard:
+    app: ASGIApp
+    host: str  # the one listened on
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(SAFETY_HEADERS)
+            await send(message)
+
+        refusal = self._refusal(Headers(scope=scope), scope["path"])
+        await (refusal or self.app)(scope, receive, send_safely)
+
+    def _refusal(self, headers: Headers, path: str) -> JSONResponse | None:
+        host = headers.get("host", "").lower()
+        linked = path == "/" and headers.get("sec-fetch-mode") == "navigate"
+        foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not linked
+        if foreign or not self._is_ours(host) or headers.get("origin", f"http://{host}").lower() != f"http://{host}":
+            return JSONResponse({"error": "this request comes from another site, or is for another host"}, 403)
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LARGEST_REQUEST:
+            return JSONResponse({"error": "a request must state its length, which may be 2 MB at most"}, 413)
+        return None
+
+    def _is_ours(self, host: str) -> bool:
+        """Any port will do, since a tunnel may change it. A foreign name that leads here is what must not."""
+        name = re.sub(r":\d+$", "", host).strip("[]")
+        try:
+            address = ipaddress.ip_address(name)
+        except ValueError:
+            return name in ("localhost", self.host.lower())
+        return address.is_loopback or self.host in (name, "0.0.0.0", "::")

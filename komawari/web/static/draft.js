@@ -1,0 +1,94 @@
+// A page's labels while they are edited: their history, and saving after every change.
+
+import { byId, calm, warn } from "./ui.js";
+
+export class Draft {
+  past = [];
+  future = [];
+  unsaved = false;
+  saving = null;
+
+  /** `changed` is called when the labels are replaced, or have been saved. */
+  constructor(api, { page, revision }, changed) {
+    Object.assign(this, { api, page, revision, changed, settled: JSON.stringify(page) });
+  }
+
+  showStatus() {
+    const idle = this.revision ? "Saved" : "The model's frames; not saved yet";
+    byId("saved").textContent = this.saving ? "Saving…" : this.unsaved ? "Not saved" : idle;
+  }
+
+  /** Make whatever has been done to `page` one step that can be undone. */
+  commit() {
+    if (JSON.stringify(this.page) === this.settled) return;
+    this.past.push(this.settled);
+    this.future = [];
+    this.settle();
+  }
+
+  revert() {
+    this.page = JSON.parse(this.settled);
+  }
+
+  undo() {
+    this.travel(this.past, this.future);
+  }
+
+  redo() {
+    this.travel(this.future, this.past);
+  }
+
+  travel(from, to) {
+    if (!from.length) return;
+    to.push(this.settled);
+    this.page = JSON.parse(from.pop());
+    this.settle();
+  }
+
+  settle() {
+    this.settled = JSON.stringify(this.page);
+    this.unsaved = true;
+    this.save();
+  }
+
+  /** Resolves to whether all is saved. One request runs at a time, since each needs the revision of the last. */
+  save() {
+    this.saving ??= this.sendAll().finally(() => {
+      this.saving = null;
+      this.changed();
+    });
+    this.showStatus();
+    return this.saving;
+  }
+
+  async sendAll() {
+    try {
+      while (this.unsaved) {
+        const sent = this.settled;
+        const page = JSON.parse(sent);
+        this.revision = (await this.api.save(page, this.revision)).revision;
+        this.unsaved = sent !== this.settled;
+        Object.assign(this.api.entry, { saved: true, checked: Boolean(page.checked) });
+        calm();
+      }
+    } catch (error) {
+      if (error.conflict) {
+        const actions = { "Load theirs": () => this.resolve(true), "Keep mine": () => this.resolve(false) };
+        warn("This page was changed in another tab, so your changes are not saved.", actions);
+      } else {
+        warn(`Not saved: ${error.message}`, { "Try again": () => this.save() });
+      }
+    }
+    return !this.unsaved;
+  }
+
+  /** Whichever version loses is one Undo away. */
+  async resolve(takeTheirs) {
+    const { page, revision } = await this.api.get("labels");
+    this.revision = revision;
+    this.past.push(takeTheirs ? this.settled : JSON.stringify(page));
+    if (takeTheirs) Object.assign(this, { page, settled: JSON.stringify(page), unsaved: false });
+    calm();
+    await this.save();
+  }
+}

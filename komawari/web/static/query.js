@@ -1,0 +1,57 @@
+// Query: click a point, and see its frame.
+
+import { drawBoxes, drawFrames, outline } from "./shapes.js";
+import { draw, pixel, pointOf, shape, showPage } from "./stage.js";
+import { byId, whileBusy } from "./ui.js";
+
+export class Query {
+  point = null;
+  frame = null;
+
+  constructor(api) {
+    this.api = api;
+  }
+
+  async load() {
+    this.size = await this.api.get("ready");
+  }
+
+  show() {
+    byId("answer").textContent = "";
+    showPage(`${this.api.base}/image`, this.size, () => this.redraw());
+    byId("show-frames").onchange = byId("show-boxes").onchange = () => this.showLayers();
+    this.showLayers();
+  }
+
+  leave() {
+    this.left = true;
+    return true;
+  }
+
+  async showLayers() {
+    if (byId("show-frames").checked) this.page ??= (await whileBusy(this.api.get("labels", { fresh: true }))).page;
+    if (byId("show-boxes").checked) this.boxes ??= await whileBusy(this.api.get("boxes"));
+    this.redraw();
+  }
+
+  async pointerdown(event) {
+    const point = (this.point = pointOf(event));
+    const frame = await this.api.get("query", { x: point[0], y: point[1] });
+    if (point !== this.point || this.left) return;
+    this.frame = frame;
+    const corners = frame?.corners.map(([x, y]) => `${x.toFixed(0)}, ${y.toFixed(0)}`).join("\n");
+    byId("answer").textContent = frame ? `Score ${frame.score.toFixed(2)}\n${corners}` : "No frame here.";
+    this.redraw();
+  }
+
+  redraw() {
+    if (this.left) return;
+    const [cx, cy] = this.point ?? [];
+    draw([
+      ...(byId("show-frames").checked && this.page ? drawFrames(this.page) : []),
+      ...(byId("show-boxes").checked && this.boxes ? drawBoxes(this.boxes) : []),
+      ...(this.frame ? [outline(this.frame.corners, "answer hue0 chosen")] : []),
+      ...(this.point ? [shape("circle", { cx, cy, r: 5 * pixel(), class: "hue0 handle badge" })] : []),
+    ]);
+  }
+}

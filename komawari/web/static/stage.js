@@ -1,0 +1,73 @@
+// The page on the screen, and what is drawn over it. Points are [x, y] in pixels of the page.
+
+import { byId } from "./ui.js";
+
+export const stage = byId("stage");
+const [view, picture, marks] = ["view", "picture", "marks"].map(byId);
+const MARGIN = 16;
+const LONG = 2.4; // a page taller than this scrolls
+
+let size = [1, 1];
+let zoom = 1;
+let onResize = () => {};
+
+export function shape(tag, attributes, text = "") {
+  const made = document.createElementNS(stage.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.textContent = text;
+  return made;
+}
+
+export const draw = (shapes) => marks.replaceChildren(...shapes);
+export const lookAt = (box) => stage.setAttribute("viewBox", box.join(" "));
+export const viewSize = () => [view.clientWidth, view.clientHeight];
+
+/** The length on the page of one pixel of the screen. */
+export const pixel = () => 1 / stage.getScreenCTM().a;
+
+export function pointOf(event) {
+  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(stage.getScreenCTM().inverse());
+  return onPage([x, y]);
+}
+
+export const onPage = (point) => point.map((value, axis) => Math.min(Math.max(value, 0), size[axis]));
+
+/** Show a whole page. `redraw` is called whenever its size on the screen changes. */
+export function showPage(address, { width, height }, redraw) {
+  if (picture.getAttribute("href") !== address) {
+    picture.removeAttribute("href");
+    view.scrollTo(0, 0);
+  }
+  for (const [name, value] of Object.entries({ href: address, width, height })) picture.setAttribute(name, value);
+  size = [width, height];
+  onResize = redraw;
+  lookAt([0, 0, width, height]);
+  fit();
+}
+
+export function clearPage() {
+  onResize = () => {};
+  picture.removeAttribute("href");
+  draw([]);
+}
+
+function fit() {
+  const [across, down] = [view.offsetWidth - 2 * MARGIN, view.offsetHeight - 2 * MARGIN];
+  const scale = zoom * Math.min(across / size[0], down / Math.min(size[1], LONG * size[0]));
+  stage.style.width = `${size[0] * scale}px`;
+  stage.style.height = `${size[1] * scale}px`;
+  onResize();
+}
+
+function zoomBy(factor) {
+  const middle = (start, shown, whole) => (start + shown / 2) / whole;
+  const x = middle(view.scrollLeft, view.clientWidth, view.scrollWidth);
+  const y = middle(view.scrollTop, view.clientHeight, view.scrollHeight);
+  zoom = Math.min(Math.max(zoom * factor, 1), 12);
+  fit();
+  view.scrollTo(x * view.scrollWidth - view.clientWidth / 2, y * view.scrollHeight - view.clientHeight / 2);
+}
+
+new ResizeObserver(fit).observe(view, { box: "border-box" });
+byId("zoom-in").onclick = () => zoomBy(1.5);
+byId("zoom-out").onclick = () => zoomBy(1 / 1.5);
