@@ -1,6 +1,7 @@
 """The names of pages: their order, and the files that they may become."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import PurePath, PurePosixPath
 from typing import Any
@@ -31,13 +32,15 @@ def relative_name(name: str) -> str:
 def made_unique(names: Iterable[str], key: Callable[[str], str] = str) -> list[str]:
     """A repeated `a.png` becomes `a (2).png`. Names are the same if their keys are."""
     names = list(names)
-    taken, seen, unique = set(map(key, names)), {}, []
+    taken, unique = set(map(key, names)), []
+    numbers: Counter[str] = Counter()
     for name in names:
-        number = seen[key(name)] = seen.get(key(name), 0) + 1
-        path, first = PurePosixPath(name), name
-        while number > 1 and key(name) in taken:
-            name, number = str(path.with_stem(f"{path.stem} ({number})")), number + 1
-            seen[key(first)] = number - 1
+        path, first = PurePosixPath(name), key(name)
+        repeated = first in numbers
+        numbers[first] = max(numbers[first], 1)
+        while repeated and key(name) in taken:
+            numbers[first] += 1
+            name = str(path.parent / f"{path.stem} ({numbers[first]}){path.suffix}")
         taken.add(key(name))
         unique.append(name)
     return unique

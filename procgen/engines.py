@@ -117,6 +117,7 @@ def ray_session(cores: int, address: str | None = None, **settings: Any) -> Iter
             import ray
         except ImportError as error:
             raise KomawariError("this needs Ray: pip install 'komawari[ray]'") from error
+        settings.setdefault("logging_level", logging.ERROR)
         local: dict[str, Any] = {
             "num_cpus": cores,
             "resources": {"TPU": 0},  # Ray would ask a metadata address about any that it found
@@ -125,7 +126,7 @@ def ray_session(cores: int, address: str | None = None, **settings: Any) -> Iter
             "_node_ip_address": "127.0.0.1",
         }
         try:
-            ray.init(address, **{"logging_level": logging.ERROR} | (local if address == "local" else {}) | settings)
+            ray.init(address, **(local if address == "local" else {}) | settings)
             yield ray
         except (ConnectionError, ray.exceptions.RayError) as error:
             raise KomawariError(f"Ray at {address}: {first_line(getattr(error, 'cause', None) or error)}") from error

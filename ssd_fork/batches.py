@@ -34,7 +34,8 @@ class BoxBatches:
                 squash = self.config.backbone == "vgg16"
                 pixels, page = random_view(sample.pixels(), sample.page, input_size, numbers, 0, squash)
                 truth = truth_of(page)
-            items.append({"pixels": pixels, **assign(truth, anchors, self.config.fork)})
+            targets = assign(truth, anchors, self.config.fork)
+            items.append({"pixels": pixels} | {name: values.numpy() for name, values in targets.items()})
         return {key: np.stack([item[key] for item in items]) for key in items[0]}
 
 
