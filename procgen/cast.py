@@ -19,7 +19,7 @@ from procgen.paint import Window
 from procgen.plan import Figure
 from procgen.puppets import Puppet, draw_puppet
 
-PUPPET_SHARE = 0.3  # beside cut-outs, whose close-ups are blurred
+PUPPET_SHARE = 0.42  # beside cut-outs, whose close-ups are blurred
 LONGEST_SIDE = 768
 
 
@@ -72,8 +72,8 @@ class Cast:
         puppet = Puppet.named(character)
         return Build(puppet.extent, puppet.half_width, True, np.inf)
 
-    def draw(self, figure: Figure, within: Window) -> tuple[Window, np.ndarray, np.ndarray] | None:
-        """The figure's window on the page, its premultiplied RGBA there, and the corners of its face on the page."""
+    def draw(self, figure: Figure, within: Window) -> tuple[Window, np.ndarray, np.ndarray | None] | None:
+        """The figure's window on the page, its premultiplied RGBA there, and the corners of its face if that shows."""
         build = self.build(figure.character)
         linear = cv2.getRotationMatrix2D((0, 0), figure.tilt, figure.face_height)[:, :2]
         linear = linear * (-1 if figure.mirrored else 1, 1)
@@ -93,7 +93,8 @@ class Cast:
             )
         else:
             pixels = np.zeros((window.height, window.width, 4), np.uint8)
-            draw_puppet(pixels, Puppet.named(figure.character), figure.pose, np.column_stack([linear, offset]))
+            if not draw_puppet(pixels, Puppet.named(figure.character), figure.pose, np.column_stack([linear, offset])):
+                return window, pixels, None
         return window, pixels, box_corners((-build.half_face, -0.5, build.half_face, 0.5)) @ linear.T + figure.face
 
 

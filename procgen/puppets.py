@@ -8,10 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from procgen.dice import BLACK, WHITE, Colour, Dice, grey, mix
-from procgen.paint import Points, fill, oval, smooth, stroke
+from procgen.brush import Brush, curve, shaded
+from procgen.dice import BLACK, WHITE, Colour, Dice, grey
+from procgen.heads import Head
+from procgen.paint import oval, smooth
 
 SKINS: tuple[Colour, ...] = ((255, 236, 220), (255, 245, 235), (250, 215, 180), (215, 160, 115), (150, 100, 70), WHITE)
+FROM_BEHIND = 0.12  # of the poses
+NECK = (0.0, 0.5)
 
 
 @dataclass(frozen=True)
@@ -27,62 +31,34 @@ class Puppet:
     def named(cls, name: str) -> "Puppet":
         dice = Dice(name)
         stick = name.startswith("stick")
-        return cls(name, stick, dice.uniform(0.48, 0.66), dice.uniform(3.6, 5.2) if stick else dice.uniform(3.2, 9))
+        return cls(name, stick, dice.uniform(0.45, 0.66), dice.uniform(3.6, 5.2) if stick else dice.uniform(3.2, 10))
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
-        reach = 1.1 + 0.42 * self.feet
-        return -reach, -1.7, reach, self.feet + 0.4
+        reach = 1.3 + 0.45 * self.feet
+        return -reach, -1.9, reach, self.feet + 0.6
 
 
-class _Brush:
-    def __init__(self, pixels: np.ndarray, matrix: np.ndarray, width: int) -> None:
-        self.pixels, self.matrix, self.width = pixels, matrix, width
-
-    def _placed(self, points: Points) -> np.ndarray:
-        return np.asarray(points) @ self.matrix[:, :2].T + self.matrix[:, 2]
-
-    def shape(self, points: Points, colour: Colour, outlined: bool = True) -> None:
-        placed = self._placed(points)
-        fill(self.pixels, placed, (*colour, 255))
-        if outlined:
-            stroke(self.pixels, [placed], (*BLACK, 255), self.width, closed=True)
-
-    def line(self, points: Points, heavier: int = 0) -> None:
-        stroke(self.pixels, [self._placed(points)], (*BLACK, 255), self.width + heavier)
-
-    def limb(self, joints: np.ndarray, girth: float, colour: Colour) -> None:
-        along = joints[-1] - joints[0]
-        across = np.array([-along[1], along[0]]) / np.hypot(*along) * girth * np.array([[1], [0.85], [0.6]])
-        self.shape(
-            smooth(np.concatenate([joints + across, (joints - across)[::-1]])[[0, 0, 1, 2, 2, 3, 3, 4, 5, 5]], 1),
-            colour,
-        )
-
-
-def draw_puppet(pixels: np.ndarray, puppet: Puppet, pose: int, matrix: np.ndarray) -> None:
-    """Draw on clear RGBA pixels. `matrix` (2, 3) takes the puppet's coordinates to theirs."""
+def draw_puppet(pixels: np.ndarray, puppet: Puppet, pose: int, matrix: np.ndarray) -> bool:
+    """Draw on clear RGBA pixels, and say if the face shows. `matrix` (2, 3) takes our coordinates to theirs."""
     traits, moves = Dice(f"traits of {puppet.name}"), Dice(pose)
     scale = float(np.hypot(*matrix[0, :2]))
-    brush = _Brush(pixels, matrix, max(1, min(4, round(traits.uniform(0.6, 1.3) * (1 + scale / 130)))))
+    brush = Brush(pixels, matrix, max(1, min(4, round(traits.uniform(0.5, 1.15) * (0.7 + scale / 140)))))
     if puppet.stick:
         _stick_figure(brush, puppet, traits, moves)
-        return
-    skin = traits.choice(SKINS)
-    hair = traits.choice((grey(15), grey(25), grey(235), traits.colour(), traits.colour((0.3, 0.7), (0.2, 0.9), 0.08)))
-    length = traits.choice((0.1, 0.1, 0.6, 1.2, 2.0))
-    bald = traits.chance(0.1)
-    wide = puppet.half_width
-    if not bald:
-        back = [(-wide - 0.25, length), (-wide - 0.3, -0.9), (0, -1.5), (wide + 0.3, -0.9), (wide + 0.25, length)]
-        brush.shape(smooth(back), hair)
-        for x in np.linspace(-wide - 0.12, wide + 0.12, 9):
-            brush.line([(x, -0.4), (x * moves.uniform(1, 1.1), length * 0.5), (x, length * moves.uniform(0.6, 0.9))])
-    _body(brush, puppet, skin, traits, moves)
-    turn = moves.uniform(-0.2, 0.2)
-    _head(brush, wide, turn, skin, traits, moves)
-    if not bald:
-        _fringe(brush, wide, hair, traits)
+        return True
+    skin, facing = traits.choice(SKINS), not moves.chance(FROM_BEHIND)
+    turn = moves.choice(
+        (moves.uniform(0, 0.25), moves.uniform(0.2, 0.65), moves.uniform(0.2, 0.65), moves.uniform(0.8, 1))
+    )
+    head = Head(brush, puppet.half_width, turn, skin, Dice(f"head of {puppet.name}"), moves)
+    if facing:
+        head.draw_hair_behind()
+    aside = matrix + np.column_stack([np.zeros((2, 2)), matrix[:, 0] * -0.3 * turn])  # the neck is behind the face
+    body = _Body(Brush(pixels, aside, brush.width).turned(moves.gauss(0, 0.09), NECK), puppet, skin, traits, moves)
+    body.draw(moves.uniform(0, turn), facing)
+    (head.draw if facing else head.draw_from_behind)()
+    return facing
 
 
 def _joints(start: tuple[float, float], length: float, first: float, second: float) -> np.ndarray:
@@ -90,7 +66,7 @@ def _joints(start: tuple[float, float], length: float, first: float, second: flo
     return np.cumsum(steps, axis=0)
 
 
-def _stick_figure(brush: _Brush, puppet: Puppet, traits: Dice, moves: Dice) -> None:
+def _stick_figure(brush: Brush, puppet: Puppet, traits: Dice, moves: Dice) -> None:
     hip = 0.55 * puppet.feet
     brush.line([(0, 0.5), (moves.uniform(-0.1, 0.1), hip / 2), (0, hip)])
     for side in (-1, 1):
@@ -105,76 +81,86 @@ def _stick_figure(brush: _Brush, puppet: Puppet, traits: Dice, moves: Dice) -> N
         brush.shape(smooth([(-0.75, 0.3), (-0.7, -0.85), (0.7, -0.85), (0.65, -0.3), (-0.4, -0.6)]), BLACK)
 
 
-def _body(brush: _Brush, puppet: Puppet, skin: Colour, traits: Dice, moves: Dice) -> None:
-    top, legs = (traits.choice((WHITE, grey(20), traits.colour(), traits.colour())) for _ in range(2))
-    shoulder = min(1.25, 0.35 + 0.12 * puppet.feet) * traits.uniform(0.8, 1.1)
-    hip, waist = 0.5 * puppet.feet, shoulder * traits.uniform(0.6, 0.95)
-    for side in (-1, 1):
-        bends = (side * moves.uniform(-0.05, 0.3), side * moves.uniform(-0.15, 0.15))
-        leg = _joints((side * waist / 2, hip - 0.2), puppet.feet - hip + 0.1, *bends)
-        brush.limb(leg, waist / 2, legs)
-        brush.shape(oval(leg[2, 0] + 0.1 * side, leg[2, 1], 0.45 * waist, 0.17, 12), grey(40))
-    if traits.chance(0.35):
-        brush.shape(
-            [(-waist, hip - 0.3), (waist, hip - 0.3), (1.5 * waist, 1.4 * hip), (-1.5 * waist, 1.4 * hip)], legs
+class _Body:
+    def __init__(self, brush: Brush, puppet: Puppet, skin: Colour, traits: Dice, moves: Dice) -> None:
+        self.brush, self.feet, self.skin, self.moves = brush, puppet.feet, skin, moves
+        self.top, self.legs, self.trim = (
+            traits.choice((WHITE, grey(18), *(traits.colour() for _ in "ab"))) for _ in "abc"
         )
-    brush.shape([(-0.2, 0.2), (0.2, 0.2), (0.24, 1), (-0.24, 1)], skin)
-    half = [(0.22, 0.62), (shoulder, 0.8), (shoulder, 1.2), (waist, 0.75 * hip), (waist * 1.1, hip), (waist, hip)]
-    brush.shape(smooth([(0, 1.05), *half, *((-x, y) for x, y in reversed(half))], 1), top)
-    if traits.chance(0.5):
-        brush.shape([(-0.3, 0.68), (0, 0.95), (0.3, 0.68), (0.3, 1.05), (0, 0.6 * hip + 0.4), (-0.3, 1.05)], WHITE)
-        brush.line([(0, 0.95), (0, hip)])
-    for _ in range(6):  # folds
-        x, y = moves.uniform(-0.8, 0.8) * waist, moves.uniform(1.1, max(1.2, hip - 0.4))
-        brush.line([(x, y), (x * 0.85, y + 0.2), (x * 0.6, y + moves.uniform(0.25, 0.4))])
-    for side in (-1, 1):
-        bends = (side * moves.uniform(0.05, 0.7), side * moves.choice((0.1, moves.uniform(-2.4, 2.2))))
-        arm = _joints((side * shoulder * 0.82, 0.95), 0.38 * puppet.feet, *bends)
-        brush.limb(arm, 0.27 * shoulder, top)
-        brush.shape(oval(arm[2, 0], arm[2, 1], 0.2, 0.23, 10), skin)
+        self.shoulder = min(1.35, 0.4 + 0.12 * puppet.feet) * traits.uniform(0.8, 1.15)
+        self.hip, self.waist = 0.48 * puppet.feet, self.shoulder * traits.uniform(0.6, 0.95)
+        self.skirt, self.sleeves = traits.chance(0.3), traits.chance(0.75)
+        self.front = traits.choice(("jacket", "jacket", "collar", "stripes", "plain"))
+        self.neck = traits.uniform(0.15, 0.27)
 
+    def draw(self, turn: float, facing: bool) -> None:
+        self.shoulder *= 1 - 0.35 * turn
+        self.waist *= 1 - 0.2 * turn
+        self._legs()
+        if turn > 0.3:
+            self._arm(1)
+        self._trunk(0.35 * turn, facing)
+        for side in (-1,) if turn > 0.3 else (-1, 1):
+            self._arm(side)
 
-def _head(brush: _Brush, wide: float, turn: float, skin: Colour, traits: Dice, moves: Dice) -> None:
-    jaw = traits.uniform(0.55, 0.95)
-    for side in (-1, 1):
-        brush.shape(oval(side * wide, -0.1, 0.1, 0.16, 10), skin)
-    half = [(0.12, 0.52), (jaw * wide, 0.33), (wide, -0.1), (wide * 1.05, -0.8), (0.4 * wide, -1.15)]
-    outline = np.array([*half, *((-x, y) for x, y in reversed(half))])
-    outline[:, 0] += turn * 0.6 * (outline[:, 1] > 0.4)
-    brush.shape(smooth(outline), skin)
-    eye_width, eye_height = traits.uniform(0.08, 0.17), traits.uniform(0.05, 0.16)
-    iris, glasses, frown = traits.colour(value=(0.1, 0.6)), traits.chance(0.15), moves.uniform(-0.05, 0.06)
-    shut, glance = moves.chance(0.12), moves.uniform(-0.03, 0.03)
-    for side in (-1, 1):
-        x = turn + side * 0.47 * wide * (1 - side * turn)
-        eye = oval(x, -0.2, eye_width, eye_height, 16)
-        if not shut:
-            brush.shape(eye, WHITE, outlined=eye_height < 0.1)
-            brush.shape(oval(x + glance, -0.2, 0.6 * min(eye_width, 1.5 * eye_height), 0.92 * eye_height, 12), iris)
-            brush.shape(oval(x + glance - 0.02, -0.2 - 0.4 * eye_height, 0.022, 0.022, 8), WHITE, outlined=False)
-        brush.line(eye[8:], heavier=brush.width > 1)
-        brush.line([(x - side * 0.13, -0.44 + frown), (x, -0.48), (x + side * 0.15, -0.45 - frown / 2)])
-        if glasses:
-            brush.line(oval(x, -0.19, 0.22, 0.17, 12)[[*range(12), 0]])
-    nose = traits.uniform(0.02, 0.1)
-    brush.line([(turn * 1.2, 0.05 - 2 * nose), (turn * 1.3 + math.copysign(nose, turn), 0.07), (turn * 1.1, 0.1)])
-    mouth = moves.uniform(0.07, 0.2)
-    if moves.chance(0.45):
-        brush.shape(oval(turn, 0.26, mouth, moves.uniform(0.03, 0.11), 12), mix(skin, (150, 20, 30), 0.7))
-    else:
-        brush.line([(turn - mouth, 0.25), (turn, 0.25 + moves.uniform(-0.04, 0.06)), (turn + mouth, 0.25)])
+    def _legs(self) -> None:
+        brush, moves, hip, waist = self.brush, self.moves, self.hip, self.waist
+        seated = moves.chance(0.2)
+        for side in (1, -1):
+            bends = (side * moves.uniform(-0.05, 0.35), side * moves.uniform(-0.2, 0.15))
+            bends = (moves.uniform(1.1, 1.8), moves.uniform(-0.6, 0.2)) if seated else bends
+            leg = _joints((side * waist / 2, hip - 0.2), self.feet - hip + 0.1, *bends)
+            brush.limb(leg, waist / 2, self.skin if self.skirt else self.legs)
+            brush.shape(oval(leg[2, 0] + 0.1 * side, leg[2, 1], 0.45 * waist, 0.17, 12), grey(40))
+            self._folds(leg[1], waist / 3, 3 * (not self.skirt), self.legs)
+        if self.skirt:
+            hem = [(x * waist, 1.4 * hip + moves.uniform(-0.1, 0.1)) for x in np.linspace(1.5, -1.5, 7)]
+            brush.shape([(-waist, hip - 0.3), (waist, hip - 0.3), *hem], self.legs)
+            brush.hatch(np.array([[(0.6 * x, hip), (x, y)] for x, y in hem]), self.legs)
 
+    def _trunk(self, middle: float, facing: bool) -> None:
+        brush, hip, waist, shoulder, neck = self.brush, self.hip, self.waist, self.shoulder, self.neck
+        brush.shape([(-neck, 0), (neck, 0), (neck + 0.04, 1.1), (-neck - 0.04, 1.1)], self.skin)
+        brush.shape([(-neck, 0.3), (neck, 0.3), (neck, 0.56), (-neck, 0.7)], shaded(self.skin), outlined=False)
+        half = [(neck, 0.62), (shoulder, 0.95), (shoulder, 1.3), (waist, 0.78 * hip), (waist * 1.1, hip), (waist, hip)]
+        brush.shape(smooth([(middle, 1.0 if facing else 0.7), *half, *((-x, y) for x, y in half[::-1])], 1), self.top)
+        shadow = [(-0.92 * shoulder, 1.3), (-0.95 * waist, 0.8 * hip), (-waist, hip), (-0.4 * waist, 0.9 * hip)]
+        brush.shape(smooth(shadow, 1), shaded(self.top), outlined=False)
+        if self.front == "stripes":
+            ribs = np.linspace(-0.85, 0.85, 11)
+            brush.hatch(np.array([[(x * shoulder, 1.15), (x * waist, hip - 0.1)] for x in ribs]), self.top)
+        elif facing and self.front != "plain":
+            if self.front == "jacket":
+                foot = 0.5 * hip + 0.6
+                brush.shape(
+                    [(-neck, 0.7), (middle, 0.95), (neck, 0.7), (neck + 0.15, 1), (middle, foot), (-neck - 0.15, 1)],
+                    WHITE,
+                )
+                brush.shape(
+                    [(middle, 0.95), (middle + 0.1, 0.8 * foot), (middle, foot), (middle - 0.1, 0.8 * foot)], self.trim
+                )
+                lapels = [[(s * (neck + 0.1), 0.75), (s * (neck + 0.35), 1.2), (middle, foot + 0.1)] for s in (-1, 1)]
+                brush.hatch(np.array(lapels), self.top)
+            for side in (-1, 1):
+                brush.shape([(side * neck, 0.62), (middle, 0.97), (side * (neck + 0.14), 1.05)], WHITE)
+            brush.line([(middle, 0.97), (middle, hip)])
+        self._folds(np.array([0, (1.1 + hip) / 2]), 0.7 * min(waist, (hip - 1.1) / 2), 7, self.top)
 
-def _fringe(brush: _Brush, wide: float, hair: Colour, traits: Dice) -> None:
-    spiky, low, sweep = traits.choice((0.02, 0.02, 0.16)), traits.uniform(-0.7, -0.3), traits.uniform(-0.15, 0.15)
-    angles = np.linspace(-0.25, math.pi + 0.25, 21)
-    reach = 1 + spiky * (-1) ** np.arange(21)
-    crown = np.column_stack([(wide + 0.17) * np.cos(angles) * reach, -0.5 - 0.85 * np.sin(angles) * reach])
-    across = np.linspace(-wide, wide, 2 * traits.randint(3, 9) + 1)
-    locks = [(x, -0.8) if i % 2 else (x + sweep, low + traits.uniform(-0.12, 0.1)) for i, x in enumerate(across)]
-    brush.shape(np.concatenate([crown, [(-wide, 0.1)], locks, [(wide, 0.1)]]), hair)
-    for x in across[1::2]:
-        brush.line([(0.3 * x, -1.25), (0.8 * x, -1.05), (x, -0.8)])
-    if max(hair) < 60:
-        for x in across:
-            brush.shape([(0.7 * x, -1.05), (0.7 * x + 0.03, -1.02), (0.85 * x, -0.88)], WHITE, outlined=False)
+    def _arm(self, side: int) -> None:
+        brush, moves, girth = self.brush, self.moves, 0.1 + 0.2 * self.shoulder
+        bends = (side * moves.uniform(0, 0.55), side * moves.choice((0.05, -0.3, moves.uniform(-2.7, 2.4))))
+        arm = _joints((side * self.shoulder * 0.8, 1.1), 0.36 * self.feet, *bends)
+        brush.limb(arm, girth, self.top if self.sleeves else self.skin)
+        self._folds(arm[1], girth / 2, 3 * self.sleeves, self.top)
+        size, spread = 0.12 + 0.015 * self.feet, moves.uniform(0.1, 0.35)
+        brush.shape(oval(*arm[2], size, size, 10), self.skin)
+        for finger in (-3, -1.5, -0.5, 0.5, 1.5):
+            joints = _joints(arm[2], 2.4 * size, bends[1] + 2 * finger * spread, bends[1] + finger * spread)
+            brush.lock(joints, 0.28 * size, self.skin)
+
+    def _folds(self, around: np.ndarray, reach: float, count: int, cloth: Colour) -> None:
+        if count:
+            numbers = np.random.default_rng(self.moves.new_seed())
+            starts = around + numbers.uniform(-1, 1, (count, 1, 2)) * reach
+            bends = numbers.uniform(-0.5, 0.5, (count, 3, 2)).cumsum(1) * min(reach, 0.4)
+            self.brush.hatch(curve(starts + bends), cloth)

@@ -116,10 +116,11 @@ class Painter:
         colours = apply_look(colours, figure.look)
         body = canvas.enrol("body", window, min(0.25 * figure.face_height**2, 900), character=figure.character)
         canvas.paint(window, colours, alpha, body)
-        face_window = Window.around(face, window, pad=0)
-        least = 0.3 * min(shapely.Polygon(face).area, within.width * within.height)
-        owner = canvas.enrol("face", window if face_window.empty else face_window, least, character=figure.character)
-        if not face_window.empty:
+        if face is None or (face_window := Window.around(face, window, pad=0)).empty:
+            canvas.enrol("face", Window(window.x, window.y, 1, 1))  # a body counts on the next number being its face's
+        else:
+            least = 0.3 * min(shapely.Polygon(face).area, within.width * within.height)
+            owner = canvas.enrol("face", face_window, least, character=figure.character)
             canvas.claim(face_window, (face_window.of(canvas.owners) == body) & (face_window.mask(face) > 127), owner)
         if crosses:
             contours, _ = cv2.findContours(cv2.inRange(alpha, 128, 255), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

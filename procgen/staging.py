@@ -122,7 +122,7 @@ class Stage:
             look = replace(look, gamma=look.gamma * dice.uniform(0.55, 1.25), screen=look.screen * dice.chance(0.5))
         elif look.kind != "tint":
             look = replace(look, light=mix(look.light, WHITE, 0.4), dark=BLACK)
-        tilt = dice.gauss(0, 7) if build.full_length else dice.uniform(-3, 3)
+        tilt = dice.gauss(0, 8) if build.full_length else dice.uniform(-3, 3)
         return Figure(character, (x, y), face_height, dice.chance(0.5), look, dice.new_seed(), tilt)
 
     def _break_out(self, figure: Figure, low: np.ndarray, size: np.ndarray, shown: np.ndarray) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 import sys
 import tempfile
 from collections.abc import Callable
@@ -48,6 +49,11 @@ class _PrivateDdp(DDPStrategy):
         super().setup_environment()
 
 
+def _on_own_copy(fabric: Fabric, work: Callable[..., Any], arguments: bytes) -> Any:
+    """Left to torch, the processes would share one set of weights in memory, and each would step it."""
+    return work(fabric, *pickle.loads(arguments))
+
+
 def launch(work: Callable[..., Any], cuda: bool, count: int, *arguments: Any) -> Any:
     """Call `work(fabric, *arguments)` on each device, and return what the first returns."""
     logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
@@ -61,7 +67,9 @@ def launch(work: Callable[..., Any], cuda: bool, count: int, *arguments: Any) ->
             plugins=[LightningEnvironment()],  # under Slurm too, a run is one task that starts its own processes
         )
         try:
-            return fabric.launch(work, *arguments)
+            if count == 1:
+                return fabric.launch(work, *arguments)
+            return fabric.launch(_on_own_copy, work, pickle.dumps(arguments))
         except ProcessRaisedException as error:
             _, ours, message = str(error).strip().rpartition("KomawariError: ")
             if not ours:
