@@ -5,8 +5,6 @@ frame is parted in two only along a line that the model believes in. It also ear
 Two outlines cannot both earn from the same side or the same area, which leaves an inset its own border to live on.
 """
 
-import os
-
 import cv2
 import numpy as np
 import shapely
@@ -18,14 +16,12 @@ from comicpage.sides import side_facing
 from comicpage.snapping import fit_to_side_maps, tidy_outline
 from comicpage.tracing import trace_regions
 
-P = lambda k, v: float(os.environ.get(k, v))
-
-BELIEVED_FROM = P("TAU", 0.45)  # the side map's level at which a stretch of side neither earns nor pays
-AREA_WORTH = P("AREA", 0.12)  # of a pixel of core, against a pixel of side
-OVERLAP_COST = P("OV", 0.01)
-FRAME_COST = P("FC", 10.0)
-SHAPE_COST = P("SC", 0.06)  # of its perimeter, for being no quadrilateral
-REACH = P("REACH", 0.08)
+BELIEVED_FROM = 0.45  # the side map's level at which a stretch of side neither earns nor pays
+AREA_WORTH = 0.12  # of a pixel of core, against a pixel of side
+OVERLAP_COST = 0.01
+FRAME_COST = 10.0
+SHAPE_COST = 0.06  # of its perimeter, for being no quadrilateral
+REACH = 0.08
 POINTS = 64  # around an outline
 THINNEST = 3.5
 SAME_SIDE = 3
@@ -66,7 +62,7 @@ def _weigh(outlines: list[np.ndarray], maps: np.ndarray) -> tuple[np.ndarray, np
     areas = shapely.area(shapes)
     fills = np.array([_mean_inside(maps[0], outline) for outline in outlines])
     area_worth = AREA_WORTH * (fills - 0.5)
-    plain = np.array([len(outline) == 4 for outline in outlines])
+    plain = np.array([_is_quadrilateral(outline) for outline in outlines])
     worth = (levels - BELIEVED_FROM - SHAPE_COST * ~plain[:, None]).sum(1) * steps + area_worth * areas - FRAME_COST
 
     hopeful = np.flatnonzero(worth > 0)
@@ -85,6 +81,12 @@ def _weigh(outlines: list[np.ndarray], maps: np.ndarray) -> tuple[np.ndarray, np
             1
         ) * steps[inner]
     return worth, clash + clash.T, np.sqrt(levels.mean(1) * fills)
+
+
+def _is_quadrilateral(outline: np.ndarray) -> bool:
+    """A triangle with its tip cut off is not."""
+    lengths = np.hypot(*(following(outline) - outline).T)
+    return len(outline) == 4 and bool((lengths > 0.12 * lengths[[2, 3, 0, 1]]).all())
 
 
 def _mean_inside(core: np.ndarray, outline: np.ndarray) -> float:

@@ -6,11 +6,9 @@ import numpy as np
 from frame_net.config import MAP_STRIDE, UNIT_DISTANCE, VOTE_STRIDE
 
 CELL = VOTE_STRIDE // MAP_STRIDE
-import os
-
-LEAST_QUALITY = float(os.environ.get("LQ", 0.25))
+LEAST_QUALITY = 0.25
 AGREEING = 0.07  # the mean gap between corners, as a share of the frame's extent
-LEAST_CELLS = float(os.environ.get("LC", 4))
+LEAST_CELLS = 4
 
 
 def proposals_from(maps: np.ndarray, votes: np.ndarray) -> np.ndarray:

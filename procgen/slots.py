@@ -30,7 +30,7 @@ def slots_of(dice: Dice, style: Style, cells: list[Cell]) -> list[Slot]:
         margins = cell.margins()
         if full_bleed:
             cell = cell.bleeding(margins)
-        elif kind != "open" and margins and dice.chance(bleed):
+        elif margins and dice.chance(bleed):
             cell = cell.bleeding(margins if dice.chance(0.55) else [dice.choice(margins)])
         if shares and kind != "inked":
             # Its neighbours' lines bound it, unless a neighbour has none either.
@@ -92,8 +92,10 @@ def add_inset(dice: Dice, slots: list[Slot], unit: float, gutter: float) -> None
         size[(high - low).argmin()] = (high - low).min() * dice.uniform(0.6, 0.8)
         size[(high - low).argmax()] = (high - low).max() * dice.uniform(0.22, 0.38)
     place = np.array([dice.choice((0.0, 1.0, dice.random())), dice.choice((0.0, 1.0, 1.0, dice.random()))])
-    clearance = dice.choice((0.015, 0.025, 0.04, 0.08, -0.03)) * unit
+    clearance = dice.choice((0.015, 0.025, 0.04, 0.08, -0.03, 0)) * unit
     start = low + clearance + place * (high - low - size - 2 * clearance)
+    if not clearance:  # flush with a corner, where it shares two sides with its host
+        start = low + place.round() * (high - low - size)
     if dice.chance(0.12):
         shape = shapely.Polygon(_ellipse(start, start + size.mean()))
     else:

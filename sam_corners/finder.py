@@ -1,7 +1,5 @@
 """Answers a point with a frame, and a page with the frames that a grid of points finds."""
 
-import os
-
 import numpy as np
 import shapely
 import torch
@@ -15,12 +13,11 @@ from comicpage.snapping import fit_to_side_maps, snap_to_page
 from sam_corners.decoder import CornerDecoder, soft_argmax
 from sam_corners.encoder import Encoder
 
-P = lambda k, v: float(os.environ.get(k, v))
-
-GRID = int(P("GRID", 8))
+GRID = 8
+INSIDE_FROM = 0.5
 AT_ONCE = 16  # prompts
-SHARPENING = P("SH", 2)  # of heat maps, so that two likely corners give one of them and not a point between
-REACH = P("SR", 0.08)  # how far a side may move to its map, as a share of the frame's extent
+SHARPENING = 2  # of heat maps, so that two likely corners give one of them and not a point between
+REACH = 0.08  # how far a side may move to its map, as a share of the frame's extent
 SAME_FRAME = 0.85  # the IoU above which NMS keeps only the better answer
 
 
@@ -66,13 +63,13 @@ class SamPage(PreparedPage):
         answer = self.decoder.answer(self.embedding, self.detail, self.sides, self.embedding.new_tensor(points[None]))
         corners = answer.corners if answer.heat is None else soft_argmax(SHARPENING * answer.heat)
         inside, quality = answer.confidence.sigmoid().cpu().numpy().T
-        quads = [_untangled(quad) for quad in corners.cpu().numpy()[inside > P("IN", 0.5)] * self.map_size]
+        quads = [_untangled(quad) for quad in corners.cpu().numpy()[inside > INSIDE_FROM] * self.map_size]
         if not quads:
             return []
         fitted = fit_to_side_maps(np.array(quads), self.maps[1:], REACH)
         return [
             Frame(_untangled(q), float(score))
-            for q, score in zip(fitted, (inside * quality)[inside > P("IN", 0.5)], strict=True)
+            for q, score in zip(fitted, (inside * quality)[inside > INSIDE_FROM], strict=True)
         ]
 
 
