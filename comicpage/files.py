@@ -95,6 +95,8 @@ def read_as(kind: str, where: object) -> Iterator[None]:
 
 
 def check_version(path: Path, found: object, supported: int) -> None:
+    if not isinstance(found, int):
+        raise KomawariError(f"{path}: its format_version must be a whole number, not {found!r}")
     if found != supported:
         raise KomawariError(f"{path}: has format version {found}, and this Komawari reads {supported}; upgrade it")
 

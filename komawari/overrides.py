@@ -142,6 +142,8 @@ def plain_errors() -> Iterator[None]:
     except (HydraException, OmegaConfBaseException) as error:
         cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else None
         detail = f": {first_line(cause)}" if cause else ""
+        if found := re.search(r":\n(.*)\n\s*full_key: (.*)", str(error)):  # a bad value in a config file
+            detail = f" {found[2]}: {found[1]}"
         missing = re.search(r"Could not find 'hydra/\w+/(joblib|ray|submitit|optuna)", str(error))
         hint = f"pip install 'komawari[{missing[1]}]'" if missing else "--help lists the options"
         raise KomawariError(f"{first_line(error).rstrip('.')}{detail}; {hint}") from error

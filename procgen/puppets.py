@@ -153,7 +153,7 @@ class _Body:
         brush.limb(arm, girth, self.top if self.sleeves else self.skin)
         self._folds(arm[1], girth / 2, 3 * self.sleeves, self.top)
         size, spread = 0.12 + 0.015 * self.feet, moves.uniform(0.1, 0.35)
-        brush.shape(oval(*arm[2], size, size, 10), self.skin)
+        brush.shape(oval(arm[2, 0], arm[2, 1], size, size, 10), self.skin)
         for finger in (-3, -1.5, -0.5, 0.5, 1.5):
             joints = _joints(arm[2], 2.4 * size, bends[1] + 2 * finger * spread, bends[1] + finger * spread)
             brush.lock(joints, 0.28 * size, self.skin)

@@ -12,7 +12,8 @@ from pycocotools.coco import COCO
 
 from comicpage import Box, KomawariError, Page
 from comicpage.files import replacing, write_json
-from comicpage.formats.coco import read_coco, to_coco
+from comicpage.formats.coco import to_coco
+from comicpage.formats.reading import read_label_file
 from comicpage.images import list_images, read_rgb
 from comicpage.labelled import read_labelled
 
@@ -101,7 +102,7 @@ def test_coco_round_trip(tmp_path_factory, frames, boxes, ignore, direction):
     coco = to_coco([page])
     coco["annotations"][: len(frames)] = coco["annotations"][: len(frames)][::-1]  # `order` must carry the order
     write_json(path, coco)
-    (again,) = read_coco(path)
+    (again,) = read_label_file(path).pages
     assert [frame.bounds for frame in again.frames] == frames
     assert vars(again) | {"frames": None} == vars(page) | {"frames": None}
 
@@ -122,7 +123,7 @@ def test_another_tools_coco(tmp_path, encoding):
         "annotations": [{"image_id": 7, "category_id": c, "bbox": [1, 2, 30, 40], "segmentation": []} for c in (9, 1)],
     }
     (tmp_path / "labels.json").write_text(json.dumps(coco), encoding=encoding)
-    (page,) = read_coco(tmp_path / "labels.json")
+    (page,) = read_label_file(tmp_path / "labels.json").pages
     assert (page.name, page.labelled, [f.bounds for f in page.frames]) == ("a/b.png", ("frame",), [(1, 2, 31, 42)])
 
 
@@ -132,6 +133,7 @@ def test_another_tools_coco(tmp_path, encoding):
         ("{", "not valid JSON"),
         ("[]", "holds no pages"),
         ('{"info": {"format_version": 99}}', "format version 99"),
+        ('{"info": {"format_version": "1"}}', "must be a whole number, not '1'"),
         (json.dumps(to_coco([Page(9, 9, name="../secret.png")])), "which is not in"),
     ],
 )

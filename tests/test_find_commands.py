@@ -7,7 +7,7 @@ import sys
 import pytest
 from helpers import FIVE, assert_frames, command, draw_page, names_in
 
-from comicpage.formats.coco import read_coco
+from comicpage.formats.reading import read_label_file
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def book(tmp_path):
 def test_detect_a_folder_as_coco_with_overlays(cli, book, tmp_path):
     for _ in range(2):  # the second run must not take the first's overlays for pages
         assert cli("detect", "book", "--format", "coco", "-o", "found/book.json", "--overlay", "book") == (0, "", "")
-    pages = read_coco(tmp_path / "found" / "book.json")
+    pages = read_label_file(tmp_path / "found" / "book.json").pages
     assert [page.name for page in pages] == ["ch1/2.png", "ch1/10.png", "ch2/2.png"]
     for page in pages:
         assert_frames(page, FIVE)

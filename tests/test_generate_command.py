@@ -127,3 +127,11 @@ def test_contact_sheet(cli, pages, tmp_path):
 def test_help(name):
     shown = subprocess.run(command(name, "--help"), capture_output=True, text=True, check=True).stdout
     assert f"usage: komawari {name}" in shown and "out:" in shown
+
+
+def test_a_bad_value_in_a_users_style_is_named(refusal, tmp_path):
+    (tmp_path / "mine" / "style").mkdir(parents=True)
+    (tmp_path / "mine" / "style" / "noir.yaml").write_text("noir:\n  weight:\n")
+    assert "style.noir.weight: Incompatible value" in refusal(
+        "generate", "out=out", "style=noir", "--config-dir", "mine"
+    )

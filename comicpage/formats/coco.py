@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from comicpage.files import check_version, read_as, read_json
+from comicpage.files import check_version, read_as
 from comicpage.geometry import box_corners, signed_area
 from comicpage.page import CATEGORIES, Bounds, Box, Frame, Page
 
@@ -60,10 +60,6 @@ def _box_record(box: Box) -> dict[str, Any]:
     record = {"category_id": CATEGORIES.index(box.category) + 1, "bbox": bbox, "area": round(bbox[2] * bbox[3], 2)}
     extras = {"score": round(box.score, 4), "text": box.text, "character": box.character, "frame": box.frame}
     return record | {key: value for key, value in extras.items() if value is not None}
-
-
-def read_coco(path: Path) -> list[Page]:
-    return from_coco(read_json(path), path)
 
 
 def from_coco(coco: Any, path: Path) -> list[Page]:

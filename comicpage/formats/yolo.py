@@ -49,6 +49,7 @@ def read_yolo(path: Path) -> tuple[list[Page], Path]:
         settings = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise KomawariError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
+    require(isinstance(settings, dict), f"{path}: holds no settings; a YOLO data set needs `names` and `train`")
     with read_as("a YOLO data set", path):
         listed = settings["names"]
         names = {

@@ -69,7 +69,7 @@ def launch(work: Callable[..., Any], cuda: bool, count: int, *arguments: Any) ->
         try:
             if count == 1:
                 return fabric.launch(work, *arguments)
-            return fabric.launch(_on_own_copy, work, pickle.dumps(arguments))
+            return fabric.launch(_on_own_copy, work, pickle.dumps(arguments))  # type: ignore[arg-type]
         except ProcessRaisedException as error:
             _, ours, message = str(error).strip().rpartition("KomawariError: ")
             if not ours:
