@@ -13,11 +13,11 @@ from comicpage.snapping import fit_to_side_maps, snap_to_page
 from sam_corners.decoder import CornerDecoder, soft_argmax
 from sam_corners.encoder import Encoder
 
-GRID = 8
-INSIDE_FROM = 0.5
+GRID = 8  # prompts a side
+INSIDE_FROM = 0.5  # the confidence below which a point is in no frame
 AT_ONCE = 16  # prompts
 SHARPENING = 2  # of heat maps, so that two likely corners give one of them and not a point between
-REACH = 0.08  # how far a side may move to its map, as a share of the frame's extent
+REACH = 0.12  # how far a side may move to its map, as a share of the frame's extent
 SAME_FRAME = 0.85  # the IoU above which NMS keeps only the better answer
 
 
