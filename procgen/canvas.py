@@ -20,6 +20,7 @@ class _Subject:
     parts: int  # a body also owns the pixels of the face that follows it
     text: str | None
     character: str | None
+    margin: int
 
 
 class Canvas:
@@ -36,9 +37,11 @@ class Canvas:
         least_area: float = 0,
         text: str | None = None,
         character: str | None = None,
+        margin: int = 0,
     ) -> int:
         """Return an owner's number. It gets a box if at least `least_area` of its pixels still show at the end."""
-        self._subjects.append(_Subject(category, window, least_area, 1 + (category == "body"), text, character))
+        parts = 1 + (category == "body")
+        self._subjects.append(_Subject(category, window, least_area, parts, text, character, margin))
         return len(self._subjects)
 
     def paint(self, window: Window, source: np.ndarray, alpha: np.ndarray, owner: int = 0) -> None:
@@ -61,8 +64,14 @@ class Canvas:
             if subject.category == UNBOXED_PEOPLE:
                 ignore.append(bounds)
             else:
+                bounds = self._grown(bounds, subject.margin)
                 boxes.append(Box(subject.category, bounds, text=subject.text, character=subject.character))
         return boxes, ignore
+
+    def _grown(self, bounds: Bounds, margin: int) -> Bounds:
+        x0, y0, x1, y1 = bounds
+        width, height = self.whole.width, self.whole.height
+        return max(0, x0 - margin), max(0, y0 - margin), min(width, x1 + margin), min(height, y1 + margin)
 
     def _bounds(self, shown: np.ndarray, window: Window, warp: np.ndarray | None) -> Bounds:
         if warp is None:

@@ -36,6 +36,7 @@ class Letterer:
         self.japanese = dice.chance(self.style.japanese)
         self.size = max(8, round(dice.within(self.style.text_size) * self.layout.unit))
         self.capitals, self.font_choice = dice.chance(0.7), dice.random()
+        self.leading = dice.uniform(1.15, 1.8) if self.japanese else dice.uniform(0.95, 1.4)
         self.shape = dice.pick(SHAPES | {"cloud": 0, "burst": 0})
         self.pen = dice.choice((1, 1, 2)) if self.layout.unit < 1300 else 3
         self.white = self.paper if min(self.paper) > 190 else WHITE
@@ -88,7 +89,7 @@ class Letterer:
         x0, y0, x1, y1 = band
         text = min((self._line() for _ in range(3)), key=len)
         block = self._block(text, [text], DISPLAY_SIZE, vertical=False)
-        width, height = measure(block.lines, block.font, block.size, False)
+        width, height = measure(block)
         zoom = min((x1 - x0) / width, (y1 - y0) / height) * dice.uniform(0.6, 0.9)
         if zoom * DISPLAY_SIZE < 8:
             return
@@ -116,7 +117,8 @@ class Letterer:
         if self.capitals and not is_japanese(text) and self.typecase.fonts_for(text.upper()):
             text, lines = text.upper(), [line.upper() for line in lines]
         fonts = self.typecase.fonts_for(text)
-        return Lettering(text, lines, fonts[int(self.font_choice * len(fonts))], size, vertical, (0, 0), BLACK)
+        block = Lettering(text, lines, fonts[int(self.font_choice * len(fonts))], size, vertical, (0, 0), BLACK)
+        return replace(block, leading=self.leading, margin=self.style.text_margin)
 
     def _speech(self, room: Bounds, attempt: int, scale: float = 1, aspect: float = 1) -> tuple[Lettering, np.ndarray]:
         """A block of dialogue, and half its size. Later attempts take shorter lines."""
@@ -126,9 +128,9 @@ class Letterer:
         if attempt == 0 and not vertical and dice.chance(0.35):
             text = f"{text} {self.typecase.line(dice, False)}"
         shape = np.clip((room[2] - room[0]) / (room[3] - room[1]), 0.6, 1.5) ** (-0.5 if vertical else 0.5)
-        size = round(self.size * scale * dice.choice((1, 1, 1, 1, 1.3)))
-        block = self._block(text, wrap(text, dice.uniform(1.4, 2.8) * shape * aspect), size, vertical)
-        return block, np.array(measure(block.lines, block.font, size, vertical)) / 2
+        size = round(self.size * scale * dice.choice((1, 1, 1, 1, 1, dice.uniform(0.8, 1.7))))
+        block = self._block(text, wrap(dice, text, dice.uniform(1.4, 2.8) * shape * aspect), size, vertical)
+        return block, np.array(measure(block)) / 2
 
     def _spot(self, room: Bounds, half: np.ndarray, reach: float = 0) -> np.ndarray:
         """Balloons gather along the top and the sides."""
@@ -158,7 +160,7 @@ class Letterer:
         spills = frame is None or frame.slot.kind == "open" or dice.chance(self.spill)
         for attempt in range(ATTEMPTS):
             block, half = self._speech(visible.bounds, attempt)
-            padded = half + block.size * dice.uniform(0.35, 1.2 if self.japanese else 0.7)
+            padded = half + block.size * dice.uniform(0.35, 1.4 if self.japanese else 0.8)
             if block.vertical and dice.chance(0.3):
                 padded[1] += block.size * dice.uniform(0.5, 2)
             out = frame is not None and spills and frame.slot.kind != "open"
@@ -221,7 +223,7 @@ class Letterer:
         text = dice.choice(SOUNDS[self.japanese])
         block = self._block(text, [text], DISPLAY_SIZE, self.japanese and dice.chance(0.6))
         length = dice.uniform(0.35, 1) * min(room[2] - room[0], room[3] - room[1], 0.45 * self.layout.unit)
-        zoom = length / max(measure([text], block.font, DISPLAY_SIZE, block.vertical))
+        zoom = length / max(measure(block))
         colour = dice.choice((BLACK, WHITE)) if self.monochrome else dice.colour((0.7, 1), (0.7, 1))
         centre = (dice.uniform(room[0], room[2]), dice.uniform(room[1], room[3]))
         sound = replace(block, centre=centre, colour=colour, rim=WHITE if colour == BLACK else BLACK, labelled=False)

@@ -89,6 +89,8 @@ class Lettering:
     centre: tuple[float, float]
     colour: Colour
     rim: Colour | None = None
+    leading: float = 1.18  # from one line to the next, in letters
+    margin: float = 0.0  # of its label, in letters
     zoom: float = 1.0
     tilt: float = 0.0
     labelled: bool = True  # sound effects and page numbers are not text

@@ -18,6 +18,7 @@ from procgen.paint import Window, fill, stroke, wash
 from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, PagePlan
 from procgen.typesetting import typeset
 
+LARGEST_LETTER = 0.04  # of the page's width: a title's box gets no wider a margin than such letters do
 SMOOTHING_SPREAD = 0.7  # how far OpenCV's smoothed polygons reach past their outlines, in pixels
 
 
@@ -138,7 +139,7 @@ class Painter:
         self.crossings.append(balloon.outline)
 
     def _text(self, block: Lettering) -> None:
-        ink = typeset(block.lines, block.font, block.size, block.vertical)
+        ink = typeset(block)
         if block.zoom < 0.6:
             ink = cv2.GaussianBlur(ink, (0, 0), 0.4 / block.zoom)
         height, width = ink.shape
@@ -155,7 +156,8 @@ class Painter:
             self.canvas.paint(window, wash(window.width, window.height, block.rim), rim)
         self.canvas.paint(window, wash(window.width, window.height, block.colour), ink)
         if block.labelled:
-            self.canvas.claim(window, ink > 63, self.canvas.enrol("text", window, text=block.text))
+            margin = round(block.margin * min(block.size * block.zoom, LARGEST_LETTER * self.plan.width))
+            self.canvas.claim(window, ink > 63, self.canvas.enrol("text", window, text=block.text, margin=margin))
 
 
 def _vignette(seed: int, window: Window) -> np.ndarray:

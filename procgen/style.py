@@ -84,6 +84,7 @@ class Style:
     figures: list[float] = _counts(3, 5, 2.5, 0.6)  # the weights of 0, 1, 2... figures in a frame
     balloons: list[float] = _counts(2.5, 5, 3, 0.6)  # the weights of 0, 1, 2... balloons in a frame
     text_size: list[float] = _span(0.013, 0.022)
+    text_margin: float = 0.6  # from the ink to its box, in letters. People who box text leave about as much
 
     def check(self, name: str) -> None:
         for option in fields(self):
@@ -97,6 +98,7 @@ class Style:
             "margin must be at most 0.2": self.margin[1] <= 0.2,
             "row_gutter must be at most 0.1": self.row_gutter[1] <= 0.1,
             "border must be at most 0.02": self.border[1] <= 0.02,
+            "text_margin must be from 0 to 2": 0 <= self.text_margin <= 2,
             "text_size must be at most 0.1": self.text_size[1] <= 0.1,
         }
         for limit, holds in limits.items():

@@ -12,10 +12,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 from comicpage.errors import KomawariError, first_line
 from procgen.dice import Dice
+from procgen.plan import Lettering
 
 HERE = Path(__file__).parent
 FONT_SUFFIXES = (".ttf", ".otf", ".ttc")
-LEADING = 1.18
 LONGEST_LINE = 500
 _JAPANESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _TURNED = set("ー…‥〜～―（）「」『』()-")  # lie on their side in a column
@@ -54,31 +54,37 @@ class Typecase:
         return dice.choice(self.lines[japanese] or self.lines[not japanese])
 
 
-def wrap(text: str, aspect: float) -> list[str]:
+def wrap(dice: Dice, text: str, aspect: float) -> list[str]:
     """Break text into a block about `aspect` times as long, along its lines, as it is deep."""
     if is_japanese(text):
-        length = max(3, math.ceil(math.sqrt(len(text) * LEADING * aspect)))
-        return re.findall(f".{{1,{length}}}[{_NEVER_FIRST}]*", text)
+        columns = []
+        usual = math.sqrt(len(text) * 1.6 * aspect)
+        while text:  # columns break at phrases, so their lengths differ
+            length = max(3, round(usual * dice.uniform(0.65, 1.35)))
+            columns.append(re.findall(f".{{1,{length}}}[{_NEVER_FIRST}]*(?:.$)?", text)[0])
+            text = text.removeprefix(columns[-1])
+        return columns
     length = max(5, round(math.sqrt(len(text) * 2.2 * aspect)))
     return textwrap.wrap(text, length, break_long_words=False, break_on_hyphens=False)
 
 
-def measure(lines: list[str], font: str, size: int, vertical: bool) -> tuple[float, float]:
-    depth = size * LEADING * len(lines)
-    if vertical:
-        return depth, size * max(map(len, lines))
-    return max(_advance(line, font, size) for line in lines), depth
+def measure(block: Lettering) -> tuple[float, float]:
+    depth = block.size * (1.18 + block.leading * (len(block.lines) - 1))
+    if block.vertical:
+        return depth, block.size * max(map(len, block.lines))
+    return max(_advance(line, block.font, block.size) for line in block.lines), depth
 
 
-def typeset(lines: list[str], font: str, size: int, vertical: bool) -> np.ndarray:
+def typeset(block: Lettering) -> np.ndarray:
     """The ink of a block, centred in a mask with room to spare on every side."""
-    width, height = measure(lines, font, size, vertical)
+    font, size, vertical = block.font, block.size, block.vertical
+    width, height = measure(block)
     ink = np.zeros((math.ceil(height) + 2 * size, math.ceil(width) + 2 * size), np.uint8)
-    for row, line in enumerate(lines):
+    for row, line in enumerate(block.lines):
         if vertical:
-            x, y = size + width - (row + 1) * size * LEADING + size * (LEADING - 1) / 2, float(size)
+            x, y = width - size * (0.09 + row * block.leading), float(size)
         else:
-            x, y = size + (width - _advance(line, font, size)) / 2, size + row * size * LEADING
+            x, y = size + (width - _advance(line, font, size)) / 2, size + row * size * block.leading
         for letter in line:
             glyph, left, top, advance = _glyph(font, size, letter, vertical)
             left, top = max(0, round(x) + left), max(0, round(y) + top)

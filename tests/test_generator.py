@@ -90,9 +90,9 @@ def test_polygons_follow_the_outer_edge_of_the_ink(scanned):
         assert not inked[~shapely.contains_xy(labelled.buffer(1), x + 0.5, y + 0.5)].any()
 
 
-@pytest.mark.parametrize("japanese", [0, 1])
-def test_a_text_box_holds_just_the_ink_of_its_string(japanese):
-    generator = western(scanned=0, japanese=japanese, title=0, frameless=0)
+@pytest.mark.parametrize(("japanese", "margin"), [(0, 0), (1, 0), (1, 0.6)])
+def test_a_text_box_holds_the_ink_of_its_string_and_a_margin(japanese, margin):
+    generator = western(scanned=0, japanese=japanese, title=0, frameless=0, text_margin=margin)
     for number in range(3):
         plan = generator.plan(number)
         texts = [box for box in generator.render(plan)[1].boxes if box.category == "text"]
@@ -104,7 +104,8 @@ def test_a_text_box_holds_just_the_ink_of_its_string(japanese):
         for box, block in list(zip(texts, blocks, strict=True))[:4]:
             inked = ([replace(b, colour=ink) if b is block else b for b in plan.lettering] for ink in (BLACK, WHITE))
             dark, light = (generator.render(replace(plan, lettering=blocks))[0][..., 0].astype(int) for blocks in inked)
-            assert np.abs(bounds_of(light - dark > 64) - box.bounds).max() <= 1
+            grown = bounds_of(light - dark > 64) + round(margin * block.size) * np.array([-1, -1, 1, 1])
+            assert np.abs(grown.clip(0, (plan.width, plan.height) * 2) - box.bounds).max() <= 1
 
 
 def test_face_and_body_boxes_cover_what_shows_after_clipping_and_occlusion(tmp_path, monkeypatch):

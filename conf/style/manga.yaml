@@ -35,4 +35,4 @@ manga:
   look: {colour: 0.9, inked: 0.9, tint: 0, grey: 4, line: 1.7, tone: 4, stark: 0.5}
   backdrop: {scene: 5, drawn: 1.5, plain: 3, effect: 1.3}
   figures: [2.3, 6, 2, 0.3]
-  text_size: [0.018, 0.028]
+  text_size: [0.016, 0.032]
