@@ -40,7 +40,25 @@ def choose_frames(maps: np.ndarray, proposed: np.ndarray, only_quads: bool = Fal
     if not outlines:
         return []
     worth, clash, scores = _weigh(outlines, maps)
-    return [Frame(outlines[i], float(scores[i])) for i in np.flatnonzero(_best_subset(worth, clash))]
+    chosen = np.flatnonzero(_best_subset(worth, clash)).tolist()
+    return [Frame(outlines[_whole(i, chosen, outlines, worth)], float(scores[i])) for i in chosen]
+
+
+def _whole(number: int, chosen: list[int], outlines: list[np.ndarray], worth: np.ndarray) -> int:
+    """The quadrilateral of which an outline is what shows, if a frame reaches over it from outside; else itself."""
+    if len(outlines[number]) <= 4:
+        return number
+    shapes = shapely.make_valid([shapely.Polygon(outline) for outline in outlines])
+    seen, others = shapes[number], shapes[[other for other in chosen if other != number]]
+    for candidate in np.argsort(-worth).tolist():
+        quad = shapes[candidate]
+        if len(outlines[candidate]) == 4 and quad.intersection(seen).area > 0.95 * seen.area:
+            hidden = quad.difference(seen)
+            covers = shapely.area(shapely.intersection(others, hidden)) > 0.8 * hidden.area
+            reaches_out = shapely.area(shapely.difference(others, quad)) > 0.25 * shapely.area(others)
+            if (covers & reaches_out).any():
+                return candidate
+    return number
 
 
 def _distinct(quads: np.ndarray, within: float) -> np.ndarray:

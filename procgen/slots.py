@@ -28,8 +28,9 @@ def slots_of(dice: Dice, style: Style, cells: list[Cell]) -> list[Slot]:
             kind = "blank"
         shares = any(side.gap < 0 and side.margin is None and cell.touches(side) for side in cell.sides)
         margins = cell.margins()
-        if full_bleed:
-            cell = cell.bleeding(margins)
+        if full_bleed:  # even here a frame may stop short, and the paper that it leaves is no frame
+            kept = dice.choice(margins) if margins and len(cells) > 1 and dice.chance(0.16) else None
+            cell = cell.bleeding([margin for margin in margins if margin != kept])
         elif margins and dice.chance(bleed):
             cell = cell.bleeding(margins if dice.chance(0.55) else [dice.choice(margins)])
         if shares and kind != "inked":

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import FIVE, assert_frames, command, draw_page, names_in
+from helpers import FIVE, assert_frames, command, draw_page, names_in, write_zip
 
 from comicpage.formats.reading import read_label_file
 
@@ -66,7 +66,7 @@ def test_query(cli, book):
         ("detect nothing.png", "nothing.png: no such file"),
         ("detect book --model best.pt", "no such model"),
         ("detect book --model book/ch1/2.png", "not a safetensors or ONNX"),
-        ("detect book -o book/ch1/2.png", "is one of the inputs"),
+        ("detect book -o book/ch1/2.png", "is no name for a json file"),
         ("detect book --categories frame,balloon", "categories must be among"),
         ("detect book --categories text --detector fast", "finds only frames"),
         ("detect book --format cbz", "needs -o"),
@@ -82,6 +82,13 @@ def test_query(cli, book):
 )
 def test_refusals(refusal, book, arguments, cause):
     assert cause in refusal(*arguments.split())
+
+
+def test_a_book_is_never_written_over(refusal, book, tmp_path):
+    archive = write_zip(tmp_path / "book.cbz", [("1.png", (book / "ch1" / "2.png").read_bytes())])
+    before = archive.read_bytes()
+    assert "is one of the inputs" in refusal("detect", "book.cbz", "-o", archive)
+    assert archive.read_bytes() == before
 
 
 def test_labels_are_never_replaced_by_detections(refusal, pages):

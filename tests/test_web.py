@@ -90,11 +90,11 @@ def test_query(visit, book):
     with serving(book) as address:
         tab = visit(address)
         expect(tab.locator("#pages button").last).to_have_text(HOSTILE)
-        for model in ("fast", "ssd"):
+        for model, slack in (("fast", 3), ("ssd", 70)):  # the detector's boxes are not snapped
             tab.select_option("#model", label=model)
             tab.mouse.click(*on_screen(ready(tab), 400, 600))
             corners = re.findall(r"[\d.]+", tab.locator("polygon.answer").get_attribute("points"))
-            assert list(map(float, corners)) == pytest.approx([50, 424, 750, 424, 750, 720, 50, 720], abs=30)
+            assert list(map(float, corners)) == pytest.approx([50, 424, 750, 424, 750, 720, 50, 720], abs=slack)
             tab.mouse.click(*on_screen(tab, 10, 10))
             expect(tab.locator("#answer")).to_have_text("No frame here.")
         tab.check("#show-boxes")
