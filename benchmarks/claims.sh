@@ -13,8 +13,8 @@ case $claim in
   corners)
     komawari generate "out=$out/alike" count=300 seed=11 split=train "${art[@]}" "index=$index"
     komawari generate "out=$out/random" count=300 seed=11 split=train "${art[@]}"
-    sweep=(komawari train -m model=sam model.width=192 model.height=192 steps=250 batch_size=4 seed=1,2,3
-      validation_pages=20 save_every=250 "cache=$out/cache")
+    sweep=(komawari train -m model=sam model.width=192 model.height=192 steps=200 batch_size=4 seed=1,2,3
+      validation_pages=20 save_every=200 "cache=$out/cache")
     "${sweep[@]}" "out=$out/loss" "data=$out/alike" model.head=mlp model.loss=l1,l2
     "${sweep[@]}" "out=$out/order" "data=$out/alike" model.head=mlp model.canonical_order=false
     "${sweep[@]}" "out=$out/art" "data=$out/alike,$out/random"
