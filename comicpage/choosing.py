@@ -16,7 +16,7 @@ from comicpage.sides import side_facing
 from comicpage.snapping import fit_to_side_maps, tidy_outline
 from comicpage.tracing import trace_regions
 
-BELIEVED_FROM = 0.45  # the side map's level at which a stretch of side neither earns nor pays
+BELIEVED_FROM = 0.5  # the side map's level at which a stretch of side neither earns nor pays
 AREA_WORTH = 0.12  # of a pixel of core, against a pixel of side
 OVERLAP_COST = 0.01
 FRAME_COST = 10.0

@@ -6,9 +6,9 @@ import numpy as np
 from frame_net.config import MAP_STRIDE, UNIT_DISTANCE, VOTE_STRIDE
 
 CELL = VOTE_STRIDE // MAP_STRIDE
-LEAST_QUALITY = 0.25
+LEAST_QUALITY = 0.12
 AGREEING = 0.07  # the mean gap between corners, as a share of the frame's extent
-LEAST_CELLS = 4
+LEAST_CELLS = 2
 
 
 def proposals_from(maps: np.ndarray, votes: np.ndarray) -> np.ndarray:
