@@ -27,7 +27,7 @@ THINNEST = 3.5
 SAME_SIDE = 3
 
 
-def choose_frames(maps: np.ndarray, proposed: np.ndarray, only_quads: bool = False) -> list[Frame]:
+def choose_frames(maps: np.ndarray, proposed: np.ndarray) -> list[Frame]:
     """`maps` is (5, height, width): the core, then the four sides. `proposed` (n, 4, 2) join those traced from them."""
     traced, others = trace_regions(maps)
     quads = _distinct(np.concatenate([proposed, traced]), 3.0)
@@ -36,7 +36,6 @@ def choose_frames(maps: np.ndarray, proposed: np.ndarray, only_quads: bool = Fal
     height, width = maps.shape[1:]
     outlines = [tidy_outline(o, width, height, slack=2.5) for o in (*quads, *others) if shapely.Polygon(o).is_valid]
     outlines = [o for o in outlines if len(o) and signed_area(o) > THINNEST * np.ptp(o, axis=0).max()]
-    outlines = [outline for outline in outlines if len(outline) == 4 or not only_quads]
     if not outlines:
         return []
     worth, clash, scores = _weigh(outlines, maps)
@@ -87,9 +86,7 @@ def _weigh(outlines: list[np.ndarray], maps: np.ndarray) -> tuple[np.ndarray, np
     small, large = hopeful[shapely.STRtree(shapes[hopeful]).query(shapes[hopeful])]
     ranks = areas.argsort().argsort()
     small, large = small[ranks[small] < ranks[large]], large[ranks[small] < ranks[large]]
-    shared = np.array(
-        [_overlap(outlines[a], outlines[b], shapes[a], shapes[b]) for a, b in zip(small, large, strict=True)]
-    )
+    shared = _overlaps(outlines, shapes, small, large)
     clash = np.zeros((len(outlines),) * 2)
     clash[small, large] = shared * (np.maximum(area_worth[small], area_worth[large]).clip(0) + OVERLAP_COST)
     nested = shared > 0.15 * areas[small]
@@ -115,10 +112,16 @@ def _mean_inside(core: np.ndarray, outline: np.ndarray) -> float:
     return cv2.mean(window, mask)[0]
 
 
-def _overlap(first: np.ndarray, second: np.ndarray, *shapes: shapely.Geometry) -> float:
-    if len(first) == len(second) == 4:  # many times quicker
-        return cv2.intersectConvexConvex(first.astype(np.float32), second.astype(np.float32))[0]
-    return shapely.intersection(*shapes).area
+def _overlaps(outlines: list[np.ndarray], shapes: np.ndarray, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The area that each pair shares. OpenCV is many times quicker, but wrong unless both are convex."""
+    single = [outline.astype(np.float32) for outline in outlines]
+    convex = np.array([cv2.isContourConvex(outline) for outline in single])
+    shared = np.zeros(len(firsts))
+    for pair in np.flatnonzero(convex[firsts] & convex[seconds]):
+        shared[pair] = cv2.intersectConvexConvex(single[firsts[pair]], single[seconds[pair]])[0]
+    unsure = shared <= 0  # it also gives up on some corners that all but touch
+    shared[unsure] = shapely.area(shapely.intersection(shapes[firsts[unsure]], shapes[seconds[unsure]]))
+    return shared
 
 
 def _walk(outline: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from comicpage.choosing import choose_frames
 from comicpage.finder import FrameFinder, PreparedPage
-from comicpage.geometry import canonical, suppress
+from comicpage.geometry import best_quad, canonical, suppress
 from comicpage.page import Frame
 from comicpage.snapping import fit_to_side_maps, snap_to_page
 from sam_corners.decoder import CornerDecoder, soft_argmax
@@ -42,8 +42,7 @@ class SamPage(PreparedPage):
         self.map_size = self.maps.shape[:0:-1]
 
     def _frame_at(self, x: float, y: float) -> Frame | None:
-        answers = self._ask(np.array([[x / self.width, y / self.height]]))
-        frames = snap_to_page(answers, self.map_size, self.pixels)
+        frames = self._snapped_quads(self._ask(np.array([[x / self.width, y / self.height]])))
         # A thin gutter is finer than the decoder sees, but the snapped sides are not.
         return next((frame for frame in frames if shapely.intersects_xy(frame.shape, x, y)), None)
 
@@ -54,8 +53,12 @@ class SamPage(PreparedPage):
             frame for start in range(0, len(points), AT_ONCE) for frame in self._ask(points[start : start + AT_ONCE])
         ]
         proposed = np.reshape([frame.corners for frame in suppress(answers, SAME_FRAME)], (-1, 4, 2))
-        chosen = choose_frames(self.maps, proposed, only_quads=True)
-        return snap_to_page(chosen, self.map_size, self.pixels)
+        return self._snapped_quads(choose_frames(self.maps, proposed))
+
+    def _snapped_quads(self, frames: list[Frame]) -> list[Frame]:
+        """Four corners each, also for a traced triangle and for a frame whose tip the page's edge cuts off."""
+        snapped = snap_to_page(frames, self.map_size, self.pixels)
+        return [Frame(best_quad(frame.corners).clip(0, (self.width, self.height)), frame.score) for frame in snapped]
 
     @torch.inference_mode()
     def _ask(self, points: np.ndarray) -> list[Frame]:

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 
 import komawari
 from comicpage.geometry import iou
+from comicpage.page import Frame
 
 
 @pytest.fixture(params=["fast", "sam"])
@@ -77,13 +78,24 @@ def test_overlapping_frames(fast):
     assert_frames(fast.detect(draw_page(boxes)), boxes)
 
 
-def test_a_round_frame_has_more_corners_and_the_others_four(fast):
+def test_a_round_frame_has_more_corners_but_not_from_sam(fast, sam):
     image = draw_page(FIVE[:1] + FIVE[2:])
     disc = Image.new("L", image.size)
     ImageDraw.Draw(disc).ellipse(FIVE[1], 255)
     image.paste(draw_page(), mask=disc)
     ImageDraw.Draw(image).ellipse(FIVE[1], None, "black", 3)
     assert [len(frame.corners) > 4 for frame in fast.detect(image).frames] == [False, True, False, False, False]
+    assert [len(frame.corners) for frame in sam.detect(image).frames] == [4] * 5
+
+
+def test_each_triangle_is_found_once(fast):
+    image = draw_page([(50, 60, 750, 720), (50, 744, 750, 1080)])
+    ImageDraw.Draw(image).line((50, 720, 750, 60), "black", 26)
+    ImageDraw.Draw(image).line((40, 729, 760, 51), "white", 20)
+    frames = fast.detect(image).frames
+    assert len(frames) == 3
+    for corners in ([(50, 60), (736, 60), (50, 706)], [(750, 74), (750, 720), (64, 720)]):
+        assert max(iou(frame.shape, Frame(np.array(corners, float)).shape) for frame in frames) > 0.93
 
 
 def test_a_long_webtoon_is_joined_across_its_tiles(fast):
