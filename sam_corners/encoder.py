@@ -34,6 +34,13 @@ def normalised(pixels: Tensor) -> Tensor:
     return ((pixels - mean) / deviation).permute(0, 3, 1, 2)
 
 
+def halve_linear_layers(network: nn.Module) -> None:
+    """Once, or autocast would convert their weights for every call."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Linear):
+            layer.bfloat16()
+
+
 class Encoder:
     def __init__(self, config: SamConfig, device: torch.device) -> None:
         self.config, self.device = config, device
@@ -49,9 +56,8 @@ class Encoder:
         network.pos_embed = nn.Parameter(positions.permute(0, 2, 3, 1), requires_grad=False)
         for block in network.blocks:
             block.attn = FoldedAttention(block.attn)
-        for layer in network.modules():
-            if self.halved and isinstance(layer, nn.Linear):
-                layer.bfloat16()  # once, or autocast would convert them for every page
+        if self.halved:
+            halve_linear_layers(network)
         return network.to(self.device)
 
     def shrink(self, pixels: np.ndarray) -> np.ndarray:

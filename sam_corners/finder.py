@@ -1,5 +1,7 @@
 """Answers a point with a frame, and a page with the frames that a grid of points finds."""
 
+import copy
+
 import numpy as np
 import shapely
 import torch
@@ -11,7 +13,7 @@ from comicpage.geometry import best_quad, canonical, suppress
 from comicpage.page import Frame
 from comicpage.snapping import fit_to_side_maps, snap_to_page
 from sam_corners.decoder import CornerDecoder, soft_argmax
-from sam_corners.encoder import Encoder
+from sam_corners.encoder import Encoder, halve_linear_layers
 
 GRID = 8  # prompts a side
 INSIDE_FROM = 0.5  # the confidence below which a point is in no frame
@@ -23,18 +25,22 @@ SAME_FRAME = 0.85  # the IoU above which NMS keeps only the better answer
 
 class SamFinder(FrameFinder):
     def __init__(self, encoder: Encoder, decoder: CornerDecoder) -> None:
-        self.encoder, self.decoder = encoder, decoder
+        self.encoder, self.decoder = encoder, copy.deepcopy(decoder)  # the original may be in training
+        if encoder.halved:
+            halve_linear_layers(self.decoder.transformer)
 
     def _prepare(self, pixels: np.ndarray) -> "SamPage":
         small = self.encoder.shrink(pixels)
-        return SamPage(pixels, small, self.encoder.encode(small), self.decoder)
+        return SamPage(pixels, small, self.encoder.encode(small), self.decoder, self.encoder.halved)
 
 
 class SamPage(PreparedPage):
     @torch.inference_mode()
-    def __init__(self, pixels: np.ndarray, small: np.ndarray, features: Tensor, decoder: CornerDecoder) -> None:
+    def __init__(
+        self, pixels: np.ndarray, small: np.ndarray, features: Tensor, decoder: CornerDecoder, halved: bool = False
+    ) -> None:
         super().__init__(pixels)
-        self.decoder, self.device = decoder, decoder.point.device
+        self.decoder, self.device, self.halved = decoder, decoder.point.device, halved
         self.embedding, self.detail, maps = decoder.neck(
             torch.tensor(small[None], device=self.device), features.to(self.device)
         )
@@ -63,7 +69,9 @@ class SamPage(PreparedPage):
     @torch.inference_mode()
     def _ask(self, points: np.ndarray) -> list[Frame]:
         """Frames in map pixels for those points, given as shares of the page, that lie in one."""
-        answer = self.decoder.answer(self.embedding, self.detail, self.sides, self.embedding.new_tensor(points[None]))
+        prompts = self.embedding.new_tensor(points[None])
+        with torch.autocast(self.device.type, torch.bfloat16, self.halved):
+            answer = self.decoder.answer(self.embedding, self.detail, self.sides, prompts)
         corners = answer.corners if answer.heat is None else soft_argmax(SHARPENING * answer.heat)
         inside, quality = answer.confidence.sigmoid().cpu().numpy().T
         quads = [_untangled(quad) for quad in corners.cpu().numpy()[inside > INSIDE_FROM] * self.map_size]
