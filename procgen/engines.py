@@ -22,13 +22,14 @@ import cv2
 from PIL import Image
 
 from comicpage.errors import KomawariError, first_line
-from comicpage.hardware import keep_freed_memory
+from comicpage.hardware import keep_freed_memory, return_freed_memory
 from comicpage.page import Page
 from procgen.generator import Generator
 
 Encoded = tuple[bytes, Page]
 Pages = abc.Generator[Encoded, None, None]
 QUEUED_PER_WORKER = 8
+TIDY_EVERY = 23  # pages; a prime, so that each of several workers has its turn
 
 
 class Press:
@@ -39,6 +40,8 @@ class Press:
 
     def page(self, number: int) -> Encoded:
         keep_freed_memory()
+        if number % TIDY_EVERY == 0:
+            return_freed_memory()
         cv2.setNumThreads(1)  # pages are too small for OpenCV's threads to pay
         pixels, page = self.generator.page(number)
         file = io.BytesIO()
