@@ -31,16 +31,15 @@ class SamFinder(FrameFinder):
 
     def _prepare(self, pixels: np.ndarray) -> "SamPage":
         small = self.encoder.shrink(pixels)
-        return SamPage(pixels, small, self.encoder.encode(small), self.decoder, self.encoder.halved)
+        return SamPage(pixels, small, self.encoder.encode(small), self.decoder)
 
 
 class SamPage(PreparedPage):
     @torch.inference_mode()
-    def __init__(
-        self, pixels: np.ndarray, small: np.ndarray, features: Tensor, decoder: CornerDecoder, halved: bool = False
-    ) -> None:
+    def __init__(self, pixels: np.ndarray, small: np.ndarray, features: Tensor, decoder: CornerDecoder) -> None:
         super().__init__(pixels)
-        self.decoder, self.device, self.halved = decoder, decoder.point.device, halved
+        self.decoder, self.device = decoder, decoder.point.device
+        self.halved = any(weight.dtype == torch.bfloat16 for weight in decoder.transformer.parameters())
         self.embedding, self.detail, maps = decoder.neck(
             torch.tensor(small[None], device=self.device), features.to(self.device)
         )
