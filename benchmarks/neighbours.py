@@ -15,7 +15,7 @@ from komawari.index.picker import NeighbourPicker
 from komawari.index.search import build_search
 from komawari.index.store import NeighbourTable
 from procgen.art import ArtPicker, RandomPicker
-from procgen.dice import Dice
+from procgen.rng import Rng
 
 DIMENSIONS, QUERIES, NEAREST = 512, 500, 10
 PAGES, SCENES = 2000, 6
@@ -23,14 +23,12 @@ PAGES, SCENES = 2000, 6
 
 def made_up(count: int) -> np.ndarray:
     """Overlapping clusters of about 200 in a 48-dimensional subspace, plus noise: real embeddings are lumpy too."""
-    numbers = np.random.default_rng(0)
-    centres = numbers.standard_normal((count // 200, 48), np.float32)
-    latent = centres[numbers.integers(len(centres), size=count)] + 0.8 * numbers.standard_normal(
-        (count, 48), np.float32
-    )
-    vectors = latent @ numbers.standard_normal((48, DIMENSIONS), np.float32)
+    rng = np.random.default_rng(0)
+    centres = rng.standard_normal((count // 200, 48), np.float32)
+    latent = centres[rng.integers(len(centres), size=count)] + 0.8 * rng.standard_normal((count, 48), np.float32)
+    vectors = latent @ rng.standard_normal((48, DIMENSIONS), np.float32)
     for part in np.array_split(vectors, 20):
-        part += 2 * numbers.standard_normal(part.shape, np.float32)
+        part += 2 * rng.standard_normal(part.shape, np.float32)
     faiss.normalize_L2(vectors)
     return vectors
 
@@ -56,7 +54,7 @@ def likeness(folder: Path) -> None:
     vectors = dict(zip(names, faiss.read_index(str(folder / "vectors.faiss")).reconstruct_n(), strict=True))
     pickers: dict[str, ArtPicker] = {"without": RandomPicker(names), "with": NeighbourPicker(folder, table, names)}
     for label, picker in pickers.items():
-        pages = np.array([[vectors[scene.name] for scene in picker.pick(Dice(n), SCENES)] for n in range(PAGES)])
+        pages = np.array([[vectors[scene.name] for scene in picker.pick(Rng(n), SCENES)] for n in range(PAGES)])
         cosines = (pages @ pages.transpose(0, 2, 1))[:, ~np.eye(SCENES, dtype=bool)]
         print(f"{label} the index: mean cosine {cosines.mean():.3f} between a page's scenes, under {table.model}")
 

@@ -6,7 +6,7 @@ python benchmarks/order.py LABELLED
 import sys
 from pathlib import Path
 
-from comicpage.labelled import read_labelled
+from comicpage.datasets.labelled import read_labelled
 from comicpage.order import reading_order
 
 if __name__ == "__main__":

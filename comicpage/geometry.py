@@ -82,7 +82,7 @@ def best_quad(corners: np.ndarray) -> np.ndarray:
     if len(corners) == 4:
         return canonical(corners)
     if len(corners) == 3:  # exact, with a fourth corner halfway along the longest side
-        after = np.linalg.norm(following(corners) - corners, axis=1).argmax()
+        after = np.linalg.norm(next_corners(corners) - corners, axis=1).argmax()
         return canonical(np.insert(corners, after + 1, (corners[after] + corners[(after + 1) % 3]) / 2, axis=0))
     shape = shapely.make_valid(shapely.Polygon(corners))
 
@@ -109,7 +109,7 @@ def best_quad(corners: np.ndarray) -> np.ndarray:
     return canonical(quad)
 
 
-def suppress(frames: list[Frame], threshold: float) -> list[Frame]:
+def polygon_nms(frames: list[Frame], threshold: float) -> list[Frame]:
     """Polygon NMS: best first, drop each frame whose IoU with a kept one is above the threshold."""
     kept: list[Frame] = []
     shapes: list[shapely.Geometry] = []
@@ -121,21 +121,21 @@ def suppress(frames: list[Frame], threshold: float) -> list[Frame]:
     return kept
 
 
-def following(corners: np.ndarray) -> np.ndarray:
+def next_corners(corners: np.ndarray) -> np.ndarray:
     """The next corner after each, for polygons (..., n, 2)."""
     return np.concatenate([corners[..., 1:, :], corners[..., :1, :]], axis=-2)
 
 
 def outward_normals(corners: np.ndarray) -> np.ndarray:
     """A unit vector for each side of clockwise polygons (..., n, 2)."""
-    along = following(corners) - corners
+    along = next_corners(corners) - corners
     return along[..., ::-1] * (1, -1) / np.maximum(np.hypot(along[..., :1], along[..., 1:]), 1e-6)
 
 
 def move_sides(corners: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """Move both ends of each side of clockwise polygons outwards by `moves` (..., n, 2), and join the sides again."""
     outward = outward_normals(corners)
-    starts, ends = corners + outward * moves[..., :1], following(corners) + outward * moves[..., 1:]
+    starts, ends = corners + outward * moves[..., :1], next_corners(corners) + outward * moves[..., 1:]
     after = ends - starts
     earlier = np.arange(corners.shape[-2]) - 1
     before, arrivals = after[..., earlier, :], ends[..., earlier, :]

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from comicpage.errors import KomawariError, first_line
-from comicpage.files import check_version, read_json, replacing, working_in, write_json
-from comicpage.images import list_images, read_rgb
+from comicpage.io.files import check_version, read_json, replacing, working_in, write_json
+from comicpage.io.images import list_images, read_rgb
 from comicpage.progress import notify, progress
 from komawari.index.people import chance_of_people
 from komawari.index.store import FORMAT_VERSION, NeighbourTable, read_arrays, write_arrays

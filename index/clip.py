@@ -5,9 +5,9 @@ import open_clip
 import torch
 from PIL import Image
 
+from comicnet.devices import cpu_has_bfloat16
+from comicnet.hub import pretrained_file
 from comicpage.errors import KomawariError, first_line
-from comicpage.hardware import cpu_has_bfloat16
-from comicpage.hub import pretrained_file
 
 
 class Clip:

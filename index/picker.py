@@ -8,7 +8,7 @@ import numpy as np
 from comicpage.errors import KomawariError
 from komawari.index.store import NeighbourTable
 from procgen.art import Scene
-from procgen.dice import Dice
+from procgen.rng import Rng
 
 DESERTED_WEIGHT = 4  # places without people are scarce in illustrations, and common behind the figures of comics
 PEOPLED_FROM = 0.3  # low, because a missed person is taught as background, and a false alarm costs little
@@ -27,8 +27,8 @@ class NeighbourPicker:
         if not len(self.rows):
             raise KomawariError(f"{folder}: holds no readable image of this split")
 
-    def pick(self, dice: Dice, count: int) -> list[Scene]:
-        first = self.rows[dice.randrange(len(self.rows))]
+    def pick(self, rng: Rng, count: int) -> list[Scene]:
+        first = self.rows[rng.randrange(len(self.rows))]
         near = self.table.neighbours[first]
         rows = np.resize([first, *near[(near >= 0) & self.allowed[near]]], count)
         return [Scene(str(self.table.names[row]), bool(self.table.people[row] >= PEOPLED_FROM)) for row in rows]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from comicpage.errors import KomawariError, first_line
-from comicpage.files import check_version, replacing
+from comicpage.io.files import check_version, replacing
 
 FORMAT_VERSION = 1
 TABLE = "neighbours.npz"

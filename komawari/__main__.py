@@ -1,4 +1,4 @@
-from komawari.cli import main
+from komawari.cli.main import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -10,14 +10,14 @@ from comicpage.errors import KomawariError
 from comicpage.progress import notify
 from komawari.index.picker import NeighbourPicker
 from komawari.index.store import NeighbourTable
-from komawari.options import GenerateOptions
-from komawari.overrides import compose
+from komawari.jobs.options import GenerateOptions
+from komawari.jobs.overrides import compose
 from procgen.art import ArtPicker, RandomPicker, load_scene, names_in
-from procgen.cast import Cast
-from procgen.engines import ENGINES, Press
+from procgen.engines import ENGINES, PageEncoder
+from procgen.figures.characters import CharacterPool
 from procgen.generator import Generator
+from procgen.lettering.typesetting import TextSource
 from procgen.shards import write_shards
-from procgen.typesetting import Typecase
 
 
 def load_generator(*overrides: str) -> Generator:
@@ -37,22 +37,22 @@ def build_generator(options: GenerateOptions) -> Generator:
         if all(load_scene(art / name) is None for name in names):
             raise KomawariError(f"{art}: none of its images can be read")
         picker = RandomPicker(names)
-    cast = Cast(_absolute(options.characters), options.split)
-    typecase = Typecase(_absolute(options.fonts), _absolute(options.text))
-    return Generator(options.style, options.seed, art, picker, cast, typecase)
+    characters = CharacterPool(_absolute(options.characters), options.split)
+    text_source = TextSource(_absolute(options.fonts), _absolute(options.text))
+    return Generator(options.style, options.seed, art, picker, characters, text_source)
 
 
 def generate(options: GenerateOptions) -> None:
     if options.engine not in ENGINES:
         raise KomawariError(f"engine must be {' or '.join(ENGINES)}, not {options.engine}")
     generator, out = build_generator(options), Path(options.out)
-    for folder in (generator.art, generator.cast.folder):
+    for folder in (generator.art, generator.characters.folder):
         if folder and out.resolve().is_relative_to(folder):
             raise KomawariError(f"{out}: lies inside {folder}, where its pages would be taken for art")
-    press, engine = Press(generator, options.quality), ENGINES[options.engine]
+    encoder, engine = PageEncoder(generator, options.quality), ENGINES[options.engine]
     identity = _identity(options, generator)
     written = write_shards(
-        out, options.count, options.shard_size, identity, lambda n: engine(press, n, options.workers)
+        out, options.count, options.shard_size, identity, lambda n: engine(encoder, n, options.workers)
     )
     notify(f"{out}: {options.count} pages, {written} of them new")
 
@@ -64,13 +64,14 @@ def _absolute(path: str | None) -> Path | None:
 def _identity(options: GenerateOptions, generator: Generator) -> dict[str, Any]:
     """All that decides the bytes. Inputs count by what they hold, not by where they lie."""
     identity = {key: value for key, value in asdict(options).items() if key not in ("out", "workers", "engine")}
-    art, cast, picker = generator.art, generator.cast, generator.picker
+    art, characters, picker = generator.art, generator.characters, generator.picker
     contents = {
         "art": art and [(name, (art / name).stat().st_size) for name in names_in(art, options.split)],
         "index": isinstance(picker, NeighbourPicker) and picker.fingerprint(),
-        "characters": cast.folder and [(n, (cast.folder / n).stat().st_size, cast.faces[n]) for n in cast.names],
-        "fonts": [(font.name, font.stat().st_size) for font in generator.typecase.font_files],
-        "text": options.text and generator.typecase.lines,
+        "characters": characters.folder
+        and [(n, (characters.folder / n).stat().st_size, characters.faces[n]) for n in characters.names],
+        "fonts": [(font.name, font.stat().st_size) for font in generator.text_source.font_files],
+        "text": options.text and generator.text_source.lines,
     }
     for key, content in contents.items():
         identity[key] = hashlib.sha256(ascii(content).encode()).hexdigest()[:16] if content else None

@@ -1,33 +1,49 @@
 """Models by name or by checkpoint. Each is imported only when it is asked for: `fast` runs without torch."""
 
 import os
-import pkgutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from comicpage.checkpoints import config_from, read_safetensors_description
+from comicnet.checkpoints import config_from, read_description, read_safetensors_description
+from comicnet.learner import Learner
+from comicnet.predictor import Predictor
+from comicnet.runtime import open_session
 from comicpage.errors import KomawariError, first_line, require
-from comicpage.finder import FrameFinder
-from comicpage.learner import Learner
 from comicpage.page import CATEGORIES
-from komawari.joined import Joined
+from komawari.combined import CombinedPredictor
 
 WEIGHTS = Path(__file__).parent / "weights"
-SHIPPED = {"fast": WEIGHTS / "fast.onnx", "sam": WEIGHTS / "sam.safetensors", "ssd": WEIGHTS / "ssd.safetensors"}
 DEFAULT, DETECTOR = "fast", "ssd"
-_TYPES = {  # each model's config and learner
-    "fast": ("frame_net.config:FastConfig", "frame_net.learner:FastLearner"),
-    "sam": ("sam_corners.config:SamConfig", "sam_corners.learner:SamLearner"),
-    "ssd": ("ssd_fork.config:SsdConfig", "ssd_fork.learner:SsdLearner"),
+
+
+@dataclass(frozen=True)
+class ModelType:
+    """A row of the table of models. Code is named as `module:attribute`, and imported when it is needed."""
+
+    weights: Path  # the shipped checkpoint
+    config: str  # a dataclass of the options that its checkpoints store
+    learner: str  # builds, trains and saves the torch network
+    onnx: str | None = None  # makes a predictor from an onnxruntime session and a config
+
+
+MODELS = {
+    "fast": ModelType(
+        WEIGHTS / "fast.onnx",
+        "comicnet.fast.config:FastConfig",
+        "comicnet.fast.learner:FastLearner",
+        "comicnet.fast.predictor:FastPredictor.from_session",
+    ),
+    "sam": ModelType(WEIGHTS / "sam.safetensors", "sam_corners.config:SamConfig", "sam_corners.learner:SamLearner"),
+    "ssd": ModelType(WEIGHTS / "ssd.safetensors", "comicnet.ssd.config:SsdConfig", "comicnet.ssd.learner:SsdLearner"),
 }
 
 Model = str | os.PathLike[str]
 
 
-def load(
-    model: Model | None = None, categories: Sequence[str] | None = None, detector: Model = DETECTOR
-) -> FrameFinder:
+def load(model: Model | None = None, categories: Sequence[str] | None = None, detector: Model = DETECTOR) -> Predictor:
     """Load "fast" (the default), "sam", "ssd", or the checkpoint at a path.
 
     With `categories`, it returns just those, and `detector` finds any that the model itself cannot.
@@ -37,23 +53,31 @@ def load(
         wanted is None or set() < set(wanted) <= set(CATEGORIES),
         f"categories must be among {', '.join(CATEGORIES)}, not {','.join(wanted or ())!r}",
     )
-    finder = _load(checkpoint_path(model or DEFAULT))
-    if wanted is None or set(wanted) == set(finder.categories):
-        return finder
-    boxes = finder if set(wanted) <= set(finder.categories) else _load(checkpoint_path(detector))
+    predictor = _load(checkpoint_path(model or DEFAULT))
+    if wanted is None or set(wanted) == set(predictor.categories):
+        return predictor
+    boxes = predictor if set(wanted) <= set(predictor.categories) else _load(checkpoint_path(detector))
     require(set(wanted) <= set(boxes.categories), f"{detector}: finds only frames; name an ssd model as the detector")
-    return Joined(finder, boxes, tuple(category for category in CATEGORIES if category in wanted))
+    return CombinedPredictor(predictor, boxes, tuple(category for category in CATEGORIES if category in wanted))
 
 
-def _load(path: Path) -> FrameFinder:
-    if path.suffix.lower() == ".onnx":
-        from frame_net.finder import FastFinder
-
-        return FastFinder.from_onnx(path, path)
-    name, values = read_safetensors_description(path)
-    learner = _type_of(name, 1, path)(config_from(path, _type_of(name, 0, path), values))
+def _load(path: Path) -> Predictor:
+    """The checkpoint's metadata says which model it is."""
+    session = open_session(path) if path.suffix.lower() == ".onnx" else None
+    name, values = (
+        read_description(path, session.get_modelmeta().custom_metadata_map)
+        if session
+        else read_safetensors_description(path)
+    )
+    model = _model_type(name, path)
+    config = config_from(path, resolve_name(model.config), values)
+    if session:
+        if not model.onnx:
+            raise KomawariError(f"{path}: is a {name} model, which does not run as ONNX; name its safetensors file")
+        return resolve_name(model.onnx)(session, config)
+    learner = resolve_name(model.learner)(config)
     learner.start_from(path)
-    return learner.finder()
+    return learner.predictor()
 
 
 def config_for(options: dict[str, Any]) -> Any:
@@ -61,7 +85,7 @@ def config_for(options: dict[str, Any]) -> Any:
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
-    schema = OmegaConf.structured(_type_of(options["name"], 0, "model.name"))
+    schema = OmegaConf.structured(resolve_name(_model_type(options["name"]).config))
     try:
         return OmegaConf.to_object(OmegaConf.merge(schema, {k: v for k, v in options.items() if k != "name"}))
     except OmegaConfBaseException as error:
@@ -69,7 +93,7 @@ def config_for(options: dict[str, Any]) -> Any:
 
 
 def learner_for(options: dict[str, Any]) -> Learner:
-    return _type_of(options["name"], 1, "model.name")(config_for(options))
+    return resolve_name(_model_type(options["name"]).learner)(config_for(options))
 
 
 def trainable_checkpoint(model: str) -> Path:
@@ -82,13 +106,13 @@ def trainable_checkpoint(model: str) -> Path:
 
 def checkpoint_path(model: Model) -> Path:
     """A shipped model's file, a checkpoint, or the best one in the folder of a run."""
-    path = SHIPPED.get(str(model), Path(model))
+    path = MODELS[model].weights if model in MODELS else Path(model)
     if path.is_dir():
         path = next((best for name in ("best.onnx", "best.safetensors") if (best := path / name).is_file()), path)
-    require(path.is_file(), f"{model}: no such model; name {', '.join(SHIPPED)} or a checkpoint file")
+    require(path.is_file(), f"{model}: no such model; name {', '.join(MODELS)} or a checkpoint file")
     return path
 
 
-def _type_of(name: str, part: int, source: object) -> type[Any]:
-    require(name in _TYPES, f"{source}: unknown model {name!r}; this Komawari has {', '.join(_TYPES)}")
-    return pkgutil.resolve_name(_TYPES[name][part])
+def _model_type(name: str, source: object = "model.name") -> ModelType:
+    require(name in MODELS, f"{source}: unknown model {name!r}; this Komawari has {', '.join(MODELS)}")
+    return MODELS[name]

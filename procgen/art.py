@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from comicpage.errors import KomawariError
-from comicpage.images import list_images, read_rgb
+from comicpage.io.images import list_images, read_rgb
 from comicpage.progress import notify
-from procgen.dice import Dice
+from procgen.rng import Rng
 
 SPLITS = ("all", "train", "test")
 TEST_SHARE = 0.15
@@ -27,15 +27,15 @@ class Scene:
 
 
 class ArtPicker(Protocol):
-    def pick(self, dice: Dice, count: int) -> list[Scene]: ...
+    def pick(self, rng: Rng, count: int) -> list[Scene]: ...
 
 
 @dataclass
 class RandomPicker:
     names: list[str]
 
-    def pick(self, dice: Dice, count: int) -> list[Scene]:
-        return [Scene(name) for name in dice.choices(self.names, k=count)]
+    def pick(self, rng: Rng, count: int) -> list[Scene]:
+        return [Scene(name) for name in rng.choices(self.names, k=count)]
 
 
 def work_of(name: str) -> str:
@@ -73,18 +73,18 @@ def load_scene(path: Path) -> np.ndarray | None:
     return pixels
 
 
-def crop_scene(pixels: np.ndarray, dice: Dice, width: int, height: int, whole: bool) -> np.ndarray:
+def crop_scene(pixels: np.ndarray, rng: Rng, width: int, height: int, whole: bool) -> np.ndarray:
     """A random part at the given size. It keeps off the edges, where scenes have printed borders."""
-    if not whole and dice.chance(0.12):  # horizons become upright lines
+    if not whole and rng.chance(0.12):  # horizons become upright lines
         pixels = cv2.transpose(pixels)
     room = np.array(pixels.shape[1::-1]) * 0.9
     scale = min(room / (width, height))
     if not whole:
-        scale = max(scale / dice.choice((1, 1, dice.scale(1, 2.2))), min(scale, 0.8))  # enlarged art is blurred
+        scale = max(scale / rng.choice((1, 1, rng.scale(1, 2.2))), min(scale, 0.8))  # enlarged art is blurred
     size = np.maximum(np.array([width, height]) * scale, 1)
-    x, y = (room / 18 + np.maximum(room - size, 0) * (dice.betavariate(2, 2), dice.betavariate(2, 2))).astype(int)
+    x, y = (room / 18 + np.maximum(room - size, 0) * (rng.betavariate(2, 2), rng.betavariate(2, 2))).astype(int)
     part = pixels[y : y + int(size[1]), x : x + int(size[0])]
     if scale > 1.7:
         part = cv2.pyrDown(part)
     part = cv2.resize(part, (width, height))
-    return cv2.flip(part, 1) if dice.chance(0.5) else part
+    return cv2.flip(part, 1) if rng.chance(0.5) else part

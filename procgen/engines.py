@@ -22,7 +22,7 @@ import cv2
 from PIL import Image
 
 from comicpage.errors import KomawariError, first_line
-from comicpage.hardware import keep_freed_memory, return_freed_memory
+from comicpage.memory import keep_freed_memory, return_freed_memory
 from comicpage.page import Page
 from procgen.generator import Generator
 
@@ -32,7 +32,7 @@ QUEUED_PER_WORKER = 8
 TIDY_EVERY = 23  # pages; a prime, so that each of several workers has its turn
 
 
-class Press:
+class PageEncoder:
     """Renders and encodes, so that only a small file travels back from a worker."""
 
     def __init__(self, generator: Generator, quality: int) -> None:
@@ -59,12 +59,12 @@ def _in_order(submit: Callable[[int], Future], numbers: Iterable[int], workers: 
         yield queue.popleft().result()
 
 
-_press: Press
+_encoder: PageEncoder
 
 
-def _start_worker(press: Press) -> None:
-    global _press
-    _press = press
+def _start_worker(encoder: PageEncoder) -> None:
+    global _encoder
+    _encoder = encoder
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
@@ -76,14 +76,14 @@ def _exit_with_parent() -> None:
 
 
 def _worker_page(number: int) -> Encoded:
-    return _press.page(number)
+    return _encoder.page(number)
 
 
-def run_locally(press: Press, numbers: Iterable[int], workers: int) -> Pages:
+def run_locally(encoder: PageEncoder, numbers: Iterable[int], workers: int) -> Pages:
     if workers == 1:
-        yield from map(press.page, numbers)
+        yield from map(encoder.page, numbers)
         return
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (press,)) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (encoder,)) as pool:
         try:
             yield from _in_order(lambda number: pool.submit(_worker_page, number), numbers, workers)
         except BrokenProcessPool as error:
@@ -137,12 +137,12 @@ def ray_session(cores: int, address: str | None = None, **settings: Any) -> Iter
             ray.shutdown()
 
 
-def run_on_ray(press: Press, numbers: Iterable[int], workers: int) -> Pages:
+def run_on_ray(encoder: PageEncoder, numbers: Iterable[int], workers: int) -> Pages:
     with ray_session(workers) as ray:
         if (cores := int(ray.cluster_resources().get("CPU", 0))) < 1:
             raise KomawariError("the Ray cluster offers no CPU")
-        remote = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(Press)
-        actors = cycle([remote.remote(press.generator, press.quality) for _ in range(min(workers, cores))])
+        remote = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(PageEncoder)
+        actors = cycle([remote.remote(encoder.generator, encoder.quality) for _ in range(min(workers, cores))])
         yield from _in_order(lambda number: next(actors).page.remote(number).future(), numbers, workers)
 
 

@@ -11,17 +11,17 @@ from comicpage.errors import KomawariError
 from comicpage.geometry import clip_to_page, signed_area
 from comicpage.page import CATEGORIES, Frame, Page
 from procgen.art import ArtPicker
-from procgen.cast import Cast
-from procgen.dice import BLACK, WHITE, Colour, Dice, grey, mix
-from procgen.layout import Layout, plan_layout
-from procgen.lettering import Letterer
-from procgen.looks import MONOCHROME, plan_look
+from procgen.figures.characters import CharacterPool
+from procgen.figures.composition import Composer
+from procgen.layout.sheets import Layout, plan_layout
+from procgen.lettering.placement import Letterer
+from procgen.lettering.typesetting import TextSource
 from procgen.plan import FramePlan, PagePlan, Pen, Slot
-from procgen.render import Painter
-from procgen.staging import Stage
+from procgen.render.degradation import degrade, plan_degradation
+from procgen.render.looks import MONOCHROME, plan_look
+from procgen.render.painter import Painter
+from procgen.rng import BLACK, WHITE, Colour, Rng, grey, mix
 from procgen.style import Style
-from procgen.typesetting import Typecase
-from procgen.wear import apply_wear, plan_wear
 
 SLANTED_FROM = 2  # degrees off the axes
 
@@ -32,8 +32,8 @@ class Generator:
     seed: int = 0
     art: Path | None = None
     picker: ArtPicker | None = None
-    cast: Cast = field(default_factory=Cast)
-    typecase: Typecase = field(default_factory=Typecase)
+    characters: CharacterPool = field(default_factory=CharacterPool)
+    text_source: TextSource = field(default_factory=TextSource)
 
     def __post_init__(self) -> None:
         for name, style in self.styles.items():
@@ -46,51 +46,53 @@ class Generator:
         return self.render(self.plan(number), f"{number:08d}.jpg")
 
     def plan(self, number: int) -> PagePlan:
-        dice = Dice(f"{self.seed}/{number}")
-        name = dice.pick({name: style.weight for name, style in self.styles.items()})
+        rng = Rng(f"{self.seed}/{number}")
+        name = rng.pick({name: style.weight for name, style in self.styles.items()})
         style = self.styles[name]
-        direction = "rtl" if dice.chance(style.rtl) else "ltr"
-        layout = plan_layout(dice, style, direction)
-        look_kind = dice.pick(style.look)
+        direction = "rtl" if rng.chance(style.rtl) else "ltr"
+        layout = plan_layout(rng, style, direction)
+        look_kind = rng.pick(style.look)
         monochrome = look_kind in MONOCHROME
-        paper = _paper(dice, dice.pick(style.paper), monochrome)
-        fading = style.sheet == "webtoon" and dice.chance(0.2)
-        foot = mix(paper, _paper(dice, "colour", monochrome), 0.4) if fading else paper
+        paper = _paper(rng, rng.pick(style.paper), monochrome)
+        fading = style.sheet == "webtoon" and rng.chance(0.2)
+        foot = mix(paper, _paper(rng, "colour", monochrome), 0.4) if fading else paper
 
         slots = [slot for slot in layout.slots if slot.kind != "blank" and _shows(slot, layout)]
-        scenes = self.picker.pick(dice, len(slots)) if self.picker and slots else []
-        stage = Stage(dice, style, layout, self.cast, plan_look(dice, look_kind, paper), scenes)
-        frames = [stage.frame(slot) for slot in slots]
-        if len(frames) > 2 and dice.chance(style.giant):
-            stage.add_giant()
-        letterer = Letterer(dice, style, layout, self.typecase, paper, monochrome)
-        _letter(letterer, stage, frames)
+        scenes = self.picker.pick(rng, len(slots)) if self.picker and slots else []
+        composer = Composer(rng, style, layout, self.characters, plan_look(rng, look_kind, paper), scenes)
+        frames = [composer.frame(slot) for slot in slots]
+        if len(frames) > 2 and rng.chance(style.giant):
+            composer.add_giant()
+        letterer = Letterer(rng, style, layout, self.text_source, paper, monochrome)
+        _letter(letterer, composer, frames)
 
-        scanned = dice.chance(style.scanned)
-        wear = plan_wear(dice, layout.width, layout.height, style.sheet == "spread", monochrome) if scanned else None
+        scanned = rng.chance(style.scanned)
+        degradation = (
+            plan_degradation(rng, layout.width, layout.height, style.sheet == "spread", monochrome) if scanned else None
+        )
         return PagePlan(
             style=name,
-            seed=dice.new_seed(),
+            seed=rng.new_seed(),
             width=layout.width,
             height=layout.height,
             direction=direction,
             paper=paper,
             paper_foot=foot,
-            pen=_pen(dice, style, layout, paper, monochrome),
+            pen=_pen(rng, style, layout, paper, monochrome),
             frames=frames,
-            overhangs=stage.overhangs,
+            overhangs=composer.overhangs,
             lettering=letterer.placed,
             rules=letterer.rules,
-            wear=wear,
+            degradation=degradation,
         )
 
     def render(self, plan: PagePlan, name: str = "") -> tuple[np.ndarray, Page]:
-        painter = Painter(plan, self.art, self.cast)
+        painter = Painter(plan, self.art, self.characters)
         canvas = painter.paint()
-        boxes, ignore = canvas.boxes(plan.wear.warp if plan.wear else None)
+        boxes, ignore = canvas.boxes(plan.degradation.warp if plan.degradation else None)
         crossings = [shapely.LinearRing(outline) for outline in painter.crossings if len(outline) > 2]
         frames = [_label(frame.slot, plan, crossings) for frame in plan.frames]
-        pixels = apply_wear(canvas.pixels, plan.wear, plan.seed) if plan.wear else canvas.pixels
+        pixels = degrade(canvas.pixels, plan.degradation, plan.seed) if plan.degradation else canvas.pixels
         return pixels, Page(plan.width, plan.height, frames, boxes, plan.direction, name, CATEGORIES, ignore)
 
 
@@ -99,32 +101,32 @@ def _shows(slot: Slot, layout: Layout) -> bool:
     return len(shown) > 2 and signed_area(shown) / np.ptp(shown, axis=0).max() > 0.035 * layout.unit
 
 
-def _paper(dice: Dice, kind: str, monochrome: bool) -> Colour:
+def _paper(rng: Rng, kind: str, monochrome: bool) -> Colour:
     if kind == "cream":
-        return dice.colour((0.04, 0.2), (0.92, 1), dice.uniform(0.09, 0.15))
+        return rng.colour((0.04, 0.2), (0.92, 1), rng.uniform(0.09, 0.15))
     if kind == "colour" and not monochrome:
-        return dice.colour((0.1, 0.7), (0.2, 1))
+        return rng.colour((0.1, 0.7), (0.2, 1))
     if kind == "black":
-        return grey(dice.choice((0, 0, dice.uniform(0, 35))))
-    return WHITE if kind == "white" else grey(dice.uniform(110, 240))
+        return grey(rng.choice((0, 0, rng.uniform(0, 35))))
+    return WHITE if kind == "white" else grey(rng.uniform(110, 240))
 
 
-def _pen(dice: Dice, style: Style, layout: Layout, paper: Colour, monochrome: bool) -> Pen:
-    ink = dice.choice((BLACK, BLACK, grey(dice.uniform(0, 70))))
-    if max(paper) < 60 and dice.chance(0.35):
+def _pen(rng: Rng, style: Style, layout: Layout, paper: Colour, monochrome: bool) -> Pen:
+    ink = rng.choice((BLACK, BLACK, grey(rng.uniform(0, 70))))
+    if max(paper) < 60 and rng.chance(0.35):
         ink = WHITE
-    elif not monochrome and dice.chance(0.06):
-        ink = dice.colour(value=(0.15, 0.6))
-    wobble = dice.uniform(0.001, 0.004) * layout.unit if dice.chance(style.wobbly) else 0
-    radius = dice.uniform(0.006, 0.017) * layout.unit if dice.chance(style.rounded_corners) else 0
+    elif not monochrome and rng.chance(0.06):
+        ink = rng.colour(value=(0.15, 0.6))
+    wobble = rng.uniform(0.001, 0.004) * layout.unit if rng.chance(style.wobbly) else 0
+    radius = rng.uniform(0.006, 0.017) * layout.unit if rng.chance(style.rounded_corners) else 0
     return Pen(ink, layout.border, wobble, radius)
 
 
-def _letter(letterer: Letterer, stage: Stage, frames: list[FramePlan]) -> None:
+def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> None:
     layout = letterer.layout
     page = shapely.box(0, 0, layout.width, layout.height)
     shapes = [shapely.Polygon(frame.slot.outline) for frame in frames]
-    figures = [figure for frame in frames for figure in frame.figures] + [o.figure for o in stage.overhangs]
+    figures = [figure for frame in frames for figure in frame.figures] + [o.figure for o in composer.overhangs]
     faces = [(x - r, y - r, x + r, y + r) for (x, y), r in ((f.face, 0.35 * f.face_height) for f in figures)]
     for band in layout.titles:
         if not shapely.intersects(shapes, shapely.box(*band)).any():
@@ -134,7 +136,7 @@ def _letter(letterer: Letterer, stage: Stage, frames: list[FramePlan]) -> None:
         for other, cover in zip(frames, shapes, strict=True):
             if other.slot.layer > frame.slot.layer:
                 visible = visible.difference(cover)
-        letterer.letter_frame(frame, visible, faces, bare=stage.stick)
+        letterer.letter_frame(frame, visible, faces, bare=composer.stick)
     for slot in layout.slots:
         if slot.kind == "blank":
             letterer.letter_blank(
@@ -155,7 +157,9 @@ def _label(slot: Slot, plan: PagePlan, crossings: list[shapely.LinearRing]) -> F
         "overhang": shapely.intersects(crossings, shapely.Polygon(corners).buffer(2).boundary).any(),
         "slanted": (sides.min(1) > np.tan(np.radians(SLANTED_FROM)) * sides.max(1)).any(),
     }
-    if plan.wear:
-        corners = clip_to_page(cv2.perspectiveTransform(corners[None], plan.wear.warp)[0], plan.width, plan.height)
+    if plan.degradation:
+        corners = clip_to_page(
+            cv2.perspectiveTransform(corners[None], plan.degradation.warp)[0], plan.width, plan.height
+        )
     names = slot.tags | {name for name, holds in tags.items() if holds}
     return Frame(corners, tags=tuple(sorted(names)), layer=slot.layer)

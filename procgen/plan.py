@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from procgen.dice import Colour
+from procgen.rng import Colour
 
 
 @dataclass(eq=False)
@@ -108,7 +108,7 @@ class Pen:
 
 
 @dataclass(frozen=True)
-class Wear:
+class Degradation:
     """What printing, age and a scanner do to a page."""
 
     warp: np.ndarray  # a 3x3 homography
@@ -135,4 +135,4 @@ class PagePlan:
     overhangs: list[Overhang]
     lettering: list[Lettering]
     rules: list[Balloon]  # boxes and bars that are not frames
-    wear: Wear | None
+    degradation: Degradation | None

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from comicpage.errors import KomawariError, first_line
-from comicpage.files import claim_run, working_in, write_json
 from comicpage.formats.coco import to_coco
 from comicpage.formats.reading import LABELS
+from comicpage.io.files import claim_run, working_in, write_json
 from comicpage.progress import progress
 from procgen.engines import Encoded, Pages
 

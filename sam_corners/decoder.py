@@ -8,7 +8,7 @@ from segment_anything.modeling.mask_decoder import MLP
 from segment_anything.modeling.prompt_encoder import PositionEmbeddingRandom
 from torch import Tensor, nn
 
-from sam_corners.bearings import BEARINGS, bearings
+from sam_corners.dense_prompt import DENSE_CHANNELS, dense_prompt
 from sam_corners.neck import Neck
 
 WIDTH = 256
@@ -50,7 +50,7 @@ class CornerDecoder(nn.Module):
         self.tokens = nn.Parameter(torch.zeros(6, WIDTH))  # confidence, mask, and four corners
         self.point = nn.Parameter(torch.zeros(WIDTH))
         self.no_mask = nn.Parameter(torch.zeros(WIDTH))
-        self.dense = nn.Sequential(nn.Linear(BEARINGS, 64), nn.ReLU(inplace=True))
+        self.dense = nn.Sequential(nn.Linear(DENSE_CHANNELS, 64), nn.ReLU(inplace=True))
         self.dense_to_image, self.dense_to_fine = nn.Linear(64, WIDTH), nn.Linear(64, 64)
         self.transformer = TwoWayTransformer(depth=2, embedding_dim=WIDTH, num_heads=8, mlp_dim=2048)
         self.upscale = nn.Linear(WIDTH, 4 * 64)
@@ -81,7 +81,7 @@ class CornerDecoder(nn.Module):
         with torch.autocast(points.device.type, enabled=False):
             grid = self.positions((rows, columns))[None].contiguous(memory_format=torch.channels_last)
             prompt = self.positions.forward_with_coords(points, (1, 1)).flatten(0, 1) + self.point
-        dense = self.dense(_folded(bearings(sides, points.float()).flatten(0, 1)))
+        dense = self.dense(_folded(dense_prompt(sides, points.float()).flatten(0, 1)))
         tokens = torch.cat([self.tokens.expand(len(prompt), -1, -1), prompt[:, None]], 1)
         image = (embedding.permute(0, 2, 3, 1) + self.no_mask).repeat_interleave(each, 0)
         image = image + self.dense_to_image(dense.mean(2)).view_as(image)

@@ -12,10 +12,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 from torch import Tensor, nn
 
+from comicnet.devices import cpu_has_bfloat16
+from comicpage.datasets.labelled import Sample
 from comicpage.errors import KomawariError
-from comicpage.files import write_bytes
-from comicpage.hardware import cpu_has_bfloat16
-from comicpage.labelled import Sample
+from comicpage.io.files import write_bytes
 from comicpage.progress import progress
 from sam_corners.attention import FoldedAttention
 from sam_corners.config import PATCH, SamConfig
@@ -34,7 +34,7 @@ def normalised(pixels: Tensor) -> Tensor:
     return ((pixels - mean) / deviation).permute(0, 3, 1, 2)
 
 
-def halve_linear_layers(network: nn.Module) -> None:
+def linear_layers_to_bf16(network: nn.Module) -> None:
     """Once, or autocast would convert their weights for every call."""
     for layer in network.modules():
         if isinstance(layer, nn.Linear):
@@ -44,7 +44,7 @@ def halve_linear_layers(network: nn.Module) -> None:
 class Encoder:
     def __init__(self, config: SamConfig, device: torch.device) -> None:
         self.config, self.device = config, device
-        self.halved = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else cpu_has_bfloat16()
+        self.bf16 = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else cpu_has_bfloat16()
 
     @cached_property
     def network(self) -> nn.Module:
@@ -56,8 +56,8 @@ class Encoder:
         network.pos_embed = nn.Parameter(positions.permute(0, 2, 3, 1), requires_grad=False)
         for block in network.blocks:
             block.attn = FoldedAttention(block.attn)
-        if self.halved:
-            halve_linear_layers(network)
+        if self.bf16:
+            linear_layers_to_bf16(network)
         return network.to(self.device)
 
     def shrink(self, pixels: np.ndarray) -> np.ndarray:
@@ -66,7 +66,7 @@ class Encoder:
     @torch.no_grad()
     def encode(self, small: np.ndarray) -> Tensor:
         """(h, w, 3) shrunken pixels -> (1, 256, h/16, w/16)."""
-        with torch.autocast(self.device.type, torch.bfloat16, self.halved):
+        with torch.autocast(self.device.type, torch.bfloat16, self.bf16):
             return self.network(normalised(torch.tensor(small[None], device=self.device))).float()
 
 

@@ -6,21 +6,21 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from comicpage.checkpoints import load_weights, save_weights
-from comicpage.labelled import Sample
-from comicpage.metrics import mean, score_centres
+from comicnet.checkpoints import load_weights, save_weights
+from comicpage.datasets.labelled import Sample
+from comicpage.metrics.frames import mean, score_centres
 from sam_corners.config import NAME, SamConfig
 from sam_corners.decoder import Answer, CornerDecoder
 from sam_corners.encoder import Encoder, best_device, cache_features, read_cached
-from sam_corners.finder import SamFinder, SamPage
 from sam_corners.loss import corner_losses
+from sam_corners.predictor import SamPage, SamPredictor
 from sam_corners.pretrained import load_sam
 from sam_corners.prompts import PromptBatches
 
 
 class SamLearner:
     categories: tuple[str, ...] = ("frame",)
-    figure = "IoU from the centroid"
+    metric = "IoU from the centroid"
 
     def __init__(self, config: SamConfig) -> None:
         self.config = config
@@ -49,8 +49,8 @@ class SamLearner:
             ious += [score.iou for score in score_centres(sample.page, page.query)]
         return mean(ious) or 0.0
 
-    def finder(self) -> SamFinder:
-        return SamFinder(Encoder(self.config, best_device()), self.network.to(best_device()).eval())
+    def predictor(self) -> SamPredictor:
+        return SamPredictor(Encoder(self.config, best_device()), self.network.to(best_device()).eval())
 
     def save(self, stem: Path) -> None:
         save_weights(stem.with_suffix(".safetensors"), self.network, NAME, asdict(self.config))

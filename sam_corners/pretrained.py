@@ -8,8 +8,8 @@ from safetensors.torch import load_file
 from segment_anything import sam_model_registry
 from segment_anything.modeling import Sam
 
+from comicnet.hub import pretrained_file
 from comicpage.errors import KomawariError, first_line
-from comicpage.hub import pretrained_file
 from sam_corners.config import ENCODERS
 
 RENAMES = (

@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from comicpage.augment import recoloured, reframed
+from comicnet.maps import draw_maps, instance_map
+from comicnet.transforms import colour_jitter, transform_labels
 from comicpage.geometry import best_quad
 from comicpage.page import Page
-from comicpage.raster import owner_map
-from comicpage.sides import draw_maps
 from sam_corners.config import HEAT_STRIDE, MAP_STRIDE, SamConfig
 from sam_corners.encoder import read_cached
 
@@ -26,35 +25,35 @@ class PromptBatches:
     cached: list[Path]
     config: SamConfig
 
-    def __call__(self, size: int, numbers: np.random.Generator) -> dict[str, np.ndarray]:
-        flip = int(numbers.choice(4, p=FLIP_CHANCES))
-        items = [self._item(number, flip, numbers) for number in numbers.integers(len(self.pages), size=size)]
+    def __call__(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        flip = int(rng.choice(4, p=FLIP_CHANCES))
+        items = [self._item(number, flip, rng) for number in rng.integers(len(self.pages), size=size)]
         return {key: np.stack([item[key] for item in items]) for key in items[0]} | {"flip": np.array(flip)}
 
-    def _item(self, number: int, flip: int, numbers: np.random.Generator) -> dict[str, np.ndarray]:
+    def _item(self, number: int, flip: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         pixels, features = read_cached(self.cached[number])
         page, size = self.pages[number], np.array(self.config.size)
         flipped = np.array([flip & 1, flip >> 1])
         x, y = 1 - 2 * flipped
-        page = reframed(page, size / (page.width, page.height) * (x, y), size * flipped, *self.config.size)
+        page = transform_labels(page, size / (page.width, page.height) * (x, y), size * flipped, *self.config.size)
         return {
-            "pixels": recoloured(np.ascontiguousarray(pixels[::y, ::x]), numbers),
+            "pixels": colour_jitter(np.ascontiguousarray(pixels[::y, ::x]), rng),
             "features": np.ascontiguousarray(features[:, ::y, ::x]),
             "maps": draw_maps(page, MAP_STRIDE),
-            **draw_prompts(page, self.config, numbers),
+            **draw_prompts(page, self.config, rng),
         }
 
 
-def draw_prompts(page: Page, config: SamConfig, numbers: np.random.Generator) -> dict[str, np.ndarray]:
+def draw_prompts(page: Page, config: SamConfig, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Points on a page at the input's size, each with the corners and the mask of the topmost frame under it."""
     stacked, size = page.stacked(), np.array(config.size)
-    points = numbers.random((CANDIDATES, 2)) * size
+    points = rng.random((CANDIDATES, 2)) * size
     owners = np.full(CANDIDATES, -1)
     for number, frame in enumerate(stacked):
         owners[shapely.contains_xy(frame.shape, points)] = number
     # Frames take turns, so that small ones are prompted as often as large ones.
-    turns = np.resize(numbers.permutation(np.unique(owners[owners >= 0])), config.prompts)
-    outside = (numbers.random(config.prompts) < OUTSIDE_SHARE * (owners < 0).any()) | (owners < 0).all()
+    turns = np.resize(rng.permutation(np.unique(owners[owners >= 0])), config.prompts)
+    outside = (rng.random(config.prompts) < OUTSIDE_SHARE * (owners < 0).any()) | (owners < 0).all()
     chosen = np.where(outside, -1, turns)
 
     quads = np.zeros((config.prompts, 4, 2))
@@ -63,11 +62,9 @@ def draw_prompts(page: Page, config: SamConfig, numbers: np.random.Generator) ->
         if not config.canonical_order:  # any order, but the same one for the same frame
             quads[row] = np.random.default_rng(zlib.crc32(quads[row].tobytes())).permutation(quads[row])
     return {
-        "points": (points[[numbers.choice(np.flatnonzero(owners == owner)) for owner in chosen]] / size).astype(
-            np.float32
-        ),
+        "points": (points[[rng.choice(np.flatnonzero(owners == owner)) for owner in chosen]] / size).astype(np.float32),
         "inside": ~outside,
         "corners": (quads / size).astype(np.float32),
-        "masks": owner_map(stacked, config.width // HEAT_STRIDE, config.height // HEAT_STRIDE, HEAT_STRIDE)
+        "masks": instance_map(stacked, config.width // HEAT_STRIDE, config.height // HEAT_STRIDE, HEAT_STRIDE)
         == chosen[:, None, None],
     }

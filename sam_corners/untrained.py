@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import torch
 
-from comicpage.finder import FrameFinder, PreparedPage
-from comicpage.geometry import best_quad, suppress
+from comicnet.predictor import Predictor, PreparedPage
+from comicpage.geometry import best_quad, polygon_nms
 from comicpage.page import Frame
 from sam_corners.config import PATCH, SamConfig
 from sam_corners.encoder import Encoder, best_device
@@ -14,7 +14,7 @@ from sam_corners.pretrained import load_sam
 GRID = 6
 
 
-class UntrainedSam(FrameFinder):
+class UntrainedSam(Predictor):
     def __init__(self) -> None:
         config = SamConfig()
         self.encoder = Encoder(config, best_device())
@@ -51,4 +51,4 @@ class _MaskPage(PreparedPage):
     def _frames(self) -> list[Frame]:
         places = (np.arange(GRID) + 0.5) / GRID
         frames = (self._frame_at(x * self.width, y * self.height) for x in places for y in places)
-        return suppress([f for f in frames if f and f.shape.area >= 0.01 * self.width * self.height], 0.3)
+        return polygon_nms([f for f in frames if f and f.shape.area >= 0.01 * self.width * self.height], 0.3)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import settings
 
 import komawari
-from komawari.cli import main
+from komawari.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -13,9 +13,11 @@ import zipfile
 import psutil
 from PIL import Image, ImageDraw
 
+from comicnet.checkpoints import read_safetensors_description
 from comicpage import Frame, Page
 from comicpage.geometry import box_corners
-from comicpage.metrics import score_page
+from comicpage.metrics.frames import score_page
+from komawari.models import learner_for
 
 FIVE = [(50, 60, 420, 400), (438, 60, 750, 400), (50, 424, 750, 720), (50, 744, 330, 1080), (348, 744, 750, 1080)]
 
@@ -39,19 +41,19 @@ def draw_balloon(draw, x, y, size=60):
 
 
 def draw_page(boxes=FIVE, size=(800, 1140), paper="white", pen=3, sparse=False):
-    numbers = random.Random(0)
+    rng = random.Random(0)
     image = Image.new("RGB", size, paper)
     for x0, y0, x1, y1 in boxes:
         width, height = x1 - x0, y1 - y0
-        art = Image.new("RGB", (width, height), "white" if sparse else tuple(numbers.randint(150, 235) for _ in "rgb"))
+        art = Image.new("RGB", (width, height), "white" if sparse else tuple(rng.randint(150, 235) for _ in "rgb"))
         draw = ImageDraw.Draw(art)
         unit = min(width, height)
         if not sparse:
             draw.ellipse((-0.3 * width, 0.65 * height, 1.1 * width, 1.8 * height), "olivedrab", "black", 2)
             draw_balloon(draw, 0.6 * width, 0.2 * height, unit / 6)
-        colour = "white" if sparse else tuple(numbers.randint(30, 220) for _ in "rgb")
+        colour = "white" if sparse else tuple(rng.randint(30, 220) for _ in "rgb")
         draw_person(
-            draw, width * numbers.uniform(0.3, 0.6), 0.55 * height, unit / (9 if sparse else 6), colour, max(1, pen - 1)
+            draw, width * rng.uniform(0.3, 0.6), 0.55 * height, unit / (9 if sparse else 6), colour, max(1, pen - 1)
         )
         draw.rectangle((0, 0, width - 1, height - 1), None, "black", pen)
         image.paste(art, (x0, y0))
@@ -106,9 +108,17 @@ def listening_while(*arguments):
     addresses = set()
     with psutil.Popen(command(*arguments)) as run:
         while run.poll() is None:
-            with contextlib.suppress(psutil.Error):
+            with contextlib.polygon_nms(psutil.Error):
                 connections = [c for process in (run, *run.children(recursive=True)) for c in process.net_connections()]
                 addresses |= {c.laddr.ip.removeprefix("::ffff:") for c in connections if c.status == psutil.CONN_LISTEN}
             time.sleep(0.3)
     assert run.returncode == 0
     return addresses
+
+
+def torch_predictor(checkpoint):
+    """`fast` run by torch. `komawari.load` would export it to ONNX first."""
+    learner = learner_for({"name": "fast"} | read_safetensors_description(checkpoint)[1])
+    learner.start_from(checkpoint)
+    learner.network.eval()
+    return learner.torch_predictor()

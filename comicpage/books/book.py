@@ -13,8 +13,8 @@ import numpy as np
 from PIL import Image
 
 from comicpage.errors import KomawariError, first_line
-from comicpage.images import encoded, opened, orientation_of, upright_rgb, upright_size
-from comicpage.names import file_names
+from comicpage.io.images import encoded, opened, orientation_of, upright_rgb, upright_size
+from comicpage.io.names import file_names
 
 PORTABLE = {"JPEG": ".jpg", "PNG": ".png"}
 

@@ -11,7 +11,7 @@ import numpy as np
 import pypdfium2 as pdfium
 
 from comicpage.errors import KomawariError, first_line, require
-from comicpage.images import LARGEST_IMAGE, encoded
+from comicpage.io.images import LARGEST_IMAGE, encoded
 
 DRAWN_SCALE = 150 / 72  # of a page that is no scan
 LARGEST_RENDER, LONGEST_SIDE = 50e6, 65_000

@@ -10,10 +10,10 @@ import numpy as np
 
 from comicpage.books.book import Book, PageImage
 from comicpage.errors import KomawariError
-from comicpage.files import read_as, replacing
 from comicpage.formats.comic_info import to_comic_info
 from comicpage.geometry import bounds_of, box_corners
-from comicpage.markup import Element, named, node, points_in, text_in, to_xml
+from comicpage.io.files import read_as, replacing
+from comicpage.io.xml import Element, named, node, points_in, text_in, to_xml
 from comicpage.page import Box, Frame, Page
 
 NAMESPACE = "http://www.acbf.info/xml/acbf/1.1"

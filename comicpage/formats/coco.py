@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from comicpage.files import check_version, read_as
 from comicpage.geometry import box_corners, signed_area
+from comicpage.io.files import check_version, read_as
 from comicpage.page import CATEGORIES, Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1

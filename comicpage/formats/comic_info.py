@@ -1,7 +1,7 @@
 """ComicInfo.xml, which says a book's direction and has no place for frames."""
 
 from comicpage.errors import KomawariError
-from comicpage.markup import Element, named, node, parse_xml, text_in, to_xml
+from comicpage.io.xml import Element, named, node, parse_xml, text_in, to_xml
 
 RIGHT_TO_LEFT = "YesAndRightToLeft"
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from comicpage.files import read_as
 from comicpage.geometry import bounds_of, canonical
-from comicpage.markup import Element, local_name, named, parse_xml, points_in, text_in
-from comicpage.names import relative_name
+from comicpage.io.files import read_as
+from comicpage.io.names import relative_name
+from comicpage.io.xml import Element, local_name, named, parse_xml, points_in, text_in
 from comicpage.page import Box, Frame, Page
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from comicpage.books.book import Book
-from comicpage.files import replacing
-from comicpage.markup import Element, node, to_xml
+from comicpage.io.files import replacing
+from comicpage.io.xml import Element, node, to_xml
 from comicpage.page import Bounds, Page
 
 XHTML, OPS, DUBLIN_CORE = (

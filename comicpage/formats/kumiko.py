@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from comicpage.files import read_as
 from comicpage.geometry import box_corners, whole_bounds
+from comicpage.io.files import read_as
 from comicpage.page import Frame, Page
 
 

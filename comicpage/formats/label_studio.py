@@ -9,9 +9,9 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import numpy as np
 
 from comicpage.books.book import PageImage
-from comicpage.files import read_as
 from comicpage.geometry import box_corners, canonical
-from comicpage.names import relative_name
+from comicpage.io.files import read_as
+from comicpage.io.names import relative_name
 from comicpage.page import Frame, Page
 
 

@@ -5,11 +5,11 @@ from itertools import count
 from pathlib import Path
 
 from comicpage.books.book import Book
-from comicpage.files import new_folder, read_as, write_bytes
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.images import encoded
-from comicpage.markup import Element, local_name, named, node, to_xml
-from comicpage.names import file_names
+from comicpage.io.files import new_folder, read_as, write_bytes
+from comicpage.io.images import encoded
+from comicpage.io.names import file_names
+from comicpage.io.xml import Element, local_name, named, node, to_xml
 from comicpage.page import CATEGORIES, Box, Frame, Page
 
 TEST_VOLUMES = (

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from comicpage.boxes import arranged
+from comicpage.assignment import order_boxes
 from comicpage.errors import KomawariError, require
-from comicpage.files import read_json, read_text
 from comicpage.formats.coco import from_coco
 from comicpage.formats.ebdtheque import read_ebdtheque
 from comicpage.formats.kumiko import from_kumiko
@@ -15,8 +14,9 @@ from comicpage.formats.label_studio import from_label_studio
 from comicpage.formats.manga109 import TEST_VOLUMES, from_manga109
 from comicpage.formats.results import from_json
 from comicpage.formats.yolo import read_yolo
-from comicpage.markup import local_name, parse_xml
-from comicpage.names import is_stray, natural_key
+from comicpage.io.files import read_json, read_text
+from comicpage.io.names import is_stray, natural_key
+from comicpage.io.xml import local_name, parse_xml
 from comicpage.order import reading_order
 from comicpage.page import Page
 from comicpage.progress import notify
@@ -40,7 +40,7 @@ def in_reading_order(page: Page) -> Page:
     if page.ordered:
         return page
     page = replace(page, frames=reading_order(page.frames, page.width, page.height, page.direction), ordered=True)
-    return replace(page, boxes=arranged(page))
+    return replace(page, boxes=order_boxes(page))
 
 
 def read_label_file(path: Path, images: Path | None = None) -> Labels:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from comicpage.files import check_version, read_as
+from comicpage.io.files import check_version, read_as
 from comicpage.page import Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1

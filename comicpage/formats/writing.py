@@ -7,12 +7,12 @@ from pathlib import Path
 
 from comicpage.books.book import Book
 from comicpage.errors import require
-from comicpage.files import check_new_folder, json_bytes, new_folder, protect, write_bytes, write_json
 from comicpage.formats.coco import to_coco
 from comicpage.formats.kumiko import to_kumiko
 from comicpage.formats.results import to_json
-from comicpage.images import SUFFIXES
-from comicpage.names import file_names
+from comicpage.io.files import check_new_folder, json_bytes, new_folder, protect, write_bytes, write_json
+from comicpage.io.images import SUFFIXES
+from comicpage.io.names import file_names
 from comicpage.page import Page
 
 JSON = {"json": to_json, "coco": to_coco, "kumiko": to_kumiko}

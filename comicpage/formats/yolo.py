@@ -8,10 +8,10 @@ import yaml
 
 from comicpage.books.book import Book, PageImage
 from comicpage.errors import KomawariError, require
-from comicpage.files import new_folder, read_as, read_text, write_bytes
 from comicpage.geometry import bounds_of, box_corners
-from comicpage.images import list_images
-from comicpage.names import file_names
+from comicpage.io.files import new_folder, read_as, read_text, write_bytes
+from comicpage.io.images import list_images
+from comicpage.io.names import file_names
 from comicpage.page import CATEGORIES, Box, Frame, Page
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from comicpage.finder import FrameFinder, PreparedPage
+from comicnet.predictor import Predictor, PreparedPage
 from comicpage.geometry import box_corners
 from comicpage.page import Bounds, Frame
 from komawari.models import load
@@ -12,7 +12,7 @@ from komawari.models import load
 BASELINES = ("halford", "sam-untrained")
 
 
-class Halford(FrameFinder):
+class Halford(Predictor):
     """Max Halford's method: Canny edges, thickened and filled, give regions whose boxes are the frames."""
 
     def _prepare(self, pixels: np.ndarray) -> PreparedPage:
@@ -39,7 +39,7 @@ class _HalfordPage(PreparedPage):
         return [frame for frame in frames if frame.shape.area >= 0.01 * self.width * self.height]
 
 
-def load_contender(name: str) -> FrameFinder:
+def load_model_or_baseline(name: str) -> Predictor:
     if name == "halford":
         return Halford()
     if name == "sam-untrained":

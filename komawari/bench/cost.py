@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from comicpage.images import DECODERS
+from comicpage.io.images import DECODERS
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Cost:
             image.load()
         self.decoding.append(time.process_time() - start)
 
-    def figures(self) -> dict[str, float | None]:
+    def metrics(self) -> dict[str, float | None]:
         return {
             "cpu_ms": 1000 * float(np.mean(self.processor)),
             "x_decode": sum(self.processor) / max(sum(self.decoding), 1e-9),

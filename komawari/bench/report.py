@@ -9,10 +9,10 @@ import numpy as np
 from jinja2 import Environment
 from matplotlib.figure import Figure
 
-from comicpage.images import encoded
-from comicpage.overlay import draw_overlay, thumbnail
-from comicpage.precision import curves_of
-from komawari.bench.measuring import Outcome
+from comicpage.draw.overlay import draw_overlay, thumbnail
+from comicpage.io.images import encoded
+from comicpage.metrics.boxes import curves_of
+from komawari.bench.evaluation import Outcome
 from komawari.bench.tables import tables_of
 
 WORST = 6

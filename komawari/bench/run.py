@@ -5,16 +5,16 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from comicpage.files import protect, write_bytes, write_json
-from comicpage.labelled import Sample, read_labelled
+from comicpage.datasets.labelled import Sample, read_labelled
+from comicpage.io.files import protect, write_bytes, write_json
 from comicpage.page import CATEGORIES, Page
 from komawari.bench.baselines import BASELINES
-from komawari.bench.figures import figures_of
-from komawari.bench.measuring import Outcome, measure
-from komawari.bench.outside import is_predictions, read_predictions
+from komawari.bench.evaluation import Outcome, measure
+from komawari.bench.metrics import metrics_of
+from komawari.bench.predictions import is_predictions, read_predictions
 from komawari.bench.tables import tables_of
-from komawari.models import SHIPPED, checkpoint_path
-from komawari.options import BenchOptions
+from komawari.jobs.options import BenchOptions
+from komawari.models import MODELS, checkpoint_path
 from komawari.tables import print_table
 
 FORMAT_VERSION = 1
@@ -25,7 +25,7 @@ def bench(options: BenchOptions) -> None:
         data: read_labelled(Path(data), CATEGORIES, options.limit, options.volumes) for data in _listed(options.data)
     }
     models = _listed(options.models)
-    outside = [name for name in models if name not in (*BASELINES, *SHIPPED) and is_predictions(name)]
+    outside = [name for name in models if name not in (*BASELINES, *MODELS) and is_predictions(name)]
     for name in set(models) - {*BASELINES, *outside}:
         checkpoint_path(name)
     given = {data: {name: read_predictions(Path(name), samples) for name in outside} for data, samples in sets.items()}
@@ -37,7 +37,7 @@ def bench(options: BenchOptions) -> None:
         outcomes = {}
         for name in models:
             outcomes[name], cost = _run(name, samples, given[data].get(name))
-            results[data][name] = figures_of(outcomes[name]) | {"cost": cost}
+            results[data][name] = metrics_of(outcomes[name]) | {"cost": cost}
         print(f"\n{data}: {len(samples)} pages")
         for table in tables_of(results[data]):
             print_table(table.title, table.columns, ([cell.text for cell in row] for row in table.rows))

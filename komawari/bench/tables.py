@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-from komawari.bench.figures import TITLES
+from komawari.bench.metrics import TITLES
 
 
 @dataclass
@@ -21,8 +21,8 @@ class Table:
     rows: list[list[Cell]]
 
 
-def _cell(figures: dict[str, Any], group: str, name: str) -> Cell:
-    value, interval = figures[group].get(name), figures["intervals"].get(group, {}).get(name)
+def _cell(metrics: dict[str, Any], group: str, name: str) -> Cell:
+    value, interval = metrics[group].get(name), metrics["intervals"].get(group, {}).get(name)
     if value is None:
         return Cell("-")
     return Cell(f"{value:.{1 if group == 'cost' else 3}f}", f"{interval[0]:.2f}–{interval[1]:.2f}" if interval else "")
@@ -31,7 +31,7 @@ def _cell(figures: dict[str, Any], group: str, name: str) -> Cell:
 def tables_of(results: dict[str, dict[str, Any]]) -> Iterator[Table]:
     """`results` holds the figures of each model on one set."""
     for group, title in TITLES.items():
-        if names := list(dict.fromkeys(name for figures in results.values() for name in figures[group])):
+        if names := list(dict.fromkeys(name for metrics in results.values() for name in metrics[group])):
             rows = [[Cell(model), *(_cell(f, group, name) for name in names)] for model, f in results.items()]
             yield Table(title, ["model", *names], rows)
     yield Table(
@@ -39,8 +39,8 @@ def tables_of(results: dict[str, dict[str, Any]]) -> Iterator[Table]:
         ["model", "category", "recall", "precision", "F", "threshold"],
         [
             [Cell(model), Cell(category), *(Cell(f"{value:.3f}") for value in cut.values())]
-            for model, figures in results.items()
-            for category, cut in figures["best_F"].items()
+            for model, metrics in results.items()
+            for category, cut in metrics["best_F"].items()
             if cut["F"]
         ],
     )
@@ -49,9 +49,9 @@ def tables_of(results: dict[str, dict[str, Any]]) -> Iterator[Table]:
         rows = [
             [
                 *map(Cell, (PurePosixPath(book).name, str(books[book]["pages"]), model)),
-                *(_cell(figures["books"][book], *key) for key in shown),
+                *(_cell(metrics["books"][book], *key) for key in shown),
             ]
             for book in books
-            for model, figures in results.items()
+            for model, metrics in results.items()
         ]
         yield Table("By book", ["book", "pages", "model", "F1@0.5", "F1@0.9", "pages_right", "point IoU", "mAP"], rows)

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
+from comicnet.learner import Batches
+from comicpage.datasets.labelled import Sample, read_labelled
 from comicpage.errors import KomawariError, require
-from comicpage.labelled import Sample, read_labelled
-from comicpage.learner import Batches
-from komawari.options import GENERATED, TrainOptions
-from komawari.overrides import compose
+from komawari.jobs.options import GENERATED, TrainOptions
+from komawari.jobs.overrides import compose
 
 MIX_HELD_OUT = 30
 

@@ -15,8 +15,8 @@ from lightning.fabric.plugins.environments import LightningEnvironment
 from lightning.fabric.strategies import DDPStrategy
 from torch.multiprocessing import ProcessExitedException, ProcessRaisedException
 
+from comicnet.devices import cpu_has_bfloat16
 from comicpage.errors import KomawariError, require
-from comicpage.hardware import cpu_has_bfloat16
 
 
 def has_bfloat16(cuda: bool) -> bool:

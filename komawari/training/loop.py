@@ -11,18 +11,18 @@ from lightning.fabric import Fabric
 from omegaconf import OmegaConf
 from torch.utils.data import DataLoader
 
+from comicnet.learner import Learner
+from comicpage.datasets.labelled import read_labelled
 from comicpage.errors import KomawariError, require
-from comicpage.files import claim_run, working_in, write_bytes
-from comicpage.hardware import keep_freed_memory
-from comicpage.labelled import read_labelled
-from comicpage.learner import Learner
+from comicpage.io.files import claim_run, working_in, write_bytes
+from comicpage.memory import keep_freed_memory
 from comicpage.progress import notify, progress
+from komawari.jobs.options import NO_PART_OF_A_RUN, TrainOptions
 from komawari.models import learner_for, trainable_checkpoint
-from komawari.options import NO_PART_OF_A_RUN, TrainOptions
 from komawari.training.data import Split, Steps, fingerprint, mixed_in
 from komawari.training.devices import has_bfloat16, launch, wants_cuda
 from komawari.training.optimisers import OPTIMISERS
-from komawari.training.record import Board, Record
+from komawari.training.record import RunState, TensorBoardLog
 
 
 def train(options: TrainOptions) -> float:
@@ -42,7 +42,7 @@ def train(options: TrainOptions) -> float:
         best = launch(_fit, cuda, options.devices, learner, options, own, mix)
         if init:
             _compare(learner, init, options, {"your": own, "the mixed-in": mix})
-    notify(f"{out / 'best.safetensors'}: {learner.figure} {best:.3f} on {len(own.validation)} held-out pages")
+    notify(f"{out / 'best.safetensors'}: {learner.metric} {best:.3f} on {len(own.validation)} held-out pages")
     return best
 
 
@@ -55,12 +55,23 @@ def _compare(learner: Learner, init: Path, options: TrainOptions, splits: dict[s
     learner.network.eval()
     for name, split in splits.items():
         if split:
-            figures = []
+            metrics = []
             for checkpoint in (init, Path(options.out, "best.safetensors")):
                 learner.start_from(checkpoint)
-                figures.append(learner.validate(split.validation, _cache(options)))
+                metrics.append(learner.validate(split.validation, _cache(options)))
             pages = f"{len(split.validation)} of {name} pages"
-            print(f"{learner.figure} on {pages}, held out: {figures[0]:.3f} before, {figures[1]:.3f} after")
+            print(f"{learner.metric} on {pages}, held out: {metrics[0]:.3f} before, {metrics[1]:.3f} after")
+
+
+def seed_step(seed: int, step: int, rank: int) -> None:
+    """Seed dropout, so that it is the same after a resume. On a processor, torch keeps only a seed's low 32 bits."""
+    torch.manual_seed(int(np.random.SeedSequence([seed, step, rank]).generate_state(1)[0]))
+
+
+def set_training(network: torch.nn.Module, fixed_norms: bool) -> None:
+    """Only batch norms go into eval mode: cuDNN refuses the backward pass of an LSTM that is in it."""
+    for module in network.modules():
+        module.training = not (fixed_norms and isinstance(module, torch.nn.BatchNorm2d))
 
 
 def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, mix: Split | None) -> float:
@@ -68,7 +79,7 @@ def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, mi
     out, cache, leading = Path(options.out), _cache(options), fabric.is_global_zero
     network = fabric.setup_module(learner.network.to(memory_format=torch.channels_last))
     optimisers = OPTIMISERS[options.optimiser](learner.network, options, has_bfloat16(fabric.device.type == "cuda"))
-    record = Record.resume(out, learner, optimisers)
+    record = RunState.resume(out, learner, optimisers)
     if record.step and leading:
         notify(f"resuming from step {record.step}")
     others = learner.batches(mix.training, cache) if mix else None
@@ -76,7 +87,7 @@ def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, mi
     loader = DataLoader(steps, None, sampler=range(record.step, options.steps), num_workers=options.workers)
     seen: dict[str, list[float]] = defaultdict(list)
 
-    def take_stock(validating: bool) -> None:
+    def log_and_save(validating: bool) -> None:
         row = {"step": record.step} | {name: round(float(np.mean(values)), 5) for name, values in seen.items()}
         if validating:
             network.eval()
@@ -92,21 +103,21 @@ def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, mi
     fabric.barrier()  # every process has resumed before the first saves again
     with ExitStack() as stack:
         if leading:
-            board = stack.enter_context(closing(Board(out)))
+            board = stack.enter_context(closing(TensorBoardLog(out)))
             board.catch_up(record)
             if options.init and not record.rows:  # the start stays the best until a step beats it
-                take_stock(True)
+                log_and_save(True)
             advance = stack.enter_context(progress("Training", options.steps, record.step))
         for batch in loader:
             if isinstance(batch, KomawariError):
                 raise batch
-            torch.manual_seed(options.seed << 32 | record.step)  # dropout, too, must be the same after a resume
+            seed_step(options.seed, record.step, fabric.global_rank)
             # A batch holds pages of one shape, so its statistics are not those of all pages.
-            network.train(record.step < options.fixed_norms_from * options.steps)
+            set_training(network, fixed_norms=record.step >= options.fixed_norms_from * options.steps)
             losses = learner.losses(network, fabric.to_device(batch))
             network.zero_grad()
             fabric.backward(torch.stack(list(losses.values())).sum())
-            norm = torch.nn.utils.clip_grad_norm_(network.parameters(), optimisers.longest_gradient)
+            norm = torch.nn.utils.clip_grad_norm_(network.parameters(), optimisers.max_gradient_norm)
             require(bool(norm.isfinite()), f"training diverged at step {record.step}; lower the learning rates")
             optimisers.step(record.step, options.steps)
             record.step += 1
@@ -117,7 +128,7 @@ def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, mi
             advance(1)
             validating = record.step == options.steps or record.step % options.validate_every == 0
             if validating or record.step % options.save_every == 0:
-                take_stock(validating)
+                log_and_save(validating)
                 seen.clear()
     fabric.barrier()
     return record.best

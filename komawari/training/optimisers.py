@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from komawari.options import TrainOptions
+from komawari.jobs.options import TrainOptions
 
 DETECTION = "detection."  # in the names of SSD's last layers
 WARM_UP, COOL_DOWN = 0.03, 0.6  # shares of the run
@@ -61,7 +61,7 @@ class Muon(torch.optim.Optimizer):
 class Optimisers:
     parts: list[tuple[torch.optim.Optimizer, float]]  # each with its full learning rate
     schedule: Callable[[int, int], float]
-    longest_gradient: float
+    max_gradient_norm: float
 
     def step(self, step: int, steps: int) -> None:
         for part, rate in self.parts:
@@ -81,15 +81,15 @@ def _parted(network: nn.Module, first: Callable[[str, Tensor], bool]) -> tuple[l
     return [w for name, w in trained if first(name, w)], [w for name, w in trained if not first(name, w)]
 
 
-def _muon(network: nn.Module, options: TrainOptions, halved: bool) -> Optimisers:
+def _muon(network: nn.Module, options: TrainOptions, bf16: bool) -> Optimisers:
     """Muon for the hidden weight matrices, and AdamW for the rest."""
     hidden, others = _parted(network, lambda name, w: w.ndim > 1 and min(w.shape[:2]) >= 32 and DETECTION not in name)
-    muon = Muon(hidden, torch.bfloat16 if halved else torch.float)
+    muon = Muon(hidden, torch.bfloat16 if bf16 else torch.float)
     adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0)
     return Optimisers([(muon, options.matrix_learning_rate), (adam, options.learning_rate)], rate_at, 2.0)
 
 
-def _sgd(network: nn.Module, options: TrainOptions, halved: bool) -> Optimisers:
+def _sgd(network: nn.Module, options: TrainOptions, bf16: bool) -> Optimisers:
     """As SSD300-fork was published: the detection layers learn four times as fast."""
     parts = [
         (torch.optim.SGD(weights, momentum=0.9, weight_decay=5e-4), factor * options.learning_rate)

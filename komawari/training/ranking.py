@@ -9,7 +9,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from comicpage.files import replacing, write_bytes
+from comicpage.io.files import replacing, write_bytes
 from komawari.tables import print_table
 
 COLUMNS = ("rank", "run", "options", "validation", "mean over seeds", "deviation", "note")
@@ -20,7 +20,7 @@ PLOTTED = 30
 class Run:
     number: int
     options: list[str]  # those in which it differs from the others
-    figure: float | None = None
+    metric: float | None = None
     error: str | None = None
 
     @property
@@ -33,19 +33,19 @@ class Run:
 
 
 def rank_runs(runs: list[Run], out: Path) -> None:
-    ranked = sorted(runs, key=lambda run: (run.figure is None, -(run.figure or 0), run.number))
+    ranked = sorted(runs, key=lambda run: (run.metric is None, -(run.metric or 0), run.number))
     by_setting = defaultdict(list)
     for run in ranked:
-        if run.figure is not None:
-            by_setting[run.setting].append(run.figure)
+        if run.metric is not None:
+            by_setting[run.setting].append(run.metric)
     rows = []
     for place, run in enumerate(ranked, 1):
         alike = by_setting.get(run.setting, [])
         spread = [f"{f(alike):.3f}" if len(alike) > 1 else "" for f in (statistics.mean, statistics.stdev)]
-        if run.figure is None:  # every cell starts with our own words, so none can be a spreadsheet's formula
+        if run.metric is None:  # every cell starts with our own words, so none can be a spreadsheet's formula
             rows.append(["", run.name, " ".join(run.options), "", "", "", f"failed: {run.error}"])
         else:
-            rows.append([str(place), run.name, " ".join(run.options), f"{run.figure:.3f}", *spread, ""])
+            rows.append([str(place), run.name, " ".join(run.options), f"{run.metric:.3f}", *spread, ""])
     table = io.StringIO()
     csv.writer(table).writerows([COLUMNS, *rows])
     write_bytes(out / "ranking.csv", table.getvalue().encode(errors="replace"))
@@ -64,7 +64,7 @@ def _plot(ranked: list[Run], by_setting: dict[str, list[float]], out: Path) -> N
     dots.set_yticks(range(len(settings)), [setting[-60:] or "all runs" for setting in settings], parse_math=False)
     dots.set(xlabel="best validation figure, a dot for each run", ylim=(len(settings) - 0.5, -0.5))
     for run in ranked:
-        if run.figure is not None and run.setting in settings:
+        if run.metric is not None and run.setting in settings:
             rows = csv.DictReader((out / run.name / "curves.csv").read_text().splitlines())
             points = [(float(row["step"]), float(row["validation"])) for row in rows if row["validation"]]
             curves.plot(*zip(*points, strict=True), ".-", color=f"C{settings.index(run.setting)}")

@@ -11,16 +11,16 @@ from typing import Any
 import torch
 from tensorboardX import SummaryWriter
 
+from comicnet.learner import Learner
 from comicpage.errors import KomawariError
-from comicpage.files import check_version, write_bytes
-from comicpage.learner import Learner
+from comicpage.io.files import check_version, write_bytes
 from komawari.training.optimisers import Optimisers
 
 FORMAT_VERSION = 1
 
 
 @dataclass
-class Record:
+class RunState:
     step: int = 0
     best: float = -1.0
     rows: list[dict[str, float]] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Record:
         write_bytes(out / "resume.pt", file.getvalue())
 
     @classmethod
-    def resume(cls, out: Path, learner: Learner, optimisers: Optimisers) -> "Record":
+    def resume(cls, out: Path, learner: Learner, optimisers: Optimisers) -> "RunState":
         if not (path := out / "resume.pt").exists():
             return cls()
         try:
@@ -50,7 +50,7 @@ class Record:
         return cls(**state)
 
 
-class Board:
+class TensorBoardLog:
     """The curves for TensorBoard. They are written anew on resuming, so that no step shows twice."""
 
     def __init__(self, out: Path) -> None:
@@ -58,7 +58,7 @@ class Board:
         self.writer = SummaryWriter(str((out / "tensorboard").absolute()))
         self.written = 0
 
-    def catch_up(self, record: Record) -> None:
+    def catch_up(self, record: RunState) -> None:
         for row in record.rows[self.written :]:
             for name in row.keys() - {"step"}:
                 self.writer.add_scalar(name, row[name], row["step"])

@@ -11,16 +11,16 @@ from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Query, Req
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
+from comicpage.assignment import order_boxes
 from comicpage.books.book import PageImage
-from comicpage.boxes import arranged
-from comicpage.corrections import Corrections, StaleRevision, revision_of
+from comicpage.datasets.corrections import Corrections, StaleRevision, revision_of
 from comicpage.errors import KomawariError, require
-from comicpage.files import read_as
 from comicpage.formats.results import box_to_json, frame_to_json, page_from_json, page_to_json
 from comicpage.geometry import clip_to_page
+from comicpage.io.files import read_as
 from comicpage.order import reading_order
 from comicpage.page import Page
-from komawari.web.desk import Desk
+from komawari.web.page_cache import PageCache
 
 MOST_SHAPES = 2000  # on one page
 
@@ -32,8 +32,8 @@ class Settings:
     order: str
 
 
-def build_app(desk: Desk, corrections: Corrections, settings: Settings) -> FastAPI:
-    app, images = FastAPI(openapi_url=None), desk.book.images
+def build_app(cache: PageCache, corrections: Corrections, settings: Settings) -> FastAPI:
+    app, images = FastAPI(openapi_url=None), cache.book.images
     # In every address, so that a tab left open cannot save its page into the next book served on this port.
     identity = uuid.uuid5(uuid.NAMESPACE_URL, ascii([corrections.folder.resolve(), [i.name for i in images]])).hex
     pages = APIRouter(prefix=f"/api/{identity}/pages/{{number}}")
@@ -57,7 +57,7 @@ def build_app(desk: Desk, corrections: Corrections, settings: Settings) -> FastA
         saved = [corrections.peek(image) for image in images]
         return {
             "id": identity,
-            "title": _shown(desk.book.title),
+            "title": _shown(cache.book.title),
             "labels": _shown(str(corrections.folder)),
             "models": [_shown(model) for model in settings.models],
             "pages": [
@@ -73,28 +73,28 @@ def build_app(desk: Desk, corrections: Corrections, settings: Settings) -> FastA
 
     @pages.get("/ready")
     def ready(number: int, _: PageImage = one_image, model: str = one_model) -> dict[str, int]:
-        prepared = desk.prepared(model, number)
+        prepared = cache.prepared(model, number)
         prepared.query(0, 0)  # whatever a model puts off until the first click
-        desk.look_ahead(model, number, whole=False)
+        cache.look_ahead(model, number, whole=False)
         return {"width": prepared.width, "height": prepared.height}
 
     @pages.get("/query")
     def query(number: int, x: float, y: float, _: PageImage = one_image, model: str = one_model) -> Response:
-        frame = desk.prepared(model, number).query(x, y)
+        frame = cache.prepared(model, number).query(x, y)
         return JSONResponse(frame and frame_to_json(frame))
 
     @pages.get("/boxes")
     def boxes(number: int, _: PageImage = one_image) -> list[dict[str, Any]]:
-        return [box_to_json(box) for box in desk.prepared(settings.detector, number).found().boxes]
+        return [box_to_json(box) for box in cache.prepared(settings.detector, number).found().boxes]
 
     @pages.get("/labels")
     def labels(number: int, fresh: bool = False, image: PageImage = one_image, model: str = one_model) -> Response:
         """The saved corrections if there are any, unless a `fresh` detection is asked for."""
         page = saved = corrections.get(image)
         if fresh or not page:
-            found = desk.prepared(model, number).page(image.direction, settings.order)
+            found = cache.prepared(model, number).page(image.direction, settings.order)
             page = replace(found, boxes=[], labelled=("frame",))
-        desk.look_ahead(model, number, whole=True)
+        cache.look_ahead(model, number, whole=True)
         return JSONResponse({"page": page_to_json(replace(page, name="")), "revision": revision_of(saved)})
 
     @pages.put("/labels")
@@ -130,4 +130,4 @@ def _checked(record: dict[str, Any], image: PageImage) -> Page:
         frame.corners = clip_to_page(frame.corners, *size)
         require(len(frame.corners) > 2, f"{image.name}: frame {number} is off the page")
     page.boxes = [replace(box, bounds=tuple(np.clip(box.bounds, 0, size * 2).tolist())) for box in page.boxes]
-    return replace(page, boxes=arranged(page))
+    return replace(page, boxes=order_boxes(page))

@@ -7,29 +7,29 @@ from pathlib import Path
 
 import uvicorn
 
-from comicpage.books.opening import open_books
-from comicpage.corrections import Corrections, default_folder
+from comicpage.books.loader import open_books
+from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.progress import notify
-from komawari.models import DEFAULT, DETECTOR, SHIPPED
+from komawari.models import DEFAULT, DETECTOR, MODELS
 from komawari.web.api import Settings, build_app
-from komawari.web.desk import Desk
 from komawari.web.guard import Guard
+from komawari.web.page_cache import PageCache
 
 PORT = 8765
 
 
 def serve(options: Namespace) -> int:
-    with open_books([options.book], options.direction) as book, closing(Desk(book)) as desk:
+    with open_books([options.book], options.direction) as book, closing(PageCache(book)) as cache:
         folder: Path = options.labels or default_folder(options.book)
         inside = folder.resolve().is_relative_to(options.book.resolve())
         require(not inside, f"{folder}: lies inside the book, where its copies would be taken for pages")
         corrections = Corrections(folder, book)
-        models = list(dict.fromkeys([options.model or DEFAULT, *SHIPPED]))
-        desk.model(models[0])
+        models = list(dict.fromkeys([options.model or DEFAULT, *MODELS]))
+        cache.model(models[0])
         if options.detector:
-            require("text" in desk.model(options.detector).categories, f"{options.detector}: finds only frames")
-        app = build_app(desk, corrections, Settings(models, options.detector or DETECTOR, options.order))
+            require("text" in cache.model(options.detector).categories, f"{options.detector}: finds only frames")
+        app = build_app(cache, corrections, Settings(models, options.detector or DETECTOR, options.order))
         config = uvicorn.Config(Guard(app, options.host), log_level="warning", lifespan="off", ws="none")
         with _listen(options.host, options.port) as listener, suppress(KeyboardInterrupt):
             host = f"[{options.host}]" if ":" in options.host else options.host

@@ -1,0 +1,1 @@
+"""What the models share, and the two small ones: `fast` and `ssd`."""

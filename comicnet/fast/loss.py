@@ -1,0 +1,43 @@
+"""The training loss."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from comicnet.fast.config import UNIT_DISTANCE, VOTE_STRIDE
+
+
+def frame_losses(maps: Tensor, votes: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    wanted = batch["maps"]
+    errors = functional.binary_cross_entropy_with_logits(maps, wanted, reduction="none")
+    near_sides = functional.max_pool2d(wanted[:, 1:].amax(1), 3, 1, 1)
+
+    voting = batch["weights"] > 0
+    weights = batch["weights"][voting] / batch["weights"].sum().clamp(min=1e-6)
+    cast = votes.permute(0, 2, 3, 1)[voting]
+    cells = (voting.nonzero()[:, [2, 1]] + 0.5) * VOTE_STRIDE
+    misses = side_misses(cast, batch["quads"][voting] - cells[:, None])
+    quality = torch.exp(-3 * misses.detach().mean(2).sum(1))
+    return {
+        "core": 2 * (errors[:, 0] * (1 + 4 * near_sides)).mean(),
+        "sides": 16 * (errors[:, 1:] * (1 + wanted[:, 1:])).mean(),
+        # The logarithm keeps one wild side from drowning the many that are nearly right.
+        "votes": 0.6 * weights @ torch.log1p(12 * misses).mean((1, 2)),
+        "quality": 0.5 * weights @ functional.binary_cross_entropy_with_logits(cast[:, 8], quality, reduction="none"),
+    }
+
+
+def side_misses(votes: Tensor, corners: Tensor) -> Tensor:
+    """(cells, 4, 2): how far both ends of each true side lie from its voted line, as shares of the frame's extent.
+
+    `corners` (cells, 4, 2) are canonical, and measured from the cell.
+    """
+    angles = votes[:, 4:8] + torch.arange(-1, 3, device=votes.device) * math.pi / 2
+    normals = torch.stack([angles.cos(), angles.sin()], 2)
+    ends = torch.stack([corners, corners.roll(-1, 1)], 2)
+    reach = (ends * normals[:, :, None]).sum(3)
+    lengths = (ends[:, :, 1] - ends[:, :, 0]).norm(dim=2)
+    extents = (lengths.roll(1, 1) + lengths.roll(-1, 1)) / 2 + 4
+    return (reach - UNIT_DISTANCE * votes[:, :4, None].clamp(max=5).exp()).abs() / extents[..., None]

@@ -1,0 +1,1 @@
+"""SSD300-fork's detection heads: anchors, matching, loss and decoding."""

@@ -1,0 +1,1 @@
+"""From a model's core and side maps to frames."""

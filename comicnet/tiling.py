@@ -1,0 +1,48 @@
+"""The size at which a whole-page model sees a page, and the tiles of a long one."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+SIZE_MULTIPLE = 16  # each side of an input is a multiple of this
+LONGEST_ASPECT = 2.4  # of a tall page that is seen whole; a strip may be twice as long
+
+
+def round_to_stride(length: float) -> int:
+    return SIZE_MULTIPLE * max(1, round(length / SIZE_MULTIPLE))
+
+
+def tile_size(area: int, width: float, height: float) -> tuple[int, int]:
+    """The width and height of an input of about that area: the page's shape, or that of one tile of a long page."""
+    aspect = min(max(height / width, 0.5 / LONGEST_ASPECT), LONGEST_ASPECT)
+    across = math.sqrt(area / aspect)
+    return round_to_stride(across), round_to_stride(across * aspect)
+
+
+@dataclass
+class Tiling:
+    """Tiles that overlap by half. Each answers for the stretch between its two seams."""
+
+    size: tuple[int, int]  # of the whole page, scaled for the model
+    axis: int  # of x, y: the one along which the tiles lie
+    length: int
+    starts: list[int]
+    seams: list[tuple[int, int]]
+
+    @classmethod
+    def of(cls, area: int, width: int, height: int) -> "Tiling":
+        tile, axis = tile_size(area, width, height), int(height > width)
+        size, length = list(tile), tile[axis]
+        stretched = (width, height)[axis] * tile[1 - axis] / max((width, height)[1 - axis], tile[1 - axis] / 2)
+        if stretched > 1.3 * length:
+            size[axis] = round_to_stride(stretched)
+        spare = (size[axis] - length) // SIZE_MULTIPLE
+        count = 1 + math.ceil(2 * spare * SIZE_MULTIPLE / length)
+        starts = (SIZE_MULTIPLE * np.linspace(0, spare, count).round().astype(int)).tolist()
+        seams = [0, *((a + b + length) // 2 for a, b in pairwise(starts)), size[axis]]
+        return cls((size[0], size[1]), axis, length, starts, list(pairwise(seams)))
+
+    def cut(self, small: np.ndarray, start: int) -> np.ndarray:
+        return small[start : start + self.length] if self.axis else small[:, start : start + self.length]

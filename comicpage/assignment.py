@@ -1,0 +1,50 @@
+"""Gives each text, face and body to its frame, and puts the texts in reading order."""
+
+from dataclasses import replace
+
+import shapely
+
+from comicpage.geometry import box_corners, overlap_matrix
+from comicpage.order import reading_order
+from comicpage.page import Box, Frame, Page
+
+HELD_FROM = 0.25  # the share of a box that must lie in a frame
+
+
+def assign_boxes(page: Page) -> list[Box]:
+    """Each box with the number of the frame that shows most of it. Of two that show it alike, the upper one has it."""
+    if not (page.frames and page.boxes):
+        return [replace(box, frame=None) for box in page.boxes]
+    stacked = page.stacked()
+    shapes = [shapely.box(*box.bounds) for box in page.boxes]
+    boxes = []
+    for box, shape, shared in zip(page.boxes, shapes, overlap_matrix(shapes, [f.shape for f in stacked]), strict=True):
+        holder = stacked[(shared >= 0.9 * shared.max()).nonzero()[0][-1]]
+        boxes.append(replace(box, frame=page.frames.index(holder) if shared.max() > HELD_FROM * shape.area else None))
+    return boxes
+
+
+def order_boxes(page: Page) -> list[Box]:
+    """The assigned boxes: texts frame by frame as they are read, and then the others.
+
+    A text in no frame is read before the frame that is nearest if it starts above it, and otherwise after it.
+    """
+    boxes = assign_boxes(page)
+    groups: dict[float, dict[Frame, Box]] = {}
+    for box in boxes:
+        if box.category == "text":
+            groups.setdefault(_turn(box, page), {})[Frame(box_corners(box.bounds))] = box
+    texts = [
+        group[outline]
+        for _, group in sorted(groups.items())
+        # A square, so that no group is taken for a spread.
+        for outline in reading_order(list(group), page.width, page.width, page.direction)
+    ]
+    return texts + [box for box in boxes if box.category != "text"]
+
+
+def _turn(box: Box, page: Page) -> float:
+    if box.frame is not None or not page.frames:
+        return box.frame or 0
+    nearest = int(shapely.distance(shapely.box(*box.bounds), [frame.shape for frame in page.frames]).argmin())
+    return nearest + (-0.25 if box.bounds[1] < page.frames[nearest].bounds[1] else 0.25)

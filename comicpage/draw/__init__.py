@@ -1,0 +1,1 @@
+"""Overlays, crops and masks."""

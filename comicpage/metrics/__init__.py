@@ -1,0 +1,1 @@
+"""Accuracy of frames and of boxes."""

@@ -1,0 +1,123 @@
+"""The command line. Each command imports what it needs when it runs, so that start-up stays short."""
+
+import argparse
+import os
+import pkgutil
+import re
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from comicpage.errors import KomawariError, first_line
+from comicpage.formats.writing import FORMATS
+
+HYDRA_COMMANDS = {
+    "index": "embed a folder of art with CLIP",
+    "generate": "write labelled synthetic pages",
+    "train": "train a model on labelled pages",
+    "bench": "score models and baselines on labelled pages",
+}
+HANDLERS = {
+    "demo": "komawari.cli.demo:demo",
+    "sheet": "komawari.cli.sheet:sheet",
+    "detect": "komawari.cli.detect:detect",
+    "query": "komawari.cli.detect:query",
+    "convert": "komawari.cli.convert:convert",
+    "serve": "komawari.web.server:serve",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}; see --help\n")
+
+
+def _share(text: str) -> float:
+    if not 0 <= (value := float(text)) <= 1:
+        raise argparse.ArgumentTypeError("must be from 0 to 1")
+    return value
+
+
+def _names(text: str) -> list[str]:
+    return text.lower().replace(",", " ").split()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="komawari", description="Find the frames of comic pages.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    model = _Parser(add_help=False)
+    model.add_argument("--model", metavar="NAME|PATH", help="fast (the default), sam, ssd, or a checkpoint")
+    direction = _Parser(add_help=False)
+    direction.add_argument(
+        "--direction", choices=("ltr", "rtl"), type=str.lower, help="rtl for manga; default: what the book says, or ltr"
+    )
+    reading = _Parser(add_help=False, parents=[model, direction])
+    reading.add_argument("--order", choices=("rows", "columns"), default="rows", help="columns for four-panel manga")
+    reading.add_argument("--detector", metavar="NAME|PATH", help="what finds text, faces and bodies; default: ssd")
+    finding = _Parser(add_help=False, parents=[reading])
+    finding.add_argument("--categories", type=_names, metavar="LIST", help="any of frame,text,face,body")
+    finding.add_argument("--min-score", type=_share, metavar="SCORE", help="default: the model's own cut")
+    writing = _Parser(add_help=False)
+    writing.add_argument("--format", choices=FORMATS, type=str.lower, help="default: json, or what -o's suffix says")
+    writing.add_argument("-o", "--output", type=Path, metavar="PATH", help="default: standard output")
+    writing.add_argument("--overlay", type=Path, metavar="DIR", help="also draw the frames on each page")
+    writing.add_argument("--crops", type=Path, metavar="DIR", help="also write each frame as an image")
+    writing.add_argument("--grow", action="store_true", help="let a crop take in the balloons that overhang it")
+
+    demo = commands.add_parser("demo", parents=[finding], help="find frames on sample pages, and draw them")
+    demo.add_argument("inputs", nargs="*", type=Path, metavar="PAGE", help="your own pages, in place of generated ones")
+    demo.add_argument("-o", "--output", type=Path, default=Path("demo"), metavar="DIR", help="default: demo")
+
+    detect = commands.add_parser("detect", parents=[finding, writing], help="find every frame, in reading order")
+    detect.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="images, folders, CBZ, CBR or PDF files")
+    detect.add_argument("--labels", type=Path, metavar="DIR", help="take these corrections in place of detections")
+
+    convert = commands.add_parser("convert", parents=[direction, writing], help="write labels in another format")
+    convert.add_argument("labels", type=Path, metavar="LABELS", help="a file of labels, a data set, or a CBZ with ACBF")
+    convert.add_argument("--images", type=Path, metavar="BOOK", help="the pages, unless they lie with the labels")
+
+    serve = commands.add_parser("serve", parents=[reading], help="click, correct and read a book in a browser")
+    serve.add_argument("book", type=Path, metavar="BOOK", help="an image, a folder, a CBZ, a CBR or a PDF")
+    serve.add_argument("--labels", type=Path, metavar="DIR", help="where corrections are kept; default: BOOK.labels")
+    serve.add_argument("--port", type=int, help="default: 8765, or any free one if that is taken")
+    serve.add_argument("--host", default="127.0.0.1", help="another address opens the book to all who can reach it")
+
+    query = commands.add_parser("query", parents=[model], help="print the frame under each point")
+    query.add_argument("image", type=Path, metavar="IMAGE")
+    query.add_argument("points", nargs=argparse.ONE_OR_MORE, metavar="X,Y", help="in pixels from the top left")
+    query._negative_number_matcher = re.compile(r"-[\d.]")  # so that -5,10 is a point off the page, not a flag
+
+    sheet = commands.add_parser("sheet", help="draw a contact sheet of labelled pages")
+    sheet.add_argument("data", type=Path, metavar="DIR")
+    sheet.add_argument(
+        "-o", "--output", type=Path, default=Path("sheet.jpg"), metavar="FILE", help="default: sheet.jpg"
+    )
+    sheet.add_argument("--count", type=int, default=24, help="default: 24")
+    sheet.add_argument("--plain", action="store_true", help="leave the labels off")
+
+    for name, purpose in HYDRA_COMMANDS.items():
+        commands.add_parser(name, help=f"{purpose} (takes OPTION=VALUE)")
+    return parser
+
+
+def _run(arguments: list[str]) -> int:
+    if arguments and arguments[0] in HYDRA_COMMANDS:
+        from komawari.jobs.dispatch import run_job
+
+        return run_job(arguments[0], arguments[1:])
+    options = _parser().parse_args(arguments)
+    return pkgutil.resolve_name(HANDLERS[options.command])(options)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        return _run(sys.argv[1:] if arguments is None else arguments)
+    except KomawariError as error:
+        print(f"komawari: {error}", file=sys.stderr)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+    except OSError as error:
+        print(f"komawari: {error.filename or 'error'}: {first_line(error)}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1

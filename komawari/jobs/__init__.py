@@ -1,0 +1,1 @@
+"""The commands that take Hydra overrides: `index`, `generate`, `train` and `bench`."""

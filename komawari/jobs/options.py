@@ -1,0 +1,115 @@
+"""The types and limits of the Hydra commands' options. Their defaults and meanings are in conf/."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from comicnet.checkpoints import read_safetensors_description
+from comicpage.errors import require
+from comicpage.formats.reading import VOLUMES
+from komawari.models import config_for, trainable_checkpoint
+from procgen.art import SPLITS
+from procgen.style import Style
+
+GENERATED = "generated"
+NO_PART_OF_A_RUN = ("out", "cache", "workers", "engine", "device", "save_every")  # they may change when it resumes
+
+
+@dataclass
+class ClipOptions:
+    architecture: str
+    repository: str
+
+
+@dataclass
+class IndexOptions:
+    art: str
+    out: str
+    clip: ClipOptions
+
+
+@dataclass
+class GenerateOptions:
+    out: str
+    count: int
+    seed: int
+    art: str | None
+    index: str | None
+    characters: str | None
+    split: str
+    fonts: str | None
+    text: str | None
+    quality: int
+    shard_size: int
+    workers: int
+    engine: str
+    style: dict[str, Style]
+
+    def __post_init__(self) -> None:
+        require(1 <= self.count <= 100_000_000, "count must be from 1 to 100,000,000")
+        require(min(self.shard_size, self.workers) >= 1, "shard_size and workers must be 1 or more")
+        require(self.count <= 100_000 * self.shard_size, "count needs more than 100,000 shards; raise shard_size")
+        require(1 <= self.quality <= 100, "quality must be from 1 to 100")
+        require(self.split in SPLITS, f"split must be one of {', '.join(SPLITS)}")
+
+
+@dataclass
+class TrainOptions:
+    data: str
+    out: str
+    init: str | None
+    cache: str | None
+    seed: int
+    steps: int
+    batch_size: int
+    learning_rate: float
+    matrix_learning_rate: float
+    optimiser: str
+    fixed_norms_from: float
+    mix: str | None
+    mix_share: float
+    mix_pages: int
+    volumes: str
+    validation_pages: int
+    validate_every: int
+    save_every: int
+    workers: int
+    device: str
+    devices: int
+    model: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "batch_size", "validation_pages", "validate_every", "save_every", "devices"):
+            require(getattr(self, name) >= 1, f"{name} must be 1 or more")
+        require(0 <= self.seed < 2**31, "seed must be from 0 to 2,147,483,647")
+        require(self.workers >= 0, "workers must be 0 or more")
+        require(self.learning_rate > 0 and self.matrix_learning_rate > 0, "learning rates must be above 0")
+        require(self.device in ("auto", "cpu", "cuda"), "device must be auto, cpu or cuda")
+        require(self.optimiser in ("muon", "sgd"), "optimiser must be muon or sgd")
+        require(0 <= self.fixed_norms_from <= 1, "fixed_norms_from must be from 0 to 1")
+        require(0 < self.mix_share < 1, "mix_share must be between 0 and 1; mix=null mixes nothing in")
+        require(self.mix_pages >= 2, "mix_pages must be 2 or more")
+        require(self.volumes in VOLUMES, f"volumes must be one of {', '.join(VOLUMES)}")
+        config_for(self.model)
+        require(Path(self.data).exists(), f"{self.data}: no such folder")
+        require(self.mix in (None, GENERATED) or Path(self.mix or "").exists(), f"{self.mix}: no such folder")
+        if self.init:
+            found, _ = read_safetensors_description(trainable_checkpoint(self.init))
+            require(found == self.model["name"], f"init={self.init} is a {found} model; add model={found}")
+
+
+@dataclass
+class BenchOptions:
+    data: Any  # a folder, or a list of them
+    models: Any  # a name or a checkpoint, or a list of them
+    limit: int | None
+    volumes: str
+    out: str | None
+
+    def __post_init__(self) -> None:
+        require(self.limit is None or self.limit >= 1, "limit must be 1 or more")
+        require(self.volumes in VOLUMES, f"volumes must be one of {', '.join(VOLUMES)}")
+        require([] not in (self.data, self.models), "data and models must each name something")
+
+
+SCHEMAS = {"index": IndexOptions, "generate": GenerateOptions, "train": TrainOptions, "bench": BenchOptions}

@@ -1,0 +1,74 @@
+"""The pages that are open: each is prepared once, and the next one in the background."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+from comicnet.predictor import Predictor, PreparedPage
+from comicpage.books.book import Book
+from komawari.models import load
+
+KEPT = 6  # prepared pages
+
+Value = TypeVar("Value")
+
+
+class _Once(Generic[Value]):
+    """Made by whichever thread asks first, while the others wait. A failure is tried again."""
+
+    def __init__(self, make: Callable[[], Value]) -> None:
+        self._make, self._lock = lru_cache(make), threading.Lock()
+
+    def get(self) -> Value:
+        with self._lock:
+            return self._make()
+
+
+def _give_way() -> None:
+    if sys.platform == "linux":  # elsewhere this would slow the whole process, not one thread
+        with suppress(OSError):
+            os.nice(10)
+
+
+class PageCache:
+    def __init__(self, book: Book) -> None:
+        self.book = book
+        self._lock = threading.Lock()
+        self._models: Callable[[str], _Once[Predictor]] = lru_cache(lambda name: _Once(lambda: load(name)))
+        self._pages: Callable[[str, int], _Once[PreparedPage]] = lru_cache(KEPT)(self._promise)
+        self._background = ThreadPoolExecutor(1, initializer=_give_way)
+        self._waiting: Future | None = None
+
+    def model(self, name: str) -> Predictor:
+        with self._lock:
+            promise = self._models(name)
+        return promise.get()
+
+    def prepared(self, name: str, number: int) -> PreparedPage:
+        with self._lock:
+            promise = self._pages(name, number)
+        return promise.get()
+
+    def look_ahead(self, name: str, number: int, whole: bool) -> None:
+        """Prepare the page after `number`, and with `whole` find all its frames too."""
+
+        def work() -> None:
+            page = self.prepared(name, number + 1)
+            if whole:
+                page.found()
+
+        if number + 1 < len(self.book.images):
+            if self._waiting:
+                self._waiting.cancel()  # the reader has moved on
+            self._waiting = self._background.submit(work)
+
+    def close(self) -> None:
+        self._background.shutdown(cancel_futures=True)
+
+    def _promise(self, name: str, number: int) -> _Once[PreparedPage]:
+        return _Once(lambda: self.model(name).prepare(self.book.images[number].pixels()))

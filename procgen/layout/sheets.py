@@ -1,0 +1,153 @@
+"""Lays out a sheet: its size, its margins and the slots of its frames."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from comicpage.page import Bounds
+from procgen.layout.cells import OFF_PAGE, Cell
+from procgen.layout.slots import add_inset, carve_l_shape, make_round, slots_of, stagger
+from procgen.layout.splits import ACROSS, DOWN, Splitter
+from procgen.plan import Slot
+from procgen.rng import Rng
+from procgen.style import Style
+
+
+@dataclass
+class Layout:
+    width: int
+    height: int
+    unit: float
+    border: float
+    slots: list[Slot] = field(default_factory=list)  # in reading order
+    titles: list[Bounds] = field(default_factory=list)  # bands left for a heading
+    foot: Bounds | None = None  # the margin below the frames
+
+
+def plan_layout(rng: Rng, style: Style, direction: str) -> Layout:
+    width = rng.within(style.width)
+    height = width * rng.within(style.aspect)
+    unit = min(width, 2 * height) if style.sheet == "strip" else min(width, height)
+    border = max(1.0, rng.within(style.border) * unit)
+    layout = Layout(round(width * (2 if style.sheet == "spread" else 1)), round(height), unit, border)
+    row_gutter = rng.within(style.row_gutter) * unit
+    gutters = (max(2.0, row_gutter * rng.within(style.column_gutter)), max(2.0, row_gutter))
+    shared = (0.5 if rng.chance(0.1) else 1) if rng.chance(style.shared_borders) else 0
+    slant = rng.uniform(0.25, 0.8) if rng.chance(style.slanted) else 0
+    splitter = Splitter(rng, style, unit, gutters, border, slant, shared)
+
+    if rng.chance(style.frameless):
+        layout.slots = [Slot(Cell.inside(_live_area(rng, style, layout), _whole(layout)).corners, "blank")]
+    elif style.sheet == "webtoon":
+        layout.slots = _webtoon(splitter, layout)
+    elif style.sheet == "spread":
+        layout.slots = _spread(splitter, layout)
+    else:
+        area = Cell.inside(_live_area(rng, style, layout), _whole(layout))
+        layout.slots = _columns(splitter, area, layout) if style.sheet == "columns" else _page(splitter, area)
+
+    if rng.chance(style.inkless):
+        for slot in layout.slots:
+            if slot.kind == "inked" and "shared_border" not in slot.tags:
+                slot.kind = "painted"
+    if direction == "rtl":
+        _mirror(layout)
+    return layout
+
+
+def _whole(layout: Layout) -> Bounds:
+    return 0, 0, layout.width, layout.height
+
+
+def _live_area(rng: Rng, style: Style, layout: Layout) -> Bounds:
+    if rng.chance(style.cropped):
+        left = top = right = bottom = rng.choice((0.0, 0.0, rng.uniform(0, 0.008) * layout.unit))
+    else:
+        margin = rng.within(style.margin) * layout.unit
+        left, right = (margin * rng.uniform(0.75, 1.25) for _ in range(2))
+        top, bottom = (min(margin * rng.uniform(0.8, 1.6), 0.2 * layout.height) for _ in range(2))
+    if rng.chance(style.title):
+        band = min(rng.uniform(0.04, 0.14) * layout.unit, 0.2 * layout.height)
+        if rng.chance(0.2):  # credits, or a caption to the whole page
+            bottom += band
+            layout.titles.append(
+                (left, layout.height - bottom + 2, layout.width - right, layout.height - bottom + band)
+            )
+        else:
+            layout.titles.append((left, top / 2, layout.width - right, top + band - 2))
+            top += band
+    layout.foot = (left, layout.height - bottom, layout.width - right, layout.height)
+    return left, top, layout.width - right, layout.height - bottom
+
+
+def _page(splitter: Splitter, area: Cell) -> list[Slot]:
+    rng, style = splitter.rng, splitter.style
+    if rng.chance(style.splash):
+        cells = [area.bleeding(area.margins()) if rng.chance(0.5) else area]
+    else:
+        cells = splitter.strip(area) if style.sheet == "strip" else splitter.page(area)
+    slots = slots_of(rng, style, cells)
+    gutter = max(splitter.gutters[0], 0.008 * splitter.unit)
+    if rng.chance(style.staggered):
+        stagger(rng, slots, splitter.unit, gutter)
+    if rng.chance(style.round):
+        make_round(rng, slots)
+    if rng.chance(style.l_shape):
+        carve_l_shape(rng, slots, splitter.unit, gutter)
+    if rng.chance(style.inset):
+        for _ in range(rng.count((5, 2, 1))):
+            add_inset(rng, slots, splitter.unit, gutter)
+    return slots
+
+
+def _spread(splitter: Splitter, layout: Layout) -> list[Slot]:
+    rng = splitter.rng
+    live = _live_area(rng, splitter.style, layout)
+    area = Cell.inside(live, _whole(layout))
+    if rng.chance(0.1):  # frames cross the fold, so the spread reads as one wide page
+        return _page(splitter, area)
+    inner_margins = max(splitter.gutters[0], 2 * live[0] * rng.uniform(0.5, 1.3))
+    return [slot for half in area.cut(ACROSS, layout.width / 2, 0, inner_margins) for slot in _page(splitter, half)]
+
+
+def _columns(splitter: Splitter, area: Cell, layout: Layout) -> list[Slot]:
+    rng = splitter.rng
+    count = 2 if layout.width > 0.5 * layout.height else 1
+    titled = rng.chance(0.7)
+    cells = []
+    for column in splitter.split(area, ACROSS, count, 0, gap=rng.uniform(0.035, 0.08) * layout.unit):
+        if titled:
+            heading, column = column.cut(DOWN, column.corners[:, 1].min() + 0.045 * layout.height, 0, 6)
+            layout.titles.append((*heading.corners.min(0), *heading.corners.max(0)))
+        cells += splitter.split(column, DOWN, 4, 0)
+    return slots_of(rng, splitter.style, cells)
+
+
+def _webtoon(splitter: Splitter, layout: Layout) -> list[Slot]:
+    """Frames far apart down a scroll. The first and last may be cut by the image's ends."""
+    rng, width = splitter.rng, layout.width
+    slots: list[Slot] = []
+    top = rng.uniform(-0.25, 0.3) * width
+    while top < layout.height - 0.2 * width:
+        bottom = top + rng.uniform(0.45, 1.3) * width
+        left, right = rng.choice(((0.05, 0.05), (0.1, 0.1), (0.04, 0.3), (0.3, 0.04), (-1, -1), (-1, -1), (-1, 0.2)))
+        left, right = (side * width * rng.uniform(0.8, 1.2) if side > 0 else -OFF_PAGE for side in (left, right))
+        cell = Cell.inside((left, top, width - right, bottom), (left, top, width - right, bottom))
+        if rng.chance(splitter.slant):
+            cell = cell.cut(DOWN, bottom - 0.12 * width, rng.uniform(-11, 11), 0)[0]
+        if rng.chance(splitter.style.diagonal):
+            parts = cell.cut(ACROSS, rng.uniform(0.3, 0.7) * width, rng.sign() * rng.uniform(12, 35), 0)
+            cell = max(parts, key=lambda part: part.thickness)
+        cells = splitter.split(cell, rng.choice((ACROSS, DOWN)), 2, 0.2) if rng.chance(0.15) and top > 0 else [cell]
+        slots += slots_of(rng, splitter.style, cells)
+        top = bottom + rng.scale(0.04, 0.8) * width
+        if top - bottom > 0.22 * width and bottom < layout.height - 0.15 * width:
+            gap = (0.05 * width, bottom + 5, 0.95 * width, min(top, layout.height) - 5)
+            slots.append(Slot(Cell.inside(gap, gap).corners, "blank"))
+    return slots
+
+
+def _mirror(layout: Layout) -> None:
+    for slot in layout.slots:
+        slot.outline = np.column_stack([layout.width - slot.outline[::-1, 0], slot.outline[::-1, 1]])
+    layout.titles = [(layout.width - x1, y0, layout.width - x0, y1) for x0, y0, x1, y1 in layout.titles]

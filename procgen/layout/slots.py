@@ -1,0 +1,128 @@
+"""Turns cells into frames that bleed, lose their borders, overlap and take other shapes."""
+
+import numpy as np
+import shapely
+from shapely import affinity
+
+from comicpage.geometry import ring_of
+from procgen.layout.cells import Cell
+from procgen.plan import Slot
+from procgen.rng import Rng
+from procgen.style import Style
+
+ROUND_CORNERS = 32
+
+
+def slots_of(rng: Rng, style: Style, cells: list[Cell]) -> list[Slot]:
+    full_bleed = rng.chance(style.full_bleed)
+    slots: list[Slot] = []
+    for cell in cells:
+        in_run = bool(slots) and slots[-1].kind == "open" and style.negative > 0
+        kind, bleed = "inked", style.bleed
+        if rng.chance(max(style.negative, 0.18 * in_run)):
+            kind = "open"
+            # Two frames that both filled a gutter would have nothing between them.
+            if not in_run and not any(s.kind == "painted" for s in slots) and rng.chance(0.4):
+                kind, bleed, cell = "painted", min(1, 4 * style.bleed), cell.filling_gutters()
+        elif len(cells) > 3 and rng.chance(style.blank):
+            kind = "blank"
+        shares = any(side.gap < 0 and side.margin is None and cell.touches(side) for side in cell.sides)
+        margins = cell.margins()
+        if full_bleed:  # even here a frame may stop short, and the paper that it leaves is no frame
+            kept = rng.choice(margins) if margins and len(cells) > 1 and rng.chance(0.16) else None
+            cell = cell.bleeding([margin for margin in margins if margin != kept])
+        elif margins and rng.chance(bleed):
+            cell = cell.bleeding(margins if rng.chance(0.55) else [rng.choice(margins)])
+        if shares and kind != "inked":
+            # Its neighbours' lines bound it, unless a neighbour has none either.
+            lone = all(slot.kind == "inked" for slot in slots)
+            kind = "painted" if lone and kind != "blank" else "inked"
+        slots.append(Slot(cell.corners, kind, tags={"shared_border"} if shares else set()))
+    return slots
+
+
+def stagger(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
+    """Pull some frames back from their places, and push others over their neighbours."""
+    halo = rng.choice((0, 0, gutter))
+    everything = np.concatenate([slot.outline for slot in slots])
+    for slot in slots:
+        if slot.kind != "inked" or slot.tags or not rng.chance(0.55):
+            continue
+        low, high = slot.outline.min(0), slot.outline.max(0)
+        moves = [rng.uniform(-0.22, 0.17) if rng.chance(0.4) else 0 for _ in range(4)]
+        reach = np.minimum(high - low, 0.45 * unit)
+        new_low = np.maximum(low - reach * moves[:2], everything.min(0))
+        new_high = np.minimum(high + reach * moves[2:], everything.max(0))
+        slot.outline = new_low + (slot.outline - low) * (new_high - new_low) / (high - low)
+        if max(moves) > 0:
+            slot.layer, slot.halo = 1 + max(other.layer for other in slots), halo
+            if rng.chance(0.15):
+                slot.outline = ring_of(affinity.rotate(shapely.Polygon(slot.outline), rng.uniform(-6, 6)))
+
+
+def make_round(rng: Rng, slots: list[Slot]) -> None:
+    squarish = [s for s in _boxes(slots, 0) if 0.6 < np.divide(*np.ptp(s.outline, axis=0)) < 1.6]
+    if squarish:
+        slot = rng.choice(squarish)
+        slot.outline = _ellipse(slot.outline.min(0), slot.outline.max(0))
+        slot.kind = rng.choice(("inked", "inked", "painted"))
+
+
+def carve_l_shape(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
+    """Give one corner of a large frame to a small one, with a gutter between them."""
+    if not (roomy := _boxes(slots, 0.33 * unit)):
+        return
+    slot = rng.choice(roomy)
+    low, high = slot.outline.min(0), slot.outline.max(0)
+    size = (high - low) * [rng.uniform(0.33, 0.55) for _ in range(2)]
+    first = rng.chance(0.5)
+    corner = shapely.box(*low, *(low + size)) if first else shapely.box(*(high - size), *high)
+    rest = shapely.Polygon(slot.outline).difference(corner.buffer(gutter, join_style="mitre"))
+    slot.outline = ring_of(rest.simplify(0.01))
+    slots.insert(slots.index(slot) + (not first), Slot(ring_of(corner), layer=slot.layer))
+
+
+def add_inset(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
+    hosts = [s for s in slots if s.kind in ("inked", "painted") and np.ptp(s.outline, axis=0).min() > 0.26 * unit]
+    if not (hosts := [host for host in hosts if "inset" not in host.tags]):
+        return
+    host = rng.choices(hosts, [shapely.Polygon(s.outline).area ** 2 for s in hosts])[0]
+    low, high = np.maximum(host.outline.min(0), 0), host.outline.max(0)
+    size = np.maximum((high - low) * [rng.uniform(0.22, 0.48) for _ in range(2)], 0.12 * unit)
+    if rng.chance(0.25):  # nearly as long as the frame's shorter side
+        size[(high - low).argmin()] = (high - low).min() * rng.uniform(0.6, 0.8)
+        size[(high - low).argmax()] = (high - low).max() * rng.uniform(0.22, 0.38)
+    place = np.array([rng.choice((0.0, 1.0, rng.random())), rng.choice((0.0, 1.0, 1.0, rng.random()))])
+    clearance = rng.choice((0.015, 0.025, 0.04, 0.08, -0.03, 0)) * unit
+    start = low + clearance + place * (high - low - size - 2 * clearance)
+    if not clearance:  # flush with a corner, where it shares two sides with its host
+        start = low + place.round() * (high - low - size)
+    if rng.chance(0.12):
+        shape = shapely.Polygon(_ellipse(start, start + size.mean()))
+    else:
+        shape = affinity.rotate(shapely.box(*start, *(start + size)), rng.uniform(-12, 12) * rng.chance(0.2))
+    for other in slots:
+        covered = shape.intersection(shapely.Polygon(other.outline)).area
+        if covered > ("inset" not in other.tags) * 0.33 * shapely.Polygon(other.outline).area:
+            return
+    layer = 1 + max(slot.layer for slot in slots)
+    inset = Slot(ring_of(shape), layer=layer, halo=rng.choice((0, gutter)), tags={"inset"})
+    slots.insert(slots.index(host) + bool(place.max() > 0), inset)
+
+
+def _boxes(slots: list[Slot], shortest: float) -> list[Slot]:
+    """The bordered upright rectangles that have a gutter all round."""
+    return [
+        slot
+        for slot in slots
+        if slot.kind == "inked"
+        and not slot.tags
+        and slot.outline.min() >= 0
+        and np.ptp(slot.outline, axis=0).min() > shortest
+        and shapely.Polygon(slot.outline).area > 0.9999 * np.ptp(slot.outline, axis=0).prod()
+    ]
+
+
+def _ellipse(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    angles = np.linspace(0, 2 * np.pi, ROUND_CORNERS, endpoint=False)
+    return (low + high) / 2 + (high - low) / 2 * np.column_stack([np.cos(angles), np.sin(angles)])

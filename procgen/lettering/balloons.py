@@ -1,0 +1,37 @@
+"""The outlines of balloons."""
+
+import numpy as np
+import shapely
+
+from procgen.rng import Rng
+
+SHAPES = {"oval": 7.0, "boxy": 2.0, "cloud": 0.7, "burst": 0.9, "angular": 0.7}
+
+
+def balloon_shape(rng: Rng, kind: str, centre: np.ndarray, half: np.ndarray) -> shapely.Polygon:
+    """A shape around a block of text that reaches `half` to each side of its centre."""
+    count = {"burst": 2 * rng.randint(9, 20), "angular": rng.randint(7, 10), "cloud": 66}.get(kind, 36)
+    angles = (np.arange(count) + rng.random()) * 2 * np.pi / count
+    unit = np.column_stack([np.cos(angles), np.sin(angles)])
+    power = rng.uniform(4, 8) if kind == "boxy" else rng.uniform(2, 2.8)
+    radius = (np.abs(unit) ** power).sum(1) ** (-1 / power) * 2 ** (1 / power) * 0.94
+    if kind == "burst":
+        radius[::2] *= [rng.uniform(1.15, 1.5) for _ in range(count // 2)]
+    elif kind == "cloud":
+        radius *= 1 + 0.13 * np.abs(np.sin(angles * 5.5))
+    elif kind == "angular":
+        radius *= [rng.uniform(1.06, 1.2) for _ in range(count)]
+    return shapely.Polygon(centre + unit * radius[:, None] * half)
+
+
+def with_tail(rng: Rng, shape: shapely.Polygon, speaker: np.ndarray, size: float) -> shapely.Geometry:
+    centre = np.array(shape.centroid.coords[0])
+    towards = speaker - centre
+    if (distance := np.hypot(*towards)) < 1:
+        return shape
+    along = towards / distance
+    edge = shapely.LineString([centre, centre + along * 1e4]).intersection(shape).length
+    across = np.array([-along[1], along[0]]) * size * rng.uniform(0.5, 0.9)
+    root = centre + along * edge * 0.7
+    tip = centre + along * (edge + size * rng.uniform(0.7, 2.6)) + across * rng.uniform(-1, 1)
+    return shape.union(shapely.Polygon([root - across, tip, root + across]))

@@ -1,0 +1,230 @@
+"""Places balloons, captions, loose text, sound effects, titles and page numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from comicpage.geometry import box_corners, ring_of
+from comicpage.page import Bounds
+from procgen.layout.sheets import Layout
+from procgen.lettering.balloons import SHAPES, balloon_shape, with_tail
+from procgen.lettering.typesetting import TextSource, is_japanese, measure, wrap
+from procgen.plan import Balloon, FramePlan, Lettering
+from procgen.rng import BLACK, WHITE, Colour, Rng, grey
+from procgen.style import Style
+
+SOUNDS = {
+    False: ("BAM!", "KRAK", "WHOOSH", "THUD", "ZZZ", "POW!", "CLANG", "VROOM", "SPLASH", "?!"),
+    True: ("ドン", "ゴゴゴゴ", "バッ", "ザワザワ", "ガタッ", "パチパチ", "ばっ", "ドキドキ", "しーん", "ぐっ"),
+}
+DISPLAY_SIZE = 48  # large lettering is set at this size, then zoomed
+ATTEMPTS = 5
+
+
+@dataclass
+class Letterer:
+    rng: Rng
+    style: Style
+    layout: Layout
+    text_source: TextSource
+    paper: Colour
+    monochrome: bool
+
+    def __post_init__(self) -> None:
+        rng = self.rng
+        self.japanese = rng.chance(self.style.japanese)
+        self.size = max(8, round(rng.within(self.style.text_size) * self.layout.unit))
+        self.capitals, self.font_choice = rng.chance(0.7), rng.random()
+        self.leading = rng.uniform(1.15, 1.8) if self.japanese else rng.uniform(0.95, 1.4)
+        self.shape = rng.pick(SHAPES | {"cloud": 0, "burst": 0})
+        self.pen = rng.choice((1, 1, 2)) if self.layout.unit < 1300 else 3
+        self.white = self.paper if min(self.paper) > 190 else WHITE
+        self.on_paper = BLACK if sum(self.paper) > 330 else WHITE
+        self.caption_fill = (
+            self.white
+            if self.monochrome or rng.chance(0.3)
+            else rng.colour((0.15, 0.7), (0.85, 1), rng.gauss(0.13, 0.15))
+        )
+        self.spill = rng.choice((0.3, 1, 1, 3)) * self.style.overhang * 1.2
+        self.opens_border = rng.chance(0.2) and self.white == self.paper
+        self.unlined = rng.chance(0.5)  # balloons on painted frames have no outline
+        self.placed: list[Lettering] = []
+        self.rules: list[Balloon] = []
+        self.taken: list[Bounds] = []
+
+    def letter_frame(self, frame: FramePlan, visible: shapely.Geometry, faces: list[Bounds], bare: bool) -> None:
+        """`visible` is the part of the frame inside its border that no other frame covers."""
+        rng = self.rng
+        if visible.area < 400:
+            return
+        if rng.chance(self.style.sound):
+            self._sound(visible.bounds)
+        for _ in range(rng.count((4, 1)) * rng.chance(self.style.caption)):
+            self._caption(visible, faces)
+        for _ in range(rng.count(self.style.balloons, first=0) + (frame.slot.kind == "open")):
+            if bare or rng.chance(0.08):
+                self._loose(visible, faces, self.on_paper if frame.backdrop.kind == "paper" else None)
+            else:
+                self._balloon(frame, visible, faces)
+
+    def letter_blank(self, area: shapely.Geometry) -> None:
+        """Paper with no frame: loose text, a lone balloon, or the thin empty strips that mark passing time."""
+        rng = self.rng
+        if area.area < 400:
+            return
+        x0, y0, x1, y1 = area.bounds
+        if y1 - y0 < 0.2 * self.layout.unit and rng.chance(0.5):
+            middle, half = (y0 + y1) / 2, rng.uniform(0.004, 0.012) * self.layout.unit
+            self.rules.append(self._box((x0, middle - half, x1, middle + half), self.paper, self.on_paper))
+            return
+        for _ in range(rng.randint(0, 2 + int(6 * area.area / self.layout.unit**2))):
+            if rng.chance(0.25):
+                self._balloon(None, area, [])
+            else:
+                self._loose(area, [], self.on_paper, rng.uniform(1, 2))
+
+    def letter_title(self, band: Bounds) -> None:
+        rng = self.rng
+        x0, y0, x1, y1 = band
+        text = min((self._line() for _ in range(3)), key=len)
+        block = self._block(text, [text], DISPLAY_SIZE, vertical=False)
+        width, height = measure(block)
+        zoom = min((x1 - x0) / width, (y1 - y0) / height) * rng.uniform(0.6, 0.9)
+        if zoom * DISPLAY_SIZE < 8:
+            return
+        colour = self.on_paper
+        if y1 - y0 < 0.075 * self.layout.unit and rng.chance(0.25):  # reversed out of a bar
+            self.rules.append(self._box(band, self.on_paper, self.on_paper))
+            colour = self.paper
+        x = (x0 + x1) / 2 + rng.choice((-1, 0, 0)) * (x1 - x0 - zoom * width) * 0.47
+        self.placed.append(replace(block, centre=(x, (y0 + y1) / 2), zoom=zoom, colour=colour))
+        self.taken.append(band)
+
+    def letter_foot(self, foot: Bounds) -> None:
+        x0, y0, x1, y1 = foot
+        if y1 - y0 > 1.4 * self.size and self.rng.chance(0.5):
+            number = str(self.rng.randint(1, 240))
+            centre = (self.rng.choice((x0 + 10, (x0 + x1) / 2, x1 - 10)), (y0 + y1) / 2)
+            if self._free((centre[0] - self.size, y0, centre[0] + self.size, y1), self.taken):
+                block = self._block(number, [number], self.size, vertical=False)
+                self.placed.append(replace(block, centre=centre, colour=self.on_paper, labelled=False))
+
+    def _line(self) -> str:
+        return self.text_source.line(self.rng, self.japanese)
+
+    def _block(self, text: str, lines: list[str], size: int, vertical: bool) -> Lettering:
+        if self.capitals and not is_japanese(text) and self.text_source.fonts_for(text.upper()):
+            text, lines = text.upper(), [line.upper() for line in lines]
+        fonts = self.text_source.fonts_for(text)
+        block = Lettering(text, lines, fonts[int(self.font_choice * len(fonts))], size, vertical, (0, 0), BLACK)
+        return replace(block, leading=self.leading, margin=self.style.text_margin)
+
+    def _speech(self, room: Bounds, attempt: int, scale: float = 1, aspect: float = 1) -> tuple[Lettering, np.ndarray]:
+        """A block of dialogue, and half its size. Later attempts take shorter lines."""
+        rng = self.rng
+        text = min((self._line() for _ in range(1 + attempt // 2)), key=len)
+        vertical = is_japanese(text)
+        if attempt == 0 and not vertical and rng.chance(0.35):
+            text = f"{text} {self.text_source.line(rng, False)}"
+        shape = np.clip((room[2] - room[0]) / (room[3] - room[1]), 0.6, 1.5) ** (-0.5 if vertical else 0.5)
+        size = round(self.size * scale * rng.choice((1, 1, 1, 1, 1, rng.uniform(0.8, 1.7))))
+        block = self._block(text, wrap(rng, text, rng.uniform(1.4, 2.8) * shape * aspect), size, vertical)
+        return block, np.array(measure(block)) / 2
+
+    def _spot(self, room: Bounds, half: np.ndarray, reach: float = 0) -> np.ndarray:
+        """Balloons gather along the top and the sides."""
+        low, high = np.array(room[:2]) + half - reach, np.array(room[2:]) - half + reach
+        return low + (high - low) * (self.rng.betavariate(0.45, 0.45), self.rng.betavariate(0.5, 1.2))
+
+    @staticmethod
+    def _free(bounds: Bounds, obstacles: list[Bounds]) -> bool:
+        x0, y0, x1, y1 = bounds
+        return not any(x0 < right and left < x1 and y0 < bottom and top < y1 for left, top, right, bottom in obstacles)
+
+    def _fits(self, centre: np.ndarray, half: np.ndarray, area: shapely.Geometry | None, faces: list[Bounds]) -> bool:
+        bounds = (*(centre - half), *(centre + half))
+        on_page = min(bounds) > 2 and bounds[2] < self.layout.width - 2 and bounds[3] < self.layout.height - 2
+        return on_page and self._free(bounds, self.taken + faces) and (not area or area.contains(shapely.box(*bounds)))
+
+    def _box(self, bounds: Bounds, fill: Colour, ink: Colour) -> Balloon:
+        corners = box_corners(bounds)
+        return Balloon(corners, fill, [corners[[0, 1, 2, 3, 0]]], ink, self.pen)
+
+    def _put(self, block: Lettering, centre: np.ndarray, half: np.ndarray) -> None:
+        self.placed.append(replace(block, centre=(centre[0], centre[1])))
+        self.taken.append((*(centre - half), *(centre + half)))
+
+    def _balloon(self, frame: FramePlan | None, visible: shapely.Geometry, faces: list[Bounds]) -> None:
+        rng = self.rng
+        spills = frame is None or frame.slot.kind == "open" or rng.chance(self.spill)
+        for attempt in range(ATTEMPTS):
+            block, half = self._speech(visible.bounds, attempt)
+            padded = half + block.size * rng.uniform(0.35, 1.4 if self.japanese else 0.8)
+            if block.vertical and rng.chance(0.3):
+                padded[1] += block.size * rng.uniform(0.5, 2)
+            out = frame is not None and spills and frame.slot.kind != "open"
+            centre = self._spot(visible.bounds, padded, rng.uniform(0, 1.1) * padded.min() * out)
+            if not self._fits(centre, padded, None, faces) or not (spills or self._fits(centre, half, visible, [])):
+                continue
+            kind = self.shape if rng.chance(0.75) else rng.pick(SHAPES)
+            shape = balloon_shape(rng, kind, centre, padded)
+            if kind != "burst" and rng.chance(0.55 if self.japanese else 0.9):
+                speaker = rng.choice(frame.figures).face if frame and frame.figures else visible.centroid.coords[0]
+                shape = with_tail(rng, shape, np.array(speaker), block.size)
+            edge = shape.boundary
+            if frame is not None and (not spills or self.opens_border):
+                edge = edge.intersection(visible)
+                shape = shape if spills else shape.intersection(visible)
+            strokes = [shapely.get_coordinates(part) for part in shapely.get_parts(edge) if not part.is_empty]
+            if frame and frame.slot.kind == "painted" and self.unlined:
+                strokes = []
+            fill, colour = (grey(10), WHITE) if rng.chance(0.025) else (self.white, BLACK)
+            block = replace(block, colour=colour, balloon=Balloon(ring_of(shape), fill, strokes, BLACK, self.pen))
+            self._put(block, centre, padded)
+            return
+
+    def _caption(self, visible: shapely.Geometry, faces: list[Bounds]) -> None:
+        rng = self.rng
+        x0, y0, x1, y1 = visible.bounds
+        for attempt in range(ATTEMPTS):
+            block, half = self._speech(visible.bounds, attempt, aspect=1 if self.japanese else rng.uniform(1.5, 6))
+            half = half + block.size * rng.uniform(0.4, 1.3)
+            inset = rng.choice((0, 0, 0.6 * block.size, block.size, -block.size))
+            if inset == 0 and not block.vertical and half[0] > 0.25 * (x1 - x0) and rng.chance(0.6):
+                half[0] = max(half[0], (x1 - x0) / 2)  # a band right across the frame
+            centre = np.array([
+                x0 + inset + half[0] + rng.choice((0, 0, 1, rng.random())) * (x1 - x0 - 2 * inset - 2 * half[0]),
+                y0 + inset + half[1] + rng.choice((0, 0, 0, 1, rng.random())) * (y1 - y0 - 2 * inset - 2 * half[1]),
+            ])  # fmt: skip
+            if (
+                2 * half[0] <= x1 - x0
+                and half[1] < (0.45 if block.vertical else 0.3) * (y1 - y0)
+                and self._fits(centre, half, None, faces)
+            ):
+                box = self._box((*(centre - half), *(centre + half)), self.caption_fill, BLACK)
+                self._put(replace(block, balloon=box), centre, half)
+                return
+
+    def _loose(self, area: shapely.Geometry, faces: list[Bounds], colour: Colour | None, scale: float = 1) -> None:
+        for attempt in range(ATTEMPTS):
+            block, half = self._speech(area.bounds, attempt, scale, aspect=1.5)
+            half = half + 0.3 * block.size
+            centre = self._spot(area.bounds, half + 2)
+            if self._fits(centre, half, area, faces):
+                ink, rim = (
+                    (colour, None) if colour else self.rng.choice(((BLACK, WHITE), (BLACK, WHITE), (WHITE, BLACK)))
+                )
+                self._put(replace(block, colour=ink, rim=rim), centre, half)
+                return
+
+    def _sound(self, room: Bounds) -> None:
+        rng = self.rng
+        text = rng.choice(SOUNDS[self.japanese])
+        block = self._block(text, [text], DISPLAY_SIZE, self.japanese and rng.chance(0.6))
+        length = rng.uniform(0.35, 1) * min(room[2] - room[0], room[3] - room[1], 0.45 * self.layout.unit)
+        zoom = length / max(measure(block))
+        colour = rng.choice((BLACK, WHITE)) if self.monochrome else rng.colour((0.7, 1), (0.7, 1))
+        centre = (rng.uniform(room[0], room[2]), rng.uniform(room[1], room[3]))
+        sound = replace(block, centre=centre, colour=colour, rim=WHITE if colour == BLACK else BLACK, labelled=False)
+        self.placed.insert(0, replace(sound, zoom=zoom, tilt=rng.uniform(-25, 25)))  # below all that is read

@@ -1,0 +1,149 @@
+"""Fonts, lines of dialogue, and their setting in rows or columns."""
+
+import math
+import re
+import textwrap
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+from fontTools.ttLib import TTFont
+from PIL import Image, ImageDraw, ImageFont
+
+from comicpage.errors import KomawariError, first_line
+from procgen.plan import Lettering
+from procgen.rng import Rng
+
+DATA = Path(__file__).parents[1]
+FONT_SUFFIXES = (".ttf", ".otf", ".ttc")
+LONGEST_LINE = 500
+_JAPANESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_TURNED = set("ー…‥〜～―（）「」『』()-")  # lie on their side in a column
+_NEVER_FIRST = "、。！？…ー」』）っゃゅょッャュョ"  # stay with the column before
+_RAISED = set("、。，．")  # sit at the top right of their square
+
+
+def is_japanese(text: str) -> bool:
+    return bool(_JAPANESE.search(text))
+
+
+class TextSource:
+    """Lines of text, each with the fonts that have all its letters. The user's fonts come before ours."""
+
+    def __init__(self, fonts: Path | None = None, text: Path | None = None) -> None:
+        self.font_files = _font_files(fonts) if fonts else []
+        self.font_groups = [self.font_files, _font_files(DATA / "fonts")]
+        source = text or DATA / "text" / "dialogue.txt"
+        self.lines: dict[bool, list[str]] = {False: [], True: []}
+        for number, line in enumerate(_read_lines(source), 1):
+            if len(line) > LONGEST_LINE:
+                raise KomawariError(f"{source}: line {number} is above the limit of {LONGEST_LINE} letters; split it")
+            if line and not self.fonts_for(line):
+                raise KomawariError(f"{source}: no font has every letter of line {number}; name one with fonts=")
+            if line:
+                self.lines[is_japanese(line)].append(line)
+        if not any(self.lines.values()):
+            raise KomawariError(f"{source}: holds no text")
+
+    def fonts_for(self, text: str) -> list[str]:
+        letters = set(text) - {" "}
+        able = ([str(font) for font in shelf if letters <= _letters_of(font)] for shelf in self.font_groups)
+        return next((fonts for fonts in able if fonts), [])
+
+    def line(self, rng: Rng, japanese: bool) -> str:
+        return rng.choice(self.lines[japanese] or self.lines[not japanese])
+
+
+def wrap(rng: Rng, text: str, aspect: float) -> list[str]:
+    """Break text into a block about `aspect` times as long, along its lines, as it is deep."""
+    if is_japanese(text):
+        columns = []
+        usual = math.sqrt(len(text) * 1.6 * aspect)
+        while text:  # columns break at phrases, so their lengths differ
+            length = max(3, round(usual * rng.uniform(0.65, 1.35)))
+            columns.append(re.findall(f".{{1,{length}}}[{_NEVER_FIRST}]*(?:.$)?", text)[0])
+            text = text.removeprefix(columns[-1])
+        return columns
+    length = max(5, round(math.sqrt(len(text) * 2.2 * aspect)))
+    return textwrap.wrap(text, length, break_long_words=False, break_on_hyphens=False)
+
+
+def measure(block: Lettering) -> tuple[float, float]:
+    depth = block.size * (1.18 + block.leading * (len(block.lines) - 1))
+    if block.vertical:
+        return depth, block.size * max(map(len, block.lines))
+    return max(_advance(line, block.font, block.size) for line in block.lines), depth
+
+
+def typeset(block: Lettering) -> np.ndarray:
+    """The ink of a block, centred in a mask with room to spare on every side."""
+    font, size, vertical = block.font, block.size, block.vertical
+    width, height = measure(block)
+    ink = np.zeros((math.ceil(height) + 2 * size, math.ceil(width) + 2 * size), np.uint8)
+    for row, line in enumerate(block.lines):
+        if vertical:
+            x, y = width - size * (0.09 + row * block.leading), float(size)
+        else:
+            x, y = size + (width - _advance(line, font, size)) / 2, size + row * size * block.leading
+        for letter in line:
+            glyph, left, top, advance = _glyph(font, size, letter, vertical)
+            left, top = max(0, round(x) + left), max(0, round(y) + top)
+            place = ink[top : top + glyph.shape[0], left : left + glyph.shape[1]]
+            np.maximum(place, glyph[: place.shape[0], : place.shape[1]], out=place)
+            x, y = (x, y + size) if vertical else (x + advance, y)
+    return ink
+
+
+def _advance(line: str, font: str, size: int) -> float:
+    return size * sum(_width(font, letter) for letter in line)
+
+
+@lru_cache(maxsize=12_000)
+def _width(font: str, letter: str) -> float:
+    return _face(font, 200).getlength(letter) / 200
+
+
+@lru_cache(maxsize=12_000)
+def _glyph(font: str, size: int, letter: str, vertical: bool) -> tuple[np.ndarray, int, int, float]:
+    """A letter's ink, its offset from the top left of its square, and its advance."""
+    face = _face(font, size)
+    advance = size * _width(font, letter)
+    sheet = Image.new("L", (3 * size, 3 * size))
+    x, y = size + (size - advance) / 2 * vertical, 1.87 * size
+    if vertical and letter in _RAISED:
+        x, y = x + 0.6 * size, y - 0.6 * size
+    ImageDraw.Draw(sheet).text((x, y), letter, fill=255, font=face, anchor="ls")
+    if vertical and letter in _TURNED:
+        sheet = sheet.transpose(Image.Transpose.ROTATE_270)
+    bounds = sheet.getbbox() or (size, size, size + 1, size + 1)
+    return np.asarray(sheet.crop(bounds)), bounds[0] - size, bounds[1] - size, advance
+
+
+@lru_cache(maxsize=128)
+def _face(font: str, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font, size, layout_engine=ImageFont.Layout.BASIC)
+
+
+@cache
+def _letters_of(font: Path) -> frozenset[str]:
+    try:
+        with TTFont(font, fontNumber=0, lazy=True) as tables:
+            return frozenset(map(chr, tables.getBestCmap()))
+    except Exception as error:  # fontTools raises many kinds on a damaged file
+        raise KomawariError(f"{font}: not a usable font: {first_line(error)}") from error
+
+
+def _font_files(source: Path) -> list[Path]:
+    paths = [source] if source.is_file() else sorted(source.rglob("[!.]*"))
+    if not (fonts := [path for path in paths if path.suffix.lower() in FONT_SUFFIXES]):
+        raise KomawariError(f"{source}: holds no .ttf, .otf or .ttc font")
+    return fonts
+
+
+def _read_lines(path: Path) -> list[str]:
+    try:
+        return [" ".join(line.split()) for line in path.read_text(encoding="utf-8-sig").splitlines()]
+    except OSError as error:
+        raise KomawariError(f"{path}: cannot read: {first_line(error)}") from error
+    except UnicodeDecodeError as error:
+        raise KomawariError(f"{path}: is not UTF-8; save it as UTF-8") from error

@@ -1,0 +1,84 @@
+"""A page being painted, with a record of what each pixel shows. Boxes are read from that record."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from comicpage.page import Bounds, Box
+from procgen.render.primitives import Window, blend
+
+UNBOXED_PEOPLE = "ignore"
+SMALLEST_BOX = 4  # pixels a side
+
+
+@dataclass
+class _Instance:
+    category: str
+    window: Window
+    least_area: float
+    parts: int  # a body also owns the pixels of the face that follows it
+    text: str | None
+    character: str | None
+    margin: int
+
+
+class Canvas:
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.pixels = pixels
+        self.whole = Window(0, 0, pixels.shape[1], pixels.shape[0])
+        self.owners = np.zeros(pixels.shape[:2], np.uint16)
+        self._instances: list[_Instance] = []
+
+    def add_instance(
+        self,
+        category: str,
+        window: Window,
+        least_area: float = 0,
+        text: str | None = None,
+        character: str | None = None,
+        margin: int = 0,
+    ) -> int:
+        """Return an owner's number. It gets a box if at least `least_area` of its pixels still show at the end."""
+        parts = 1 + (category == "body")
+        self._instances.append(_Instance(category, window, least_area, parts, text, character, margin))
+        return len(self._instances)
+
+    def paint(self, window: Window, source: np.ndarray, alpha: np.ndarray, owner: int = 0) -> None:
+        blend(window.of(self.pixels), source, alpha)
+        self.claim(window, alpha > 127, owner)
+
+    def claim(self, window: Window, where: np.ndarray, owner: int) -> None:
+        np.copyto(window.of(self.owners), owner, where=where)
+
+    def boxes(self, warp: np.ndarray | None) -> tuple[list[Box], list[Bounds]]:
+        """What shows once the page is warped: the boxes, and the regions with people that have none."""
+        boxes, ignore = [], []
+        for number, subject in enumerate(self._instances, 1):
+            shown = cv2.inRange(subject.window.of(self.owners), number, number + subject.parts - 1)
+            if cv2.countNonZero(shown) <= subject.least_area:
+                continue
+            bounds = self._bounds(shown, subject.window, warp)
+            if min(bounds[2] - bounds[0], bounds[3] - bounds[1]) < SMALLEST_BOX:
+                continue
+            if subject.category == UNBOXED_PEOPLE:
+                ignore.append(bounds)
+            else:
+                bounds = self._grown(bounds, subject.margin)
+                boxes.append(Box(subject.category, bounds, text=subject.text, character=subject.character))
+        return boxes, ignore
+
+    def _grown(self, bounds: Bounds, margin: int) -> Bounds:
+        x0, y0, x1, y1 = bounds
+        width, height = self.whole.width, self.whole.height
+        return max(0, x0 - margin), max(0, y0 - margin), min(width, x1 + margin), min(height, y1 + margin)
+
+    def _bounds(self, shown: np.ndarray, window: Window, warp: np.ndarray | None) -> Bounds:
+        if warp is None:
+            x, y, width, height = cv2.boundingRect(shown)
+            return window.x + x, window.y + y, window.x + x + width, window.y + y + height
+        contours, _ = cv2.findContours(shown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        points = cv2.perspectiveTransform(np.concatenate(contours) + window.origin + 0.5, warp)[:, 0]
+        size = (self.whole.width, self.whole.height)
+        (x0, y0), (x1, y1) = (points.min(0) - 0.5).clip(0, size), (points.max(0) + 0.5).clip(0, size)
+        return float(x0), float(y0), float(x1), float(y1)

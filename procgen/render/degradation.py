@@ -1,0 +1,60 @@
+"""Ages a clean page, and scans it askew."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from comicpage.geometry import box_corners
+from procgen.plan import Degradation
+from procgen.rng import Rng, grey, mix
+
+
+def plan_degradation(rng: Rng, width: int, height: int, spread: bool, monochrome: bool) -> Degradation:
+    corners = box_corners((0, 0, width, height))
+    short = min(width, height)
+    degrees = rng.gauss(0, 0.7) * min(1, 1.5 * short / max(width, height))
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, rng.uniform(0.965, 1.01))
+    moved = corners @ turn[:, :2].T + turn[:, 2] + [[rng.gauss(0, 0.003 * short) for _ in "xy"] for _ in range(4)]
+    warp = cv2.getPerspectiveTransform(corners.astype(np.float32), moved.astype(np.float32))
+    yellowed = rng.colour((0.08, 0.38), (0.78, 0.98), rng.uniform(0.08, 0.14))
+    light = grey(rng.uniform(215, 255)) if rng.chance(0.6 if monochrome else 0.2) else yellowed
+    return Degradation(
+        warp=warp,
+        dark=mix(grey(0), light, rng.uniform(0.02, 0.25)),
+        light=light,
+        beyond=rng.choice((grey(255), grey(255), grey(240), grey(20))),
+        blur=rng.uniform(0.3, 1.0),
+        grain=rng.uniform(0.1, 1),
+        stain=rng.uniform(0, 0.16),
+        fold=width / 2 if spread else rng.choice((None, None, 0, width)),
+    )
+
+
+def degrade(pixels: np.ndarray, degradation: Degradation, seed: int) -> np.ndarray:
+    height, width = pixels.shape[:2]
+    np_rng = np.random.default_rng(seed)
+    half_pixel = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+    warp = np.linalg.inv(half_pixel) @ degradation.warp @ half_pixel
+    pixels = cv2.warpPerspective(pixels, warp, (width, height), borderValue=degradation.beyond)
+    pixels = cv2.GaussianBlur(pixels, (3, 3), degradation.blur)
+
+    shade = cv2.resize(1 - degradation.stain * np_rng.random((7, 5)), (128, 64), interpolation=cv2.INTER_CUBIC)
+    if degradation.fold is not None:
+        distance = np.abs(np.arange(128) + 0.5 - 128 * degradation.fold / width)
+        shade *= 1 - np_rng.uniform(0.1, 0.6) * np.exp(-distance / np_rng.uniform(0.7, 3))
+    paper = (shade.clip(0, 1)[..., None] * np.subtract(degradation.light, degradation.dark)).astype(np.uint8)
+    pixels = cv2.multiply(pixels, cv2.resize(paper, (width, height)), scale=1 / 255)
+
+    tile = (
+        (np.roll(_grain(), np_rng.integers(256), axis=0) * degradation.grain + degradation.dark)
+        .clip(0, 255)
+        .astype(np.uint8)
+    )
+    return cv2.add(pixels, np.tile(tile, (height // 256 + 1, width // 256 + 1, 1))[:height, :width])
+
+
+@cache
+def _grain() -> np.ndarray:
+    noise = np.random.default_rng(0).normal(0, 22, (256, 256)).astype(np.float32)
+    return cv2.GaussianBlur(noise, (3, 3), 0.7)[..., None]

@@ -1,0 +1,175 @@
+"""Paints a plan."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import shapely
+
+from comicpage.geometry import box_corners, ring_of
+from procgen.art import crop_scene, load_scene
+from procgen.figures.characters import CharacterPool
+from procgen.lettering.typesetting import typeset
+from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, PagePlan
+from procgen.render.backdrops import add_props, draw_effect, draw_place, draw_plain
+from procgen.render.canvas import UNBOXED_PEOPLE, Canvas
+from procgen.render.looks import MONOCHROME, apply_look
+from procgen.render.primitives import Window, fill, stroke, wash
+from procgen.rng import Rng
+
+LARGEST_LETTER = 0.04  # of the page's width: a title's box gets no wider a margin than such letters do
+SMOOTHING_SPREAD = 0.7  # how far OpenCV's smoothed polygons reach past their outlines, in pixels
+
+
+@dataclass
+class Painter:
+    plan: PagePlan
+    art: Path | None
+    characters: CharacterPool
+
+    def paint(self) -> Canvas:
+        plan = self.plan
+        self.canvas = Canvas(wash(plan.width, plan.height, plan.paper, plan.paper_foot))
+        self.crossings: list[np.ndarray] = []  # the outlines of what was drawn over the borders
+        for rule in plan.rules:
+            self._balloon(rule)
+        for frame in sorted(plan.frames, key=lambda frame: (frame.slot.layer, frame.slot.kind == "inked")):
+            self._frame(frame)
+        for overhang in plan.overhangs:
+            window = Window.around(overhang.within, self.canvas.whole)
+            self._figure(overhang.figure, window, window.mask(overhang.within), overhang.halo, crosses=True)
+        for sound in (block for block in plan.lettering if not block.labelled):
+            self._text(sound)
+        for block in plan.lettering:
+            if block.balloon:
+                self._balloon(block.balloon)
+        for block in (block for block in plan.lettering if block.labelled):
+            self._text(block)
+        return self.canvas
+
+    def _frame(self, frame: FramePlan) -> None:
+        canvas, pen, slot = self.canvas, self.plan.pen, frame.slot
+        shape = shapely.Polygon(slot.outline)
+        if slot.halo:
+            self._flat(ring_of(shape.buffer(slot.halo, join_style="mitre")), self.plan.paper)
+        if pen.corner_radius and "shared_border" not in slot.tags:
+            shape = shape.buffer(-pen.corner_radius, join_style="mitre").buffer(pen.corner_radius, quad_segs=5)
+        if slot.kind == "inked":
+            self._flat(self._drawn(shape, SMOOTHING_SPREAD), pen.ink)
+        inside = self._drawn(shape, SMOOTHING_SPREAD + pen.width * (slot.kind == "inked"))
+        if len(inside) < 3 or (window := Window.around(inside, canvas.whole)).empty:
+            return
+        mask = window.mask(inside)
+        backdrop = frame.backdrop
+        if backdrop.kind != "paper" or slot.kind == "inked":
+            alpha = cv2.min(mask, _vignette(backdrop.seed, window)) if backdrop.vignette else mask
+            owner = canvas.add_instance(UNBOXED_PEOPLE, window) if backdrop.peopled else 0
+            canvas.paint(window, self._backdrop(backdrop, window), alpha, owner)
+        for figure in frame.figures:
+            self._figure(figure, window, mask)
+
+    def _drawn(self, shape: shapely.Polygon, inset: float) -> np.ndarray:
+        """An outline as the pen draws it. The wobble depends on the place, so both edges of a line share it."""
+        shape = shape.buffer(-inset, join_style="mitre")
+        if not self.plan.pen.wobble:
+            return ring_of(shape)
+        points = ring_of(shape.segmentize(14))
+        waves = np.random.default_rng(self.plan.seed).normal(0, 0.035, (2, 6))
+        return points + self.plan.pen.wobble * np.sin(points @ waves).reshape(-1, 2, 3).mean(2)
+
+    def _backdrop(self, backdrop: Backdrop, window: Window) -> np.ndarray:
+        rng, size = Rng(backdrop.seed), (window.width, window.height)
+        monochrome = backdrop.look.kind in MONOCHROME
+        scene = load_scene(self.art / backdrop.scene) if self.art and backdrop.scene else None
+        if scene is not None:
+            pixels = crop_scene(scene, rng, *size, whole=backdrop.vignette)
+        elif backdrop.kind == "paper":
+            pixels = wash(*size, (255, 255, 255))
+        elif backdrop.kind in ("plain", "effect"):
+            pixels = (draw_plain if backdrop.kind == "plain" else draw_effect)(rng, *size, monochrome)
+        else:
+            pixels = draw_place(rng, *size)
+        if backdrop.props:
+            add_props(pixels, rng)
+        return apply_look(pixels, backdrop.look)
+
+    def _figure(self, figure: Figure, within: Window, clip: np.ndarray, halo: int = 0, crosses: bool = False) -> None:
+        canvas = self.canvas
+        if within.empty or not (drawn := self.characters.draw(figure, within)):
+            return
+        window, pixels, face = drawn
+        alpha = cv2.min(cv2.extractChannel(pixels, 3), window.relative_to(within).of(clip))
+        tight = Window(*cv2.boundingRect(alpha))
+        if tight.empty:
+            return
+        if halo:
+            rim = cv2.min(
+                cv2.dilate(alpha, np.ones((2 * halo + 1,) * 2, np.uint8)), window.relative_to(within).of(clip)
+            )
+            canvas.paint(window, wash(window.width, window.height, figure.look.light), rim)
+        window = Window(window.x + tight.x, window.y + tight.y, tight.width, tight.height)
+        alpha = tight.of(alpha)
+        colours = cv2.cvtColor(tight.of(pixels), cv2.COLOR_RGBA2RGB)
+        if figure.look.kind != "colour" and figure.character in self.characters.builds:  # ink the silhouette
+            solid = cv2.inRange(cv2.extractChannel(tight.of(pixels), 3), 200, 255)
+            colours = cv2.bitwise_and(colours, colours, mask=cv2.erode(solid, None))
+        colours = apply_look(colours, figure.look)
+        body = canvas.add_instance("body", window, min(0.25 * figure.face_height**2, 900), character=figure.character)
+        canvas.paint(window, colours, alpha, body)
+        if face is None or (face_window := Window.around(face, window, pad=0)).empty:
+            # A body counts on the next number being its face's.
+            canvas.add_instance("face", Window(window.x, window.y, 1, 1))
+        else:
+            least = 0.3 * min(shapely.Polygon(face).area, within.width * within.height)
+            owner = canvas.add_instance("face", face_window, least, character=figure.character)
+            canvas.claim(face_window, (face_window.of(canvas.owners) == body) & (face_window.mask(face) > 127), owner)
+        if crosses:
+            contours, _ = cv2.findContours(cv2.inRange(alpha, 128, 255), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+            outlines = (cv2.approxPolyDP(contour, 3, True)[:, 0] for contour in contours)
+            self.crossings += [outline + window.origin for outline in outlines if len(outline) > 2]
+
+    def _flat(self, polygon: np.ndarray, colour: tuple[int, int, int]) -> None:
+        if len(polygon) >= 3 and not (window := Window.around(polygon, self.canvas.whole)).empty:
+            fill(self.canvas.pixels, polygon, colour)
+            cv2.fillPoly(window.of(self.canvas.owners), [(polygon - window.origin).astype(np.int32)], 0)
+
+    def _balloon(self, balloon: Balloon) -> None:
+        self._flat(balloon.outline, balloon.fill)
+        stroke(self.canvas.pixels, balloon.strokes, balloon.ink, balloon.width)
+        self.crossings.append(balloon.outline)
+
+    def _text(self, block: Lettering) -> None:
+        ink = typeset(block)
+        if block.zoom < 0.6:
+            ink = cv2.GaussianBlur(ink, (0, 0), 0.4 / block.zoom)
+        height, width = ink.shape
+        placing = cv2.getRotationMatrix2D((width // 2, height // 2), block.tilt, block.zoom)
+        placing[:, 2] += np.round(block.centre) - (width // 2, height // 2)
+        window = Window.around(box_corners((0, 0, width, height)) @ placing[:, :2].T + placing[:, 2], self.canvas.whole)
+        if window.empty:
+            return
+        placing[:, 2] -= window.origin
+        ink = cv2.warpAffine(ink, placing, (window.width, window.height))
+        if block.rim:
+            reach = 2 * max(1, round(0.06 * block.size * block.zoom)) + 3
+            rim = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
+            self.canvas.paint(window, wash(window.width, window.height, block.rim), rim)
+        self.canvas.paint(window, wash(window.width, window.height, block.colour), ink)
+        if block.labelled:
+            margin = round(block.margin * min(block.size * block.zoom, LARGEST_LETTER * self.plan.width))
+            self.canvas.claim(
+                window, ink > 63, self.canvas.add_instance("text", window, text=block.text, margin=margin)
+            )
+
+
+def _vignette(seed: int, window: Window) -> np.ndarray:
+    """A ragged patch that reaches nearly to the window's edges."""
+    np_rng = np.random.default_rng(seed)
+    axis = np.abs(np.linspace(-1, 1, 48))
+    power = np_rng.uniform(3, 8)
+    distance = (axis[:, None] ** power + axis**power) ** (1 / power)
+    distance += 0.16 * cv2.resize(np_rng.random((9, 9)), (48, 48), interpolation=cv2.INTER_CUBIC)
+    field = cv2.resize(((1.25 - distance) * 400).clip(0, 255).astype(np.uint8), (window.width, window.height))
+    steepness = np_rng.choice([4.0, 8.0, 40.0])
+    return cv2.addWeighted(field, steepness, field, 0, -80 * steepness)

@@ -1,0 +1,28 @@
+import os
+
+import onnx
+import pytest
+
+import komawari
+from comicnet.checkpoints import describe
+from comicnet.runtime import open_session
+from komawari.models import MODELS
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_threads_keep_to_the_cores_that_the_process_may_use():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    try:
+        assert open_session(MODELS["fast"].weights).get_session_options().intra_op_num_threads == 1
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("ssd", "is a ssd model"), ("yolo", "unknown model 'yolo'")])
+def test_an_onnx_file_is_the_model_that_its_metadata_names(tmp_path, name, cause):
+    model = onnx.load(MODELS["fast"].weights)
+    onnx.helper.set_model_props(model, describe(name, {}))
+    onnx.save(model, tmp_path / "other.onnx")
+    with pytest.raises(komawari.KomawariError, match=cause):
+        komawari.load(tmp_path / "other.onnx")

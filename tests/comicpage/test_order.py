@@ -1,0 +1,56 @@
+import random
+
+import pytest
+from helpers import box
+
+from comicpage import Frame
+from comicpage.order import reading_order
+from komawari.generating import load_generator
+from procgen.layout.sheets import plan_layout
+from procgen.rng import Rng
+
+PAGE, SPREAD = (100, 140), (200, 140)
+YONKOMA = [box(x, y, x + 42, y + 30) for x in (5, 53) for y in (4, 38, 72, 106)]
+# Each is listed in left-to-right order.
+CASES = {
+    "grid": (PAGE, [box(x, y, x + 48, y + 68) for y in (0, 70) for x in (0, 50)]),
+    "tall, then a stack": (PAGE, [box(0, 0, 48, 140), box(50, 0, 100, 60), box(50, 62, 100, 140)]),
+    "a stack, then tall": (PAGE, [box(0, 0, 48, 60), box(0, 62, 48, 140), box(50, 0, 100, 140)]),
+    "slanted rows": (PAGE, [
+        Frame([(0, 0), (48, 0), (48, 59), (0, 88)]), Frame([(50, 0), (100, 0), (100, 28), (50, 58)]),
+        Frame([(0, 90), (48, 61), (48, 140), (0, 140)]), Frame([(50, 60), (100, 30), (100, 140), (50, 140)]),
+    ]),
+    "an inset at the foot": (PAGE, [box(0, 0, 100, 90), box(60, 50, 95, 85), box(0, 92, 100, 140)]),
+    "an inset where the eye enters": (PAGE, [box(3, 3, 40, 40), box(0, 0, 100, 90), box(0, 92, 100, 140)]),
+    "overlapping rows": (PAGE, [box(0, 0, 55, 74), box(50, 4, 100, 66), box(0, 68, 48, 140), box(50, 70, 100, 140)]),
+    "spread": (SPREAD, [box(x, y, x + 88, y + 62) for x in (5, 107) for y in (6, 71)]),
+    "across the fold": (SPREAD, [box(5, 5, 195, 60), box(5, 64, 93, 135), box(107, 64, 195, 135)]),
+    "a wide grid is no spread": (SPREAD, [box(x, y, x + 95, y + 65) for y in (3, 72) for x in (3, 102)]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("direction", ["ltr", "rtl"])
+@pytest.mark.parametrize("name", CASES)
+def test_order_in_both_directions_however_frames_were_found(name, direction):
+    (width, height), frames = CASES[name]
+    if direction == "rtl":
+        frames = [Frame(frame.corners * (-1, 1) + (width, 0)) for frame in frames]
+    for seed in range(5):
+        shuffled = random.Random(seed).sample(frames, len(frames))
+        assert reading_order(shuffled, width, height, direction) == frames
+
+
+def test_four_panel_columns():
+    assert reading_order(YONKOMA[::-1], *PAGE, "ltr", "columns") == YONKOMA
+    assert reading_order(YONKOMA, *PAGE, "rtl", "columns") == YONKOMA[4:] + YONKOMA[:4]
+    assert reading_order(YONKOMA, *PAGE, "ltr")[:2] == [YONKOMA[0], YONKOMA[4]]
+
+
+def test_it_agrees_with_the_order_in_which_the_generator_cuts_pages():
+    style = load_generator("style=manga", "style.manga.inset=0", "style.manga.staggered=0").styles["manga"]
+    agreed = 0
+    for seed in range(200):
+        layout = plan_layout(Rng(seed), style, "rtl")
+        frames = [Frame(slot.outline) for slot in layout.slots]
+        agreed += reading_order(frames[::-1], layout.width, layout.height, "rtl") == frames
+    assert agreed >= 194

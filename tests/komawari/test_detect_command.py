@@ -1,0 +1,121 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from helpers import FIVE, assert_frames, command, draw_page, names_in, write_zip
+
+from comicpage.formats.reading import read_label_file
+
+
+@pytest.fixture
+def book(tmp_path):
+    for name in ("book/ch1/2.png", "book/ch1/10.png", "book/ch2/2.png"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        draw_page().save(tmp_path / name)
+    return tmp_path / "book"
+
+
+def test_detect_a_folder_as_coco_with_overlays(cli, book, tmp_path):
+    for _ in range(2):  # the second run must not take the first's overlays for pages
+        assert cli("detect", "book", "--format", "coco", "-o", "found/book.json", "--overlay", "book") == (0, "", "")
+    pages = read_label_file(tmp_path / "found" / "book.json").pages
+    assert [page.name for page in pages] == ["ch1/2.png", "ch1/10.png", "ch2/2.png"]
+    for page in pages:
+        assert_frames(page, FIVE)
+        assert (book / f"{page.name}.frames.jpg").is_file()
+
+
+def test_pages_of_one_name_stay_apart(cli, book):
+    assert names_in(cli("detect", "book/ch1/2.png", "book/ch2")[1]) == ["ch1/2.png", "ch2/2.png"]
+    assert names_in(cli("detect", "book/ch2", "book/ch2/2.png")[1]) == ["2.png"]
+
+
+def test_a_broken_page_is_named_and_the_rest_are_finished(cli, book):
+    (book / "ch1" / "10.png").write_bytes((book / "ch1" / "2.png").read_bytes()[:2000])
+    status, output, errors = cli("detect", "book")
+    assert status == 1 and names_in(output) == ["ch1/2.png", "ch2/2.png"]
+    assert len(errors.splitlines()) == 1 and "book/ch1/10.png" in errors
+
+
+def test_the_detector_and_its_cut(cli, book):
+    def found(*flags):
+        (page,) = json.loads(cli("detect", "book/ch1/2.png", *flags)[1])["pages"]
+        return page
+
+    usual, every = found("--model", "ssd"), found("--model", "ssd", "--min-score", "0")
+    assert len(usual["frames"]) == 5 and len(every["boxes"]) > len(usual["boxes"]) > 0
+    assert {box["category"] for box in every["boxes"]} == {"text", "face", "body"}
+    joined = found("--categories", "frame,text")
+    assert joined["frames"] == found()["frames"] and joined["labelled"] == ["frame", "text"]
+    assert [(box["category"], box["frame"]) for box in joined["boxes"]] == [("text", number) for number in range(5)]
+
+
+def test_query(cli, book):
+    status, output, _ = cli("query", "book/ch1/2.png", "200,200", "429,200")
+    frame, gutter = json.loads(output)
+    assert status == 0 and gutter is None
+    assert frame["corners"][0] == pytest.approx([50, 60], abs=2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("detect nothing.png", "nothing.png: no such file"),
+        ("detect book --model best.pt", "no such model"),
+        ("detect book --model book/ch1/2.png", "not a safetensors or ONNX"),
+        ("detect book -o book/ch1/2.png", "is no name for a json file"),
+        ("detect book --categories frame,balloon", "categories must be among"),
+        ("detect book --categories text --detector fast", "finds only frames"),
+        ("detect book --format cbz", "needs -o"),
+        ("detect book --format coco -o out.cbz", "no name for a coco file"),
+        ("detect book --format yolo -o book", "already exists"),
+        ("detect book --crops book/crops", "lies inside"),
+        ("detect book -o book", "is a folder"),
+        ("query book/ch1/2.png 900,5", "off the page"),
+        ("query book/ch1/2.png -4,5", "off the page"),
+        ("query book/ch1/2.png nan,5", "off the page"),
+        ("query book/ch1/2.png 12", "write X,Y"),
+    ],
+)
+def test_refusals(refusal, book, arguments, cause):
+    assert cause in refusal(*arguments.split())
+
+
+def test_a_book_is_never_written_over(refusal, book, tmp_path):
+    archive = write_zip(tmp_path / "book.cbz", [("1.png", (book / "ch1" / "2.png").read_bytes())])
+    before = archive.read_bytes()
+    assert "is one of the inputs" in refusal("detect", "book.cbz", "-o", archive)
+    assert archive.read_bytes() == before
+
+
+def test_labels_are_never_replaced_by_detections(refusal, pages):
+    shard = pages / "shard-00000"
+    assert "holds a folder's labels" in refusal("detect", shard / "images", "-o", shard / "annotations.json")
+
+
+def test_without_a_network_sam_says_what_to_fetch(book, tmp_path):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{unanswered.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path / "hub")}
+        environment = os.environ | hub | {"KOMAWARI_MODELS": ""}
+        run = subprocess.run(command("detect", book, "--model", "sam"), env=environment, capture_output=True, text=True)
+    assert run.returncode == 1 and len(run.stderr.splitlines()) == 1, run.stderr
+    assert "facebook/sam-vit-base" in run.stderr and "KOMAWARI_MODELS" in run.stderr
+
+
+def test_the_default_model_imports_nothing_heavy(book):
+    script = "import sys; from komawari.cli.main import main; main(['detect', sys.argv[1]]); print(*sys.modules)"
+    run = subprocess.run([sys.executable, "-P", "-c", script, book], capture_output=True, text=True, check=True)
+    modules = set(run.stdout.splitlines()[-1].split())
+    assert "onnxruntime" in modules and not modules & {"torch", "faiss", "hydra", "scipy", "komawari.index"}
+
+
+def test_demo(cli, book, tmp_path):
+    assert cli("demo")[0] == 0
+    pages = json.loads((tmp_path / "demo" / "frames.json").read_text())["pages"]
+    assert len(pages) == len(list(tmp_path.glob("demo/*.frames.jpg"))) == 5
+    assert all(len(page["frames"]) > 1 for page in pages)
+    assert cli("demo", "book/ch1/2.png", "-o", "mine")[1] == "mine/2.png.frames.jpg: 5 frames\n"
