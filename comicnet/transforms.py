@@ -49,9 +49,15 @@ def transform_labels(
         corners = clip_to_page(frame.corners * scale + shift, width, height)
         if len(corners) and signed_area(corners) > thinnest * np.ptp(corners, axis=0).max():
             frames.append(replace(frame, corners=corners))
-    boxes = [replace(box, bounds=bounds) for box in page.boxes if (bounds := moved(box.bounds, BOX_KEPT_FROM))]
-    ignore = [bounds for region in page.ignore if (bounds := moved(region, 0))]
-    return replace(page, width=width, height=height, frames=frames, boxes=boxes, ignore=ignore)
+    boxes = [
+        replace(box, bounds=bounds, balloon=None if box.balloon is None else box.balloon * scale + shift)
+        for box in page.boxes
+        if (bounds := moved(box.bounds, BOX_KEPT_FROM))
+    ]
+    ignore, ignore_text = (
+        [bounds for region in regions if (bounds := moved(region, 0))] for regions in (page.ignore, page.ignore_text)
+    )
+    return replace(page, width=width, height=height, frames=frames, boxes=boxes, ignore=ignore, ignore_text=ignore_text)
 
 
 def random_view(

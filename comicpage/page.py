@@ -7,10 +7,18 @@ import numpy as np
 import shapely
 
 CATEGORIES = ("frame", "text", "face", "body")
-IGNORABLE = ("face", "body")  # the categories that a page's `ignore` regions concern
 DIRECTIONS = ("ltr", "rtl")
 
 Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
+
+
+def _polygon(points: np.ndarray, what: str) -> np.ndarray:
+    corners = np.asarray(points, dtype=np.float64)
+    if corners.ndim != 2 or corners.shape[1] != 2 or len(corners) < 3:
+        raise ValueError(f"{what} needs three or more x, y corners")
+    if not np.isfinite(corners).all():
+        raise ValueError(f"{what}'s corners must be finite")
+    return corners
 
 
 @dataclass(eq=False)
@@ -23,11 +31,9 @@ class Frame:
     layer: int = 0  # a higher layer lies on top
 
     def __post_init__(self) -> None:
-        self.corners = np.asarray(self.corners, dtype=np.float64)
-        if self.corners.ndim != 2 or self.corners.shape[1] != 2 or len(self.corners) < 3:
-            raise ValueError("a frame needs three or more x, y corners")
-        if not (np.isfinite(self.corners).all() and math.isfinite(self.score)):
-            raise ValueError("a frame's corners and score must be finite")
+        self.corners = _polygon(self.corners, "a frame")
+        if not math.isfinite(self.score):
+            raise ValueError("a frame's score must be finite")
 
     @property
     def shape(self) -> shapely.Geometry:
@@ -47,10 +53,13 @@ class Box:
     bounds: Bounds
     score: float = 1.0
     text: str | None = None
-    character: str | None = None
+    character: str | None = None  # whose face or body it is, or who speaks the text
     frame: int | None = None  # its frame's place in the reading order
+    balloon: np.ndarray | None = field(default=None, compare=False)  # of a text: its balloon's outline, (n, 2)
 
     def __post_init__(self) -> None:
+        if self.balloon is not None:
+            object.__setattr__(self, "balloon", _polygon(self.balloon, "a balloon"))
         x0, y0, x1, y1 = self.bounds
         if self.category not in CATEGORIES[1:]:
             raise ValueError(f"a box must be text, face or body, not {self.category!r}")
@@ -72,6 +81,8 @@ class Page:
     ignore: list[Bounds] = field(default_factory=list)  # where faces and bodies may show without a box
     ordered: bool = True  # false where the labels came with no reading order
     checked: bool = False  # someone has looked the labels over
+    ignore_text: list[Bounds] = field(default_factory=list)  # where lettering may show without a box
+    confidence: float | None = None  # of a detection: the chance that every frame is right, and none is missing
 
     def __post_init__(self) -> None:
         if self.direction not in DIRECTIONS:
@@ -80,6 +91,10 @@ class Page:
             raise ValueError("a page needs a positive width and height")
         if unknown := set(self.labelled) - set(CATEGORIES):
             raise ValueError(f"{unknown.pop()!r} is not one of {', '.join(CATEGORIES)}")
+
+    def ignored(self, category: str) -> list[Bounds]:
+        """The regions where things of a category may show without a box. Losses and scores leave them out."""
+        return {"text": self.ignore_text, "face": self.ignore, "body": self.ignore}.get(category, [])
 
     def stacked(self) -> list[Frame]:
         """The frames from bottom to top. Within a layer, the smaller lies on top."""

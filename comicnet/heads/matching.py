@@ -7,7 +7,7 @@ from torch import Tensor
 from torchvision.ops import box_convert, box_iou
 
 from comicnet.heads.anchors import to_offsets
-from comicpage.page import CATEGORIES, IGNORABLE
+from comicpage.page import CATEGORIES
 
 MATCHED_FROM = 0.5
 BACKGROUND = -1
@@ -20,7 +20,7 @@ class Truth:
     boxes: Tensor  # (n, 4)
     categories: Tensor  # (n,) places in CATEGORIES
     labelled: tuple[str, ...]
-    unboxed: Tensor  # (h, w): where people may show without a box
+    unboxed: Tensor  # (categories, h, w): where each may show without a box
 
 
 def match(boxes: Tensor, anchors: Tensor) -> Tensor:
@@ -52,7 +52,6 @@ def assign(truth: Truth, anchors: Tensor, fork: bool) -> dict[str, Tensor]:
         taken = owners != BACKGROUND
         classes[number, taken] = truth.categories[members][owners[taken]]
         offsets[number, taken] = to_offsets(truth.boxes[members][owners[taken]], anchors[taken])
-    height, width = truth.unboxed.shape
-    doubtful = truth.unboxed[anchors[:, 1].long().clamp(max=height - 1), anchors[:, 0].long().clamp(max=width - 1)]
-    ignorable = torch.tensor([category in IGNORABLE for category in CATEGORIES])
-    return {"classes": classes, "offsets": offsets, "known": labelled[:, None] & ~(ignorable[:, None] & doubtful)}
+    height, width = truth.unboxed.shape[1:]
+    doubtful = truth.unboxed[:, anchors[:, 1].long().clamp(max=height - 1), anchors[:, 0].long().clamp(max=width - 1)]
+    return {"classes": classes, "offsets": offsets, "known": labelled[:, None] & ~doubtful}

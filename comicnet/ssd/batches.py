@@ -42,9 +42,10 @@ class BoxBatches:
 def truth_of(page: Page) -> Truth:
     boxes = [frame.bounds for frame in page.frames] + [box.bounds for box in page.boxes]
     categories = [0] * len(page.frames) + [CATEGORIES.index(box.category) for box in page.boxes]
-    unboxed = torch.zeros(page.height, page.width, dtype=torch.bool)
-    for x0, y0, x1, y1 in np.reshape(page.ignore, (-1, 4)).round().clip(0).astype(int):
-        unboxed[y0:y1, x0:x1] = True
+    unboxed = torch.zeros(len(CATEGORIES), page.height, page.width, dtype=torch.bool)
+    for mask, category in zip(unboxed, CATEGORIES, strict=True):
+        for x0, y0, x1, y1 in np.reshape(page.ignored(category), (-1, 4)).round().clip(0).astype(int):
+            mask[y0:y1, x0:x1] = True
     return Truth(torch.tensor(boxes).float().view(-1, 4), torch.tensor(categories).long(), page.labelled, unboxed)
 
 

@@ -21,7 +21,10 @@ def to_coco(pages: Iterable[Page], scores: bool = True) -> dict[str, Any]:
     for image_id, page in enumerate(pages, 1):
         image = {"id": image_id, "file_name": page.name, "width": page.width, "height": page.height}
         image |= {"direction": page.direction, "labelled": list(page.labelled)}
-        extras = {"ignore": [_xywh(bounds) for bounds in page.ignore], "checked": page.checked}
+        if scores and page.confidence is not None:
+            image["confidence"] = round(page.confidence, 4)
+        ignore, ignore_text = (list(map(_xywh, regions)) for regions in (page.ignore, page.ignore_text))
+        extras = {"ignore": ignore, "ignore_text": ignore_text, "checked": page.checked}
         images.append(image | {key: value for key, value in extras.items() if value})
         records = [_frame_record(frame, order) for order, frame in enumerate(page.frames)]
         for record in records + [_box_record(box) for box in page.boxes]:
@@ -59,6 +62,7 @@ def _box_record(box: Box) -> dict[str, Any]:
     bbox = _xywh(box.bounds)
     record = {"category_id": CATEGORIES.index(box.category) + 1, "bbox": bbox, "area": round(bbox[2] * bbox[3], 2)}
     extras = {"score": round(box.score, 4), "text": box.text, "character": box.character, "frame": box.frame}
+    extras["balloon"] = None if box.balloon is None else box.balloon.round(2).ravel().tolist()
     return record | {key: value for key, value in extras.items() if value is not None}
 
 
@@ -86,10 +90,11 @@ def _pages(coco: dict[str, Any]) -> list[Page]:
             frame = Frame(_corners(record), score, tuple(record.get("tags") or ()))
             page.frames.append(replace(frame, layer=int(record.get("layer") or 0)))
         elif category in CATEGORIES and record.get("iscrowd"):
-            page.ignore.append(_bounds(record["bbox"]))
+            page.ignored(category).append(_bounds(record["bbox"]))
         elif category in CATEGORIES:
-            details = (record.get(key) for key in ("text", "character", "frame"))
-            page.boxes.append(Box(category, _bounds(record["bbox"]), score, *details))
+            text, character, holder, outline = map(record.get, ("text", "character", "frame", "balloon"))
+            balloon = np.reshape(outline, (-1, 2)) if outline else None
+            page.boxes.append(Box(category, _bounds(record["bbox"]), score, text, character, holder, balloon))
     return list(pages.values())
 
 
@@ -102,6 +107,8 @@ def _page(image: dict[str, Any], listed: list[str]) -> Page:
         labelled=tuple(c.lower() for c in image.get("labelled", listed) if c.lower() in CATEGORIES),
         ignore=[_bounds(bbox) for bbox in image.get("ignore", ())],
         checked=bool(image.get("checked")),
+        ignore_text=[_bounds(bbox) for bbox in image.get("ignore_text", ())],
+        confidence=float(image["confidence"]) if "confidence" in image else None,
     )
 
 

@@ -25,11 +25,12 @@ def frame_to_json(frame: Frame) -> dict[str, Any]:
 
 def box_to_json(box: Box) -> dict[str, Any]:
     record = {"category": box.category, "bounds": _rounded(box.bounds), "score": round(box.score, 4)}
-    return record | {"frame": box.frame} | _given(text=box.text, character=box.character)
+    balloon = None if box.balloon is None else box.balloon.round(2).tolist()
+    return record | {"frame": box.frame} | _given(text=box.text, character=box.character, balloon=balloon)
 
 
 def page_to_json(page: Page) -> dict[str, Any]:
-    return {
+    record = {
         "name": page.name,
         "width": page.width,
         "height": page.height,
@@ -37,7 +38,11 @@ def page_to_json(page: Page) -> dict[str, Any]:
         "labelled": list(page.labelled),
         "frames": [frame_to_json(frame) for frame in page.frames],
         "boxes": [box_to_json(box) for box in page.boxes],
-    } | _given(ignore=[_rounded(bounds) for bounds in page.ignore], checked=page.checked)
+    }
+    if page.confidence is not None:
+        record["confidence"] = round(page.confidence, 4)
+    ignore, ignore_text = (list(map(_rounded, regions)) for regions in (page.ignore, page.ignore_text))
+    return record | _given(ignore=ignore, ignore_text=ignore_text, checked=page.checked)
 
 
 def to_json(pages: Iterable[Page]) -> dict[str, Any]:
@@ -60,7 +65,7 @@ def page_from_json(record: dict[str, Any]) -> Page:
             box["category"],
             _bounds(box["bounds"]),
             float(box.get("score", 1)),
-            *(box.get(key) for key in ("text", "character", "frame")),
+            *(box.get(key) for key in ("text", "character", "frame", "balloon")),
         )
         for box in record.get("boxes", ())
     ]
@@ -74,6 +79,8 @@ def page_from_json(record: dict[str, Any]) -> Page:
         tuple(record.get("labelled", ["frame"])),
         [_bounds(bounds) for bounds in record.get("ignore", ())],
         checked=bool(record.get("checked")),
+        ignore_text=[_bounds(bounds) for bounds in record.get("ignore_text", ())],
+        confidence=float(record["confidence"]) if "confidence" in record else None,
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from comicpage.page import CATEGORIES, IGNORABLE, Page
+from comicpage.page import CATEGORIES, Page
 
 HIT_FROM = 0.5
 IGNORED_FROM = 0.5  # the share of a box that lies in one region with unboxed people
@@ -47,7 +47,7 @@ def match_boxes(truth: Page, found: Page) -> dict[str, Matches]:
         if len(true):
             near = np.flatnonzero(ious.max(1) >= HIT_FROM)
             hits[near[np.unique(ious[near].argmax(1), return_index=True)[1]]] = True
-        regions = np.reshape(truth.ignore if category in IGNORABLE else [], (-1, 4))
+        regions = np.reshape(truth.ignored(category), (-1, 4))
         counted = hits | (_shared(bounds, regions).max(1, initial=0) <= IGNORED_FROM * _areas(bounds))
         matches[category] = Matches(scores[counted], hits[counted], len(true))
     return matches

@@ -11,7 +11,6 @@ from pycocotools.cocoeval import COCOeval
 
 from comicpage.metrics.boxes import boxes_of, curves_of
 from comicpage.metrics.frames import mean, page_metrics, point_metrics, recall_by_tag
-from comicpage.page import IGNORABLE
 from komawari.bench.evaluation import Outcome
 
 RESAMPLES = 400
@@ -78,7 +77,7 @@ def _coco_precision(outcomes: list[Outcome], category: str) -> float:
     found: list[dict[str, Any]] = []
     pages = [outcome for outcome in outcomes if category in outcome.matches]
     for image, outcome in enumerate(pages, 1):
-        crowds = outcome.sample.page.ignore if category in IGNORABLE else []
+        crowds = outcome.sample.page.ignored(category)
         for records, bounds, scores, crowd in (
             (true, *boxes_of(outcome.sample.page, category), 0),
             (true, crowds, [1] * len(crowds), 1),

@@ -123,7 +123,7 @@ def test_boxes_follow_their_pixels_through_augmentation(published):
         rows, columns = np.nonzero(view.max(2) <= view.max(2).min() + 12)
         dark = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
         assert truth.boxes[0].tolist() == pytest.approx(dark, abs=4)
-        assert truth.unboxed[rows, columns].float().mean() > 0.9
+        assert truth.unboxed[2, rows, columns].float().mean() > 0.9
 
 
 def test_the_published_schedule():
