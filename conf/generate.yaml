@@ -2,19 +2,12 @@
 defaults:
   - generate_schema
   - quiet
-  - style: [manga, western, painted, scan, strip, columns, spread, webtoon, screen]
+  - pages
   - _self_
 
 out: ???
 count: 100
 seed: 0
-art: null         # a folder of scenes; without it the code draws them
-index: null       # the output of `komawari index`, to fill each page with scenes that are alike
-characters: null  # a folder of cut-outs with a faces.json
-split: all        # or train, test: the works of art to use
-fonts: null       # a font, or a folder of them
-text: null        # a UTF-8 file with one line of dialogue a line
-quality: 88       # of the JPEG files
 shard_size: 500
 workers: 1
 engine: local     # or ray

@@ -11,13 +11,14 @@ import cv2
 import numpy as np
 
 from comicpage.errors import KomawariError
-from comicpage.io.images import list_images, read_rgb
+from comicpage.io.images import list_images, opened, read_rgb, upright_size
 from comicpage.progress import notify
 from procgen.rng import Rng
 
 SPLITS = ("all", "train", "test")
 TEST_SHARE = 0.15
 LONGEST_SIDE = 1280
+MOST_ENLARGED = 3.2  # of a panel
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,17 @@ def load_scene(path: Path) -> np.ndarray | None:
     return pixels
 
 
+def crop_panel(pixels: np.ndarray, rng: Rng, width: int, height: int) -> np.ndarray:
+    """Most of a real frame at the given size. It is stretched a little, so that less has to be cut off."""
+    whole = np.array(pixels.shape[1::-1])
+    stretch = np.clip(width / height * whole[1] / whole[0], 0.75, 1.33)
+    shape = np.array([width / stretch, height])
+    size = np.maximum(shape * min(whole / shape) * rng.uniform(0.8, 1), 1)
+    x, y = ((whole - size).clip(0) * (rng.random(), rng.random())).astype(int)
+    part = cv2.resize(pixels[y : y + int(size[1]), x : x + int(size[0])], (width, height))
+    return cv2.flip(part, 1) if rng.chance(0.5) else part
+
+
 def crop_scene(pixels: np.ndarray, rng: Rng, width: int, height: int, whole: bool) -> np.ndarray:
     """A random part at the given size. It keeps off the edges, where scenes have printed borders."""
     if not whole and rng.chance(0.12):  # horizons become upright lines
@@ -88,3 +100,31 @@ def crop_scene(pixels: np.ndarray, rng: Rng, width: int, height: int, whole: boo
         part = cv2.pyrDown(part)
     part = cv2.resize(part, (width, height))
     return cv2.flip(part, 1) if rng.chance(0.5) else part
+
+
+class PanelPool:
+    """Frames cut from real comics, by work. Their lettering and people have no boxes."""
+
+    def __init__(self, folder: Path, split: str = "all") -> None:
+        self.folder, self.names = folder, names_in(folder, split)
+        self.works: dict[str, list[tuple[str, np.ndarray]]] = {}
+        for name in self.names:
+            with opened(folder / name) as image:
+                self.works.setdefault(work_of(name), []).append((name, np.array(upright_size(image))))
+        self.grey = {work: _is_grey(read_rgb(folder / panels[0][0])) for work, panels in self.works.items()}
+
+    def pick_work(self, rng: Rng, monochrome: bool) -> str:
+        """Mostly one that is printed like the page. A long work is picked more often, but not in proportion."""
+        weights = {work: len(panels) ** 0.75 for work, panels in self.works.items()}
+        return rng.pick(
+            {work: weight * (1 if self.grey[work] == monochrome else 0.2) for work, weight in weights.items()}
+        )
+
+    def pick(self, rng: Rng, work: str, size: np.ndarray) -> str | None:
+        """Of a few panels, the one nearest to a frame's width and height. None if it would be enlarged too much."""
+        name, own = min(rng.choices(self.works[work], k=3), key=lambda panel: np.abs(np.log(panel[1] / size)).max())
+        return name if (size / own).max() < MOST_ENLARGED else None
+
+
+def _is_grey(pixels: np.ndarray) -> bool:
+    return bool(np.ptp(pixels[::8, ::8], axis=2).mean() < 6)

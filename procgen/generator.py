@@ -1,6 +1,6 @@
 """Plans page i from the seed and i alone, and renders it with its labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
@@ -10,10 +10,10 @@ import shapely
 from comicpage.errors import KomawariError
 from comicpage.geometry import clip_to_page, signed_area
 from comicpage.page import CATEGORIES, Frame, Page
-from procgen.art import ArtPicker
+from procgen.art import ArtPicker, PanelPool
 from procgen.figures.characters import CharacterPool
 from procgen.figures.composition import Composer
-from procgen.layout.sheets import Layout, plan_layout
+from procgen.layout.sheets import Layout, plan_layout, sheet_size
 from procgen.lettering.placement import Letterer
 from procgen.lettering.typesetting import TextSource
 from procgen.plan import FramePlan, PagePlan, Pen, Slot
@@ -34,6 +34,7 @@ class Generator:
     picker: ArtPicker | None = None
     characters: CharacterPool = field(default_factory=CharacterPool)
     text_source: TextSource = field(default_factory=TextSource)
+    panels: PanelPool | None = None
 
     def __post_init__(self) -> None:
         for name, style in self.styles.items():
@@ -45,12 +46,20 @@ class Generator:
         """The RGB pixels and the labels of one page."""
         return self.render(self.plan(number), f"{number:08d}.jpg")
 
-    def plan(self, number: int) -> PagePlan:
+    def size(self, number: int) -> tuple[int, int]:
+        """The width and height of a page, at next to no cost."""
+        return self._start(number)[2]
+
+    def _start(self, number: int) -> tuple[Rng, str, tuple[int, int]]:
         rng = Rng(f"{self.seed}/{number}")
         name = rng.pick({name: style.weight for name, style in self.styles.items()})
+        return rng, name, sheet_size(rng, self.styles[name])
+
+    def plan(self, number: int) -> PagePlan:
+        rng, name, size = self._start(number)
         style = self.styles[name]
         direction = "rtl" if rng.chance(style.rtl) else "ltr"
-        layout = plan_layout(rng, style, direction)
+        layout = plan_layout(rng, style, size, direction)
         look_kind = rng.pick(style.look)
         monochrome = look_kind in MONOCHROME
         paper = _paper(rng, rng.pick(style.paper), monochrome)
@@ -59,17 +68,13 @@ class Generator:
 
         slots = [slot for slot in layout.slots if slot.kind != "blank" and _shows(slot, layout)]
         scenes = self.picker.pick(rng, len(slots)) if self.picker and slots else []
-        composer = Composer(rng, style, layout, self.characters, plan_look(rng, look_kind, paper), scenes)
+        composer = Composer(rng, style, layout, self.characters, plan_look(rng, look_kind, paper), scenes, self.panels)
         frames = [composer.frame(slot) for slot in slots]
         if len(frames) > 2 and rng.chance(style.giant):
             composer.add_giant()
         letterer = Letterer(rng, style, layout, self.text_source, paper, monochrome)
         _letter(letterer, composer, frames)
 
-        scanned = rng.chance(style.scanned)
-        degradation = (
-            plan_degradation(rng, layout.width, layout.height, style.sheet == "spread", monochrome) if scanned else None
-        )
         return PagePlan(
             style=name,
             seed=rng.new_seed(),
@@ -83,17 +88,19 @@ class Generator:
             overhangs=composer.overhangs,
             lettering=letterer.placed,
             rules=letterer.rules,
-            degradation=degradation,
+            degradation=plan_degradation(rng, style, *size, monochrome),
+            backing=layout.backing,
         )
 
     def render(self, plan: PagePlan, name: str = "") -> tuple[np.ndarray, Page]:
-        painter = Painter(plan, self.art, self.characters)
+        painter = Painter(plan, self.art, self.characters, self.panels.folder if self.panels else None)
         canvas = painter.paint()
-        boxes, ignore = canvas.boxes(plan.degradation.warp if plan.degradation else None)
+        boxes, ignore, ignore_text = canvas.boxes(plan.degradation.warp if plan.degradation else None)
         crossings = [shapely.LinearRing(outline) for outline in painter.crossings if len(outline) > 2]
         frames = [_label(frame.slot, plan, crossings) for frame in plan.frames]
         pixels = degrade(canvas.pixels, plan.degradation, plan.seed) if plan.degradation else canvas.pixels
-        return pixels, Page(plan.width, plan.height, frames, boxes, plan.direction, name, CATEGORIES, ignore)
+        page = Page(plan.width, plan.height, frames, boxes, plan.direction, name, CATEGORIES, ignore)
+        return pixels, replace(page, ignore_text=ignore_text)
 
 
 def _shows(slot: Slot, layout: Layout) -> bool:
@@ -131,6 +138,10 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
     for band in layout.titles:
         if not shapely.intersects(shapes, shapely.box(*band)).any():
             letterer.letter_title(band)
+    for band in layout.banners:
+        letterer.letter_banner(band)
+    for band in layout.columns:
+        letterer.letter_column(band)
     for frame, shape in zip(frames, shapes, strict=True):
         visible = shape.buffer(-layout.border, join_style="mitre").intersection(page)
         for other, cover in zip(frames, shapes, strict=True):
@@ -146,13 +157,17 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
         letterer.letter_foot(layout.foot)
 
 
+def _on_backing(corners: np.ndarray, plan: PagePlan) -> bool:
+    return plan.backing is not None and shapely.Polygon(plan.backing).contains(shapely.Polygon(corners).centroid)
+
+
 def _label(slot: Slot, plan: PagePlan, crossings: list[shapely.LinearRing]) -> Frame:
     corners = clip_to_page(slot.outline, plan.width, plan.height)
     sides = np.abs(np.roll(corners, -1, axis=0) - corners)
     tags = {
         "bleed": slot.outline.min() < -1 or (slot.outline > (plan.width + 1, plan.height + 1)).any(),
         "borderless": slot.kind != "inked",
-        "dark_gutter": sum(plan.paper) < 240,
+        "dark_gutter": sum(plan.paper) < 240 or _on_backing(corners, plan),
         "nonquad": len(corners) != 4,
         "overhang": shapely.intersects(crossings, shapely.Polygon(corners).buffer(2).boundary).any(),
         "slanted": (sides.min(1) > np.tan(np.radians(SLANTED_FROM)) * sides.max(1)).any(),

@@ -16,6 +16,7 @@ class Slot:
     kind: str = "inked"
     layer: int = 0
     halo: float = 0.0  # a rim of paper that parts it from the frames below
+    halo_inked: bool = False  # their borders run round that rim
     tags: set[str] = field(default_factory=set)
 
 
@@ -34,12 +35,13 @@ class Look:
 
 @dataclass(frozen=True)
 class Backdrop:
-    kind: str  # one of style.BACKDROPS, or "paper"
+    kind: str  # one of style.BACKDROPS, "paper", or "panel": a frame cut from a real comic
     seed: int
     look: Look
     scene: str | None = None
     peopled: bool = False
     props: bool = False
+    posters: bool = False
     vignette: bool = False  # fades into the paper before the frame's edge
 
 
@@ -59,6 +61,7 @@ class FramePlan:
     slot: Slot
     backdrop: Backdrop
     figures: list[Figure]
+    text_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ class Balloon:
     strokes: list[np.ndarray]
     ink: Colour
     width: int
+    bubbles: list[np.ndarray] = field(default_factory=list)  # the trail of a thought
 
 
 @dataclass
@@ -94,7 +98,8 @@ class Lettering:
     zoom: float = 1.0
     tilt: float = 0.0
     labelled: bool = True  # sound effects and page numbers are not text
-    balloon: Balloon | None = None
+    balloon: Balloon | None = None  # joined balloons are one, which their texts share
+    speaker: str | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +124,8 @@ class Degradation:
     grain: float
     stain: float
     fold: float | None  # the x of a shadow in the binding
+    resolution: float = 1.0  # of the scan, as a share of the page's
+    misregistration: tuple[int, int] = (0, 0)  # of the colours against the ink, in pixels of the scan
 
 
 @dataclass
@@ -136,3 +143,4 @@ class PagePlan:
     lettering: list[Lettering]
     rules: list[Balloon]  # boxes and bars that are not frames
     degradation: Degradation | None
+    backing: np.ndarray | None = None  # the polygon of a black ground behind frames

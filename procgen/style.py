@@ -53,21 +53,32 @@ class Style:
     slanted: float = _chance(0.2)
     diagonal: float = _chance(0.06)  # steep cuts, which leave triangles
     shared_borders: float = _chance(0.06)
+    thin_gutters: float = _chance(0.07)  # two to five pixels
+    black_gutters: float = _chance(0.05)  # some or all of the frames lie on a black ground
+    curved_gutters: float = _chance(0.06)  # arcs and waves
+    jagged_gutters: float = _chance(0.04)  # zigzags and steps
+    dense: float = _chance(0.012)  # a grid of 24 to 140 small frames
     inkless: float = _chance(0.04)  # no frame has a border line
     full_bleed: float = _chance(0.03)
     staggered: float = _chance(0.22)  # frames leave their places and overlap
-    inset: float = _chance(0.15)
+    inset: float = _chance(0.17)
     l_shape: float = _chance(0.04)
-    round: float = _chance(0.07)
+    round: float = _chance(0.05)
+    round_overlap: float = _chance(0.05)  # a round frame cuts into its neighbours
     rounded_corners: float = _chance(0.04)
     wobbly: float = _chance(0.15)
     giant: float = _chance(0.08)  # a large figure stands over several frames
     splash: float = _chance(0.045)
     frameless: float = _chance(0.015)
     title: float = _chance(0.1)
+    banner: float = _chance(0.03)  # a large title in a box, which is no frame
+    text_column: float = _chance(0.04)  # prose beside the frames
+    real_art: float = _chance(0.3)  # frames are filled from `panels`, if that is given
     stick_figures: float = _chance(0.01)
     japanese: float = _chance(0.0)
     scanned: float = _chance(0.08)
+    soft: float = _chance(0.12)  # a scan of low resolution, with colours off register
+    bars: float = _chance(0.04)  # black bars or a scanner's lid show beside the page
     # Chances for each frame.
     stack: float = _chance(0.15)  # a tall frame beside a stack
     bleed: float = _chance(0.08)
@@ -76,6 +87,9 @@ class Style:
     overhang: float = _chance(0.15)
     close_up: float = _chance(0.25)
     props: float = _chance(0.42)  # walls, poles, doorways and windows
+    posters: float = _chance(0.13)  # pictures, screens and signs, which look like insets
+    text_frame: float = _chance(0.025)  # it holds nothing but lettering
+    joined_balloons: float = _chance(0.15)
     caption: float = _chance(0.2)
     sound: float = _chance(0.08)
 

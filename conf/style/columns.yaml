@@ -12,6 +12,8 @@ columns:
   wobbly: 0.04
   giant: 0.03
   title: 0
+  banner: 0
+  text_column: 0.1
   japanese: 0.85
   bleed: 0
   negative: 0.02

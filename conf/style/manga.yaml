@@ -19,7 +19,14 @@ manga:
   full_bleed: 0.2
   staggered: 0.07
   rounded_corners: 0
-  round: 0.015
+  round: 0.01
+  round_overlap: 0.01
+  curved_gutters: 0.01
+  jagged_gutters: 0.01
+  black_gutters: 0.07
+  banner: 0.01
+  text_column: 0.06
+  joined_balloons: 0.25
   wobbly: 0.02
   giant: 0.2
   title: 0.03

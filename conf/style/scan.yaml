@@ -1,6 +1,6 @@
 # Old comics and newspaper pages, yellowed and scanned askew.
 scan:
-  weight: 1.3
+  weight: 1.9
   scanned: 1
   margin: [0.015, 0.07]
   row_gutter: [0.005, 0.028]
@@ -13,7 +13,16 @@ scan:
   slanted: 0.1
   inkless: 0.01
   full_bleed: 0
-  round: 0.16
+  round: 0.08
+  round_overlap: 0.3
+  curved_gutters: 0.14
+  jagged_gutters: 0.1
+  thin_gutters: 0.12
+  black_gutters: 0.01
+  soft: 0.6
+  bars: 0.08
+  banner: 0.06
+  real_art: 0.4
   staggered: 0.1
   l_shape: 0.07
   wobbly: 0.35

@@ -17,6 +17,12 @@ strip:
   staggered: 0.04
   inset: 0.03
   l_shape: 0.01
+  round_overlap: 0.02
+  curved_gutters: 0.02
+  jagged_gutters: 0.02
+  posters: 0.22
+  text_frame: 0.05
+  bars: 0.02
   wobbly: 0.35
   giant: 0
   title: 0.15

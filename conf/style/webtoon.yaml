@@ -11,6 +11,9 @@ webtoon:
   full_bleed: 0
   giant: 0
   scanned: 0
+  soft: 0.03
+  bars: 0
+  black_gutters: 0
   bleed: 0
   overhang: 0.3
   close_up: 0.4

@@ -29,28 +29,36 @@ class IndexOptions:
 
 
 @dataclass
-class GenerateOptions:
-    out: str
-    count: int
+class PageOptions:
     seed: int
     art: str | None
     index: str | None
+    panels: str | None
     characters: str | None
     split: str
     fonts: str | None
     text: str | None
     quality: int
-    shard_size: int
-    workers: int
-    engine: str
     style: dict[str, Style]
 
     def __post_init__(self) -> None:
+        require(1 <= self.quality <= 100, "quality must be from 1 to 100")
+        require(self.split in SPLITS, f"split must be one of {', '.join(SPLITS)}")
+
+
+@dataclass
+class GenerateOptions(PageOptions):
+    out: str
+    count: int
+    shard_size: int
+    workers: int
+    engine: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         require(1 <= self.count <= 100_000_000, "count must be from 1 to 100,000,000")
         require(min(self.shard_size, self.workers) >= 1, "shard_size and workers must be 1 or more")
         require(self.count <= 100_000 * self.shard_size, "count needs more than 100,000 shards; raise shard_size")
-        require(1 <= self.quality <= 100, "quality must be from 1 to 100")
-        require(self.split in SPLITS, f"split must be one of {', '.join(SPLITS)}")
 
 
 @dataclass

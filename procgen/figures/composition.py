@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from comicpage.geometry import box_corners, clip_to_page, ring_of
-from procgen.art import Scene
+from procgen.art import PanelPool, Scene
 from procgen.figures.characters import CharacterPool
 from procgen.layout.sheets import Layout
 from procgen.plan import Backdrop, Figure, FramePlan, Look, Overhang, Slot
@@ -25,6 +25,7 @@ class Composer:
     characters: CharacterPool
     look: Look
     scenes: list[Scene]
+    panels: PanelPool | None = None
 
     def __post_init__(self) -> None:
         self.stick = self.rng.chance(self.style.stick_figures)
@@ -32,12 +33,17 @@ class Composer:
         self.overhangs: list[Overhang] = []
         self.previous: Backdrop | None = None
         self.same_place = self.rng.choice((0.05, 0.05, 0.3, 0.8))
+        real = self.panels and not self.stick and self.rng.chance(self.style.real_art)
+        self.work = self.panels.pick_work(self.rng, self.look.kind in MONOCHROME) if self.panels and real else None
 
     def frame(self, slot: Slot) -> FramePlan:
         rng = self.rng
+        upright = shapely.Polygon(slot.outline).area > 0.97 * np.ptp(slot.outline, axis=0).prod()
+        if slot.kind == "inked" and upright and not slot.layer and rng.chance(self.style.text_frame):
+            return FramePlan(slot, Backdrop(rng.choice(("paper", "plain")), rng.new_seed(), self.look), [], True)
         backdrop = self._backdrop(slot)
         count = rng.count(self.style.figures, first=0)
-        if backdrop.peopled and rng.chance(0.45):
+        if backdrop.peopled and rng.chance(0.75 if backdrop.kind == "panel" else 0.45):
             count = 0
         if self.stick or backdrop.kind == "paper" or (backdrop.kind in ("plain", "effect") and rng.chance(0.85)):
             count = max(count, 1)
@@ -72,7 +78,13 @@ class Composer:
         kind = rng.pick(self.style.backdrop)
         if self.stick or (slot.kind == "open" and rng.chance(0.55)):
             bare = slot.kind != "inked" or min(look.light) > 190
-            return Backdrop("paper" if bare else "plain", rng.new_seed(), look, props=rng.chance(0.15))
+            props, posters = rng.chance(0.15), slot.kind == "inked" and rng.chance(self.style.posters)
+            return Backdrop("paper" if bare else "plain", rng.new_seed(), look, props=props, posters=posters)
+        real = self.work if slot.kind == "inked" and rng.chance(0.85) else None
+        if self.panels and real and (name := self.panels.pick(rng, real, np.ptp(slot.outline, axis=0))):
+            # It is inked already, so it takes only the page's colours.
+            printed = replace(look, kind="colour" if look.kind in ("colour", "inked") else "grey", pressure=1)
+            return Backdrop("panel", rng.new_seed(), printed, scene=name, peopled=True)
         if slot.kind == "inked" and self.previous and rng.chance(self.same_place):
             return self.previous if rng.chance(0.5) else replace(self.previous, seed=rng.new_seed())
         if slot.kind == "open" and kind == "plain":
@@ -93,6 +105,7 @@ class Composer:
             scene=scene.name if scene else None,
             peopled=bool(scene and scene.peopled),
             props=kind != "effect" and slot.kind != "open" and rng.chance(self.style.props),
+            posters=slot.kind != "open" and rng.chance(self.style.posters),
             vignette=slot.kind == "open",
         )
         self.previous = self.previous if backdrop.vignette else backdrop

@@ -6,7 +6,8 @@ import numpy as np
 
 from comicpage.page import Bounds
 from procgen.layout.cells import OFF_PAGE, Cell
-from procgen.layout.slots import add_inset, carve_l_shape, make_round, slots_of, stagger
+from procgen.layout.gutters import bend_gutter, black_backing
+from procgen.layout.slots import add_inset, carve_l_shape, make_round, overlap_round, slots_of, stagger
 from procgen.layout.splits import ACROSS, DOWN, Splitter
 from procgen.plan import Slot
 from procgen.rng import Rng
@@ -21,16 +22,23 @@ class Layout:
     border: float
     slots: list[Slot] = field(default_factory=list)  # in reading order
     titles: list[Bounds] = field(default_factory=list)  # bands left for a heading
+    banners: list[Bounds] = field(default_factory=list)  # bands left for a heading in a box
+    columns: list[Bounds] = field(default_factory=list)  # left for prose
     foot: Bounds | None = None  # the margin below the frames
+    backing: np.ndarray | None = None  # a black ground behind frames
 
 
-def plan_layout(rng: Rng, style: Style, direction: str) -> Layout:
+def sheet_size(rng: Rng, style: Style) -> tuple[int, int]:
     width = rng.within(style.width)
-    height = width * rng.within(style.aspect)
+    return round(width * (2 if style.sheet == "spread" else 1)), round(width * rng.within(style.aspect))
+
+
+def plan_layout(rng: Rng, style: Style, size: tuple[int, int], direction: str) -> Layout:
+    width, height = size[0] / (2 if style.sheet == "spread" else 1), size[1]
     unit = min(width, 2 * height) if style.sheet == "strip" else min(width, height)
     border = max(1.0, rng.within(style.border) * unit)
-    layout = Layout(round(width * (2 if style.sheet == "spread" else 1)), round(height), unit, border)
-    row_gutter = rng.within(style.row_gutter) * unit
+    layout = Layout(*size, unit, border)
+    row_gutter = rng.uniform(2, 5) if rng.chance(style.thin_gutters) else rng.within(style.row_gutter) * unit
     gutters = (max(2.0, row_gutter * rng.within(style.column_gutter)), max(2.0, row_gutter))
     shared = (0.5 if rng.chance(0.1) else 1) if rng.chance(style.shared_borders) else 0
     slant = rng.uniform(0.25, 0.8) if rng.chance(style.slanted) else 0
@@ -52,6 +60,8 @@ def plan_layout(rng: Rng, style: Style, direction: str) -> Layout:
                 slot.kind = "painted"
     if direction == "rtl":
         _mirror(layout)
+    if rng.chance(style.black_gutters) and not (layout.titles or layout.columns):
+        layout.backing = black_backing(rng, layout.slots, *size, row_gutter)
     return layout
 
 
@@ -76,6 +86,15 @@ def _live_area(rng: Rng, style: Style, layout: Layout) -> Bounds:
         else:
             layout.titles.append((left, top / 2, layout.width - right, top + band - 2))
             top += band
+    elif rng.chance(style.banner):
+        band = min(rng.uniform(0.1, 0.25) * layout.unit, 0.25 * layout.height)
+        layout.banners.append((left, top, layout.width - right, top + band))
+        top += band + rng.uniform(0.005, 0.03) * layout.unit
+    if rng.chance(style.text_column):
+        band = rng.choice((rng.uniform(0.04, 0.1), rng.uniform(0.12, 0.3))) * layout.unit
+        start = left / 2 if (first := rng.chance(0.5)) else layout.width - right - band + 4
+        layout.columns.append((start, top, start + band - 4 + (left if first else right) / 2, layout.height - bottom))
+        left, right = left + band * first, right + band * (not first)
     layout.foot = (left, layout.height - bottom, layout.width - right, layout.height)
     return left, top, layout.width - right, layout.height - bottom
 
@@ -88,6 +107,11 @@ def _page(splitter: Splitter, area: Cell) -> list[Slot]:
         cells = splitter.strip(area) if style.sheet == "strip" else splitter.page(area)
     slots = slots_of(rng, style, cells)
     gutter = max(splitter.gutters[0], 0.008 * splitter.unit)
+    for jagged, chance in ((False, style.curved_gutters), (True, style.jagged_gutters)):
+        for _ in range(rng.randint(1, 3) * rng.chance(chance)):
+            bend_gutter(rng, slots, 1.5 * max(splitter.gutters), jagged)
+    for _ in range(rng.randint(1, 2) * rng.chance(style.round_overlap)):
+        overlap_round(rng, slots, splitter.unit, gutter)
     if rng.chance(style.staggered):
         stagger(rng, slots, splitter.unit, gutter)
     if rng.chance(style.round):
@@ -150,4 +174,5 @@ def _webtoon(splitter: Splitter, layout: Layout) -> list[Slot]:
 def _mirror(layout: Layout) -> None:
     for slot in layout.slots:
         slot.outline = np.column_stack([layout.width - slot.outline[::-1, 0], slot.outline[::-1, 1]])
-    layout.titles = [(layout.width - x1, y0, layout.width - x0, y1) for x0, y0, x1, y1 in layout.titles]
+    for bands in (layout.titles, layout.banners, layout.columns):
+        bands[:] = [(layout.width - x1, y0, layout.width - x0, y1) for x0, y0, x1, y1 in bands]

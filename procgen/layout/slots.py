@@ -44,6 +44,7 @@ def slots_of(rng: Rng, style: Style, cells: list[Cell]) -> list[Slot]:
 def stagger(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
     """Pull some frames back from their places, and push others over their neighbours."""
     halo = rng.choice((0, 0, gutter))
+    halo_inked = rng.chance(0.4)
     everything = np.concatenate([slot.outline for slot in slots])
     for slot in slots:
         if slot.kind != "inked" or slot.tags or not rng.chance(0.55):
@@ -56,6 +57,7 @@ def stagger(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
         slot.outline = new_low + (slot.outline - low) * (new_high - new_low) / (high - low)
         if max(moves) > 0:
             slot.layer, slot.halo = 1 + max(other.layer for other in slots), halo
+            slot.halo_inked = halo_inked
             if rng.chance(0.15):
                 slot.outline = ring_of(affinity.rotate(shapely.Polygon(slot.outline), rng.uniform(-6, 6)))
 
@@ -66,6 +68,42 @@ def make_round(rng: Rng, slots: list[Slot]) -> None:
         slot = rng.choice(squarish)
         slot.outline = _ellipse(slot.outline.min(0), slot.outline.max(0))
         slot.kind = rng.choice(("inked", "inked", "painted"))
+
+
+def overlap_round(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
+    """Make a frame a circle about as tall as its row. Its neighbours reach in under it, and keep whole outlines."""
+    boxes = _boxes(slots, 0.17 * unit)
+    choices = [(slot, beside) for slot in boxes if (beside := _beside(slot, boxes, 4 * gutter))]
+    if not (choices := [(s, beside) for s, beside in choices if 0.55 < np.divide(*np.ptp(s.outline, axis=0)) < 1.7]):
+        return
+    slot, neighbours = rng.choice(choices)
+    low, high = slot.outline.min(0), slot.outline.max(0)
+    radii = (high - low)[1] / 2 * rng.uniform(0.9, 1.1) * np.array([rng.choice((1, 1, rng.uniform(0.85, 1.2))), 1])
+    centre = (low + high) / 2
+    sides = [int(np.sign(other.outline[:, 0].mean() - centre[0])) for other in neighbours]
+    if len(neighbours) == 1:  # against the margin
+        centre[0] = (low if sides[0] > 0 else high)[0] + sides[0] * radii[0]
+    edges = [centre[0] + side * radii[0] * rng.uniform(0.25, 0.95) for side in sides]
+    for other, side, edge in zip(neighbours, sides, edges, strict=True):
+        if ((other.outline[:, 0] - centre[0]) * side).max() < radii[0] + 0.14 * unit:
+            return  # too little of it would show
+        near = (other.outline[:, 0] - other.outline[:, 0].mean()) * side < 0
+        other.outline = np.column_stack([np.where(near, edge, other.outline[:, 0]), other.outline[:, 1]])
+    slot.outline = _ellipse(centre - radii, centre + radii)
+    slot.layer = 1 + max(other.layer for other in slots)
+    slot.halo = rng.choice((0, gutter / 2, gutter, gutter))
+    slot.halo_inked = rng.chance(0.75)
+
+
+def _beside(slot: Slot, boxes: list[Slot], widest: float) -> list[Slot]:
+    """Those of its own height that lie next to it."""
+    (x0, y0), (x1, y1) = slot.outline.min(0), slot.outline.max(0)
+    spans = [(other, *other.outline.min(0), *other.outline.max(0)) for other in boxes if other is not slot]
+    return [
+        other
+        for other, left, top, right, bottom in spans
+        if abs(top - y0) + abs(bottom - y1) < 2 and min(abs(left - x1), abs(x0 - right)) < widest
+    ]
 
 
 def carve_l_shape(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
@@ -93,20 +131,24 @@ def add_inset(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
         size[(high - low).argmin()] = (high - low).min() * rng.uniform(0.6, 0.8)
         size[(high - low).argmax()] = (high - low).max() * rng.uniform(0.22, 0.38)
     place = np.array([rng.choice((0.0, 1.0, rng.random())), rng.choice((0.0, 1.0, 1.0, rng.random()))])
-    clearance = rng.choice((0.015, 0.025, 0.04, 0.08, -0.03, 0)) * unit
+    clearance = rng.choice((0.015, 0.025, 0.04, 0.08, -0.03, -0.06, 0, 0, 0)) * unit
     start = low + clearance + place * (high - low - size - 2 * clearance)
-    if not clearance:  # flush with a corner, where it shares two sides with its host
-        start = low + place.round() * (high - low - size)
-    if rng.chance(0.12):
+    shape = shapely.box(*start, *(start + size))
+    if rng.chance(0.1):
         shape = shapely.Polygon(_ellipse(start, start + size.mean()))
-    else:
-        shape = affinity.rotate(shapely.box(*start, *(start + size)), rng.uniform(-12, 12) * rng.chance(0.2))
+    elif rng.chance(0.3):
+        shape = rng.choice((affinity.rotate, affinity.skew))(shape, rng.sign() * rng.uniform(3, 15))
+    if not clearance:  # flush with a side or a corner, where it shares its host's border
+        shape = shape.intersection(shapely.Polygon(host.outline))
+    if shape.area < 0.6 * size.prod():
+        return
     for other in slots:
         covered = shape.intersection(shapely.Polygon(other.outline)).area
         if covered > ("inset" not in other.tags) * 0.33 * shapely.Polygon(other.outline).area:
             return
     layer = 1 + max(slot.layer for slot in slots)
     inset = Slot(ring_of(shape), layer=layer, halo=rng.choice((0, gutter)), tags={"inset"})
+    inset.halo_inked = clearance != 0 and rng.chance(0.4)  # flush, that would draw an L-shaped frame
     slots.insert(slots.index(host) + bool(place.max() > 0), inset)
 
 

@@ -27,6 +27,9 @@ class Splitter:
         rows = rng.count(style.rows)
         if area.size[0] > area.size[1]:
             rows = max(1, rows - 1)
+        if rng.chance(style.dense):
+            columns, bands = rng.randint(4, 10), self.split(area, DOWN, rng.randint(6, 14), 0)
+            return [cell for band in bands for cell in self.split(band, ACROSS, columns, 0)]
         if rng.chance(style.grid):
             return self._grid(area, max(rows, 2))
         if rng.chance(style.stack * 0.4):  # one frame as tall as the page

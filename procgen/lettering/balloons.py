@@ -3,9 +3,10 @@
 import numpy as np
 import shapely
 
+from procgen.render.primitives import oval
 from procgen.rng import Rng
 
-SHAPES = {"oval": 7.0, "boxy": 2.0, "cloud": 0.7, "burst": 0.9, "angular": 0.7}
+SHAPES = {"oval": 7.0, "boxy": 2.0, "cloud": 0.7, "burst": 0.9, "angular": 0.7, "flash": 0.3}
 
 
 def balloon_shape(rng: Rng, kind: str, centre: np.ndarray, half: np.ndarray) -> shapely.Polygon:
@@ -35,3 +36,21 @@ def with_tail(rng: Rng, shape: shapely.Polygon, speaker: np.ndarray, size: float
     root = centre + along * edge * 0.7
     tip = centre + along * (edge + size * rng.uniform(0.7, 2.6)) + across * rng.uniform(-1, 1)
     return shape.union(shapely.Polygon([root - across, tip, root + across]))
+
+
+def thought_trail(shape: shapely.Polygon, thinker: np.ndarray, size: float) -> list[np.ndarray]:
+    """Bubbles that shrink from a balloon towards whoever thinks it."""
+    centre = np.array(shape.centroid.coords[0])
+    along = (thinker - centre) / max(np.hypot(*(thinker - centre)), 1)
+    edge = shapely.LineString([centre, centre + along * 1e4]).intersection(shape).length
+    trail = ((0.7, 0.5), (1.7, 0.35), (2.5, 0.22))  # distance from the edge and radius, in letters
+    return [oval(*(centre + along * (edge + size * at)), size * radius, size * radius, 12) for at, radius in trail]
+
+
+def flash_strokes(rng: Rng, shape: shapely.Polygon) -> list[np.ndarray]:
+    """The fine rays that stand in for an outline around a manga's inner voice."""
+    points = shapely.get_coordinates(shape.exterior.segmentize(3))
+    outward = points - shape.centroid.coords[0]
+    return [
+        np.array([p - 0.04 * out, p + rng.uniform(0.05, 0.22) * out]) for p, out in zip(points, outward, strict=True)
+    ]

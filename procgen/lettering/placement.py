@@ -1,6 +1,7 @@
 """Places balloons, captions, loose text, sound effects, titles and page numbers."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -8,7 +9,7 @@ import shapely
 from comicpage.geometry import box_corners, ring_of
 from comicpage.page import Bounds
 from procgen.layout.sheets import Layout
-from procgen.lettering.balloons import SHAPES, balloon_shape, with_tail
+from procgen.lettering.balloons import SHAPES, balloon_shape, flash_strokes, thought_trail, with_tail
 from procgen.lettering.typesetting import TextSource, is_japanese, measure, wrap
 from procgen.plan import Balloon, FramePlan, Lettering
 from procgen.rng import BLACK, WHITE, Colour, Rng, grey
@@ -20,6 +21,9 @@ SOUNDS = {
 }
 DISPLAY_SIZE = 48  # large lettering is set at this size, then zoomed
 ATTEMPTS = 5
+LONGEST_PARAGRAPH = 260  # letters
+
+Lobe = tuple[Lettering, np.ndarray, np.ndarray]  # a text, its centre, and half the size of the room that it needs
 
 
 @dataclass
@@ -37,7 +41,7 @@ class Letterer:
         self.size = max(8, round(rng.within(self.style.text_size) * self.layout.unit))
         self.capitals, self.font_choice = rng.chance(0.7), rng.random()
         self.leading = rng.uniform(1.15, 1.8) if self.japanese else rng.uniform(0.95, 1.4)
-        self.shape = rng.pick(SHAPES | {"cloud": 0, "burst": 0})
+        self.shape = rng.pick(SHAPES | {"cloud": 0, "burst": 0, "flash": 0})
         self.pen = rng.choice((1, 1, 2)) if self.layout.unit < 1300 else 3
         self.white = self.paper if min(self.paper) > 190 else WHITE
         self.on_paper = BLACK if sum(self.paper) > 330 else WHITE
@@ -49,6 +53,7 @@ class Letterer:
         self.spill = rng.choice((0.3, 1, 1, 3)) * self.style.overhang * 1.2
         self.opens_border = rng.chance(0.2) and self.white == self.paper
         self.unlined = rng.chance(0.5)  # balloons on painted frames have no outline
+        self.wordy = not self.japanese and rng.chance(0.3)  # long speeches, as in old comic books
         self.placed: list[Lettering] = []
         self.rules: list[Balloon] = []
         self.taken: list[Bounds] = []
@@ -57,6 +62,11 @@ class Letterer:
         """`visible` is the part of the frame inside its border that no other frame covers."""
         rng = self.rng
         if visible.area < 400:
+            return
+        if frame.text_only:
+            self._prose(visible.bounds, *((BLACK, None) if frame.backdrop.kind == "paper" else (BLACK, WHITE)))
+            return
+        if frame.backdrop.kind == "panel" and rng.chance(0.6):  # it has lettering of its own
             return
         if rng.chance(self.style.sound):
             self._sound(visible.bounds)
@@ -84,7 +94,44 @@ class Letterer:
             else:
                 self._loose(area, [], self.on_paper, rng.uniform(1, 2))
 
-    def letter_title(self, band: Bounds) -> None:
+    def letter_banner(self, band: Bounds) -> None:
+        rng = self.rng
+        fill = rng.choice((BLACK, WHITE, grey(rng.uniform(60, 230)) if self.monochrome else rng.colour((0.5, 1))))
+        self.rules.append(self._box(band, fill, rng.choice((fill, self.on_paper))))
+        self.letter_title(band, BLACK if sum(fill) > 330 else WHITE)
+
+    def letter_column(self, band: Bounds) -> None:
+        """Prose beside the frames: paragraphs down a wide band, or one long line down a narrow one."""
+        x0, y0, x1, y1 = band
+        if not self.japanese and x1 - x0 < 7 * self.size:
+            text = self._line()
+            block = self._block(text, [text], DISPLAY_SIZE, vertical=False)
+            zoom = 0.8 * min(np.divide((y1 - y0, x1 - x0), measure(block)))
+            centre = ((x0 + x1) / 2, (y0 + y1) / 2)
+            self.placed.append(replace(block, centre=centre, zoom=zoom, tilt=90, colour=self.on_paper))
+        else:
+            for top, bottom in pairwise(np.linspace(y0, y1, self.rng.randint(2, 3 if self.japanese else 5))):
+                self._prose((x0, top, x1, bottom), self.on_paper, None)
+        self.taken.append(band)
+
+    def _prose(self, room: Bounds, colour: Colour, rim: Colour | None) -> None:
+        """A paragraph that fills much of a space."""
+        rng = self.rng
+        low, size = np.array(room[:2]), np.subtract(room[2:], room[:2])
+        letters = min(LONGEST_PARAGRAPH, size.prod() / self.size**2 * rng.uniform(0.08, 0.6))
+        text = self._line()
+        vertical = is_japanese(text)
+        while len(text) < letters:
+            text += " " * (not vertical) + self.text_source.line_like(rng, text)
+        aspect = size[1] / size[0] if vertical else size[0] / size[1]
+        block = self._block(text, wrap(rng, text, aspect), self.size, vertical)
+        zoom = min(0.88 * min(size / measure(block)), rng.uniform(1, 2))
+        if zoom * self.size >= 7:
+            self._put(
+                replace(block, colour=colour, rim=rim, zoom=zoom), low + size / 2, zoom * np.array(measure(block)) / 2
+            )
+
+    def letter_title(self, band: Bounds, colour: Colour | None = None) -> None:
         rng = self.rng
         x0, y0, x1, y1 = band
         text = min((self._line() for _ in range(3)), key=len)
@@ -93,12 +140,11 @@ class Letterer:
         zoom = min((x1 - x0) / width, (y1 - y0) / height) * rng.uniform(0.6, 0.9)
         if zoom * DISPLAY_SIZE < 8:
             return
-        colour = self.on_paper
-        if y1 - y0 < 0.075 * self.layout.unit and rng.chance(0.25):  # reversed out of a bar
+        if not colour and y1 - y0 < 0.075 * self.layout.unit and rng.chance(0.25):  # reversed out of a bar
             self.rules.append(self._box(band, self.on_paper, self.on_paper))
             colour = self.paper
         x = (x0 + x1) / 2 + rng.choice((-1, 0, 0)) * (x1 - x0 - zoom * width) * 0.47
-        self.placed.append(replace(block, centre=(x, (y0 + y1) / 2), zoom=zoom, colour=colour))
+        self.placed.append(replace(block, centre=(x, (y0 + y1) / 2), zoom=zoom, colour=colour or self.on_paper))
         self.taken.append(band)
 
     def letter_foot(self, foot: Bounds) -> None:
@@ -125,8 +171,8 @@ class Letterer:
         rng = self.rng
         text = min((self._line() for _ in range(1 + attempt // 2)), key=len)
         vertical = is_japanese(text)
-        if attempt == 0 and not vertical and rng.chance(0.35):
-            text = f"{text} {self.text_source.line(rng, False)}"
+        if attempt <= self.wordy and not vertical and rng.chance(0.9 if self.wordy else 0.35):
+            text = " ".join([text, *(self.text_source.line_like(rng, text) for _ in range(1 + self.wordy - attempt))])
         shape = np.clip((room[2] - room[0]) / (room[3] - room[1]), 0.6, 1.5) ** (-0.5 if vertical else 0.5)
         size = round(self.size * scale * rng.choice((1, 1, 1, 1, 1, rng.uniform(0.8, 1.7))))
         block = self._block(text, wrap(rng, text, rng.uniform(1.4, 2.8) * shape * aspect), size, vertical)
@@ -167,22 +213,48 @@ class Letterer:
             centre = self._spot(visible.bounds, padded, rng.uniform(0, 1.1) * padded.min() * out)
             if not self._fits(centre, padded, None, faces) or not (spills or self._fits(centre, half, visible, [])):
                 continue
-            kind = self.shape if rng.chance(0.75) else rng.pick(SHAPES)
-            shape = balloon_shape(rng, kind, centre, padded)
-            if kind != "burst" and rng.chance(0.55 if self.japanese else 0.9):
-                speaker = rng.choice(frame.figures).face if frame and frame.figures else visible.centroid.coords[0]
-                shape = with_tail(rng, shape, np.array(speaker), block.size)
-            edge = shape.boundary
-            if frame is not None and (not spills or self.opens_border):
-                edge = edge.intersection(visible)
-                shape = shape if spills else shape.intersection(visible)
-            strokes = [shapely.get_coordinates(part) for part in shapely.get_parts(edge) if not part.is_empty]
-            if frame and frame.slot.kind == "painted" and self.unlined:
-                strokes = []
-            fill, colour = (grey(10), WHITE) if rng.chance(0.025) else (self.white, BLACK)
-            block = replace(block, colour=colour, balloon=Balloon(ring_of(shape), fill, strokes, BLACK, self.pen))
-            self._put(block, centre, padded)
+            lobes = [(block, centre, padded)]
+            if rng.chance(self.style.joined_balloons):
+                lobes += self._second_lobe(visible, faces, centre, padded)
+            self._enclose(lobes, frame, visible, spills)
             return
+
+    def _second_lobe(
+        self, area: shapely.Geometry, faces: list[Bounds], centre: np.ndarray, half: np.ndarray
+    ) -> list[Lobe]:
+        """The rest of a speech, diagonally below its start, if there is room."""
+        rng = self.rng
+        block, own = self._speech(area.bounds, ATTEMPTS)
+        padded = own + block.size * rng.uniform(0.4, 0.9)
+        step = np.array([-1, rng.uniform(0.2, 0.7)] if block.vertical else [rng.uniform(-0.6, 0.6), 1])
+        place = centre + step * (half + padded)
+        return [(block, place, padded)] if self._fits(place, own, area, faces) else []
+
+    def _enclose(self, lobes: list[Lobe], frame: FramePlan | None, visible: shapely.Geometry, spills: bool) -> None:
+        """Draw one balloon around the lobes, with a tail or a trail towards its speaker."""
+        rng, size = self.rng, lobes[0][0].size
+        kind = self.shape if rng.chance(0.75) else rng.pick(SHAPES)
+        shapes = [balloon_shape(rng, kind, centre, half) for _, centre, half in lobes]
+        if len(lobes) > 1:  # a neck, in case they do not touch
+            shapes.append(shapely.LineString([centre for _, centre, _ in lobes]).buffer(size / 2, quad_segs=1))
+        shape = shapely.Polygon(ring_of(shapely.union_all(shapes)))
+        speaker = rng.choice(frame.figures) if frame and frame.figures else None
+        mouth = np.array(speaker.face if speaker else visible.centroid.coords[0])
+        bubbles = thought_trail(shape, mouth, size) if kind == "cloud" else []
+        if kind not in ("burst", "cloud", "flash") and rng.chance(0.55 if self.japanese else 0.9):
+            shape = with_tail(rng, shape, mouth, size)
+        edge = shapely.MultiLineString(flash_strokes(rng, shape)) if kind == "flash" else shape.boundary
+        if frame is not None and (not spills or self.opens_border):
+            edge = edge.intersection(visible)
+            shape = shape if spills else shape.intersection(visible)
+        strokes = [shapely.get_coordinates(part) for part in shapely.get_parts(edge) if not part.is_empty]
+        if frame and frame.slot.kind == "painted" and self.unlined:
+            strokes = []
+        fill, colour = (grey(10), WHITE) if rng.chance(0.025) else (self.white, BLACK)
+        balloon = Balloon(ring_of(shape), fill, strokes, BLACK, 1 if kind == "flash" else self.pen, bubbles)
+        for block, centre, half in lobes:
+            name = speaker.character if speaker else None
+            self._put(replace(block, colour=colour, balloon=balloon, speaker=name), centre, half)
 
     def _caption(self, visible: shapely.Geometry, faces: list[Bounds]) -> None:
         rng = self.rng

@@ -3,12 +3,14 @@
 import math
 import re
 import textwrap
+import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from fontTools.ttLib import TTFont
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, features
 
 from comicpage.errors import KomawariError, first_line
 from procgen.plan import Lettering
@@ -18,7 +20,12 @@ DATA = Path(__file__).parents[1]
 FONT_SUFFIXES = (".ttf", ".otf", ".ttc")
 LONGEST_LINE = 500
 _JAPANESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+# Outside Latin, Greek, Cyrillic, punctuation and CJK, letters may join, stack or run from right to left.
+_SHAPED = re.compile(
+    "[^\u0020-\u02ff\u0370-\u0482\u048a-\u052f\u1e00-\u1fff\u2010-\u2027\u2030-\u9fff\uac00-\ud7a3\uff00-\uffef]"
+)
 _TURNED = set("ー…‥〜～―（）「」『』()-")  # lie on their side in a column
+_INVISIBLE = set(" \u200c\u200d\u200e\u200f")  # a font need not have these
 _NEVER_FIRST = "、。！？…ー」』）っゃゅょッャュョ"  # stay with the column before
 _RAISED = set("、。，．")  # sit at the top right of their square
 
@@ -40,18 +47,25 @@ class TextSource:
                 raise KomawariError(f"{source}: line {number} is above the limit of {LONGEST_LINE} letters; split it")
             if line and not self.fonts_for(line):
                 raise KomawariError(f"{source}: no font has every letter of line {number}; name one with fonts=")
+            if _SHAPED.search(line) and not features.check("raqm"):
+                raise KomawariError(f"{source}: line {number} needs shaping, and Pillow finds no FriBiDi; install it")
             if line:
                 self.lines[is_japanese(line)].append(line)
         if not any(self.lines.values()):
             raise KomawariError(f"{source}: holds no text")
 
     def fonts_for(self, text: str) -> list[str]:
-        letters = set(text) - {" "}
+        letters = set(text) - _INVISIBLE
         able = ([str(font) for font in shelf if letters <= _letters_of(font)] for shelf in self.font_groups)
         return next((fonts for fonts in able if fonts), [])
 
     def line(self, rng: Rng, japanese: bool) -> str:
         return rng.choice(self.lines[japanese] or self.lines[not japanese])
+
+    def line_like(self, rng: Rng, text: str) -> str:
+        """A line that can follow `text`: one font has the letters of both."""
+        line = self.line(rng, is_japanese(text))
+        return line if self.fonts_for(text + line) else text.split()[0]
 
 
 def wrap(rng: Rng, text: str, aspect: float) -> list[str]:
@@ -72,7 +86,7 @@ def measure(block: Lettering) -> tuple[float, float]:
     depth = block.size * (1.18 + block.leading * (len(block.lines) - 1))
     if block.vertical:
         return depth, block.size * max(map(len, block.lines))
-    return max(_advance(line, block.font, block.size) for line in block.lines), depth
+    return max(_advance(line, block) for line in block.lines), depth
 
 
 def typeset(block: Lettering) -> np.ndarray:
@@ -84,9 +98,11 @@ def typeset(block: Lettering) -> np.ndarray:
         if vertical:
             x, y = width - size * (0.09 + row * block.leading), float(size)
         else:
-            x, y = size + (width - _advance(line, font, size)) / 2, size + row * size * block.leading
-        for letter in line:
-            glyph, left, top, advance = _glyph(font, size, letter, vertical)
+            x, y = size + (width - _advance(line, block)) / 2, size + row * size * block.leading
+        whole = not vertical and _SHAPED.search(block.text)
+        for glyph, left, top, advance in (
+            [_shaped(line, block)] if whole else (_glyph(font, size, c, vertical) for c in line)
+        ):
             left, top = max(0, round(x) + left), max(0, round(y) + top)
             place = ink[top : top + glyph.shape[0], left : left + glyph.shape[1]]
             np.maximum(place, glyph[: place.shape[0], : place.shape[1]], out=place)
@@ -94,8 +110,25 @@ def typeset(block: Lettering) -> np.ndarray:
     return ink
 
 
-def _advance(line: str, font: str, size: int) -> float:
-    return size * sum(_width(font, letter) for letter in line)
+def _advance(line: str, block: Lettering) -> float:
+    if _SHAPED.search(block.text):
+        return _face(block.font, block.size, shaped=True).getlength(line, direction=_direction(block.text))
+    return block.size * sum(_width(block.font, letter) for letter in line)
+
+
+def _direction(text: str) -> Literal["ltr", "rtl"]:
+    """That of the first letter which has one, as in Unicode's bidirectional algorithm."""
+    classes = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
+    return "ltr" if next(classes, "L") == "L" else "rtl"
+
+
+def _shaped(line: str, block: Lettering) -> tuple[np.ndarray, int, int, float]:
+    """As `_glyph`, for a whole line. Letter by letter is many times quicker, where that is enough."""
+    size, advance = block.size, _advance(line, block)
+    sheet = Image.new("L", (math.ceil(advance) + 2 * size, 3 * size))
+    face = _face(block.font, size, shaped=True)
+    ImageDraw.Draw(sheet).text((size, 1.87 * size), line, 255, face, "ls", direction=_direction(block.text))
+    return np.asarray(sheet), -size, -size, advance
 
 
 @lru_cache(maxsize=12_000)
@@ -120,8 +153,8 @@ def _glyph(font: str, size: int, letter: str, vertical: bool) -> tuple[np.ndarra
 
 
 @lru_cache(maxsize=128)
-def _face(font: str, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(font, size, layout_engine=ImageFont.Layout.BASIC)
+def _face(font: str, size: int, shaped: bool = False) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font, size, layout_engine=ImageFont.Layout.RAQM if shaped else ImageFont.Layout.BASIC)
 
 
 @cache

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from comicpage.geometry import clip_to_page
 from comicpage.page import Bounds, Box
 from procgen.render.primitives import Window, blend
 
-UNBOXED_PEOPLE = "ignore"
+UNBOXED_PEOPLE, UNBOXED_ALL = "people", "people and lettering"  # regions of art that has no boxes
 SMALLEST_BOX = 4  # pixels a side
 
 
@@ -21,6 +22,7 @@ class _Instance:
     text: str | None
     character: str | None
     margin: int
+    balloon: np.ndarray | None
 
 
 class Canvas:
@@ -38,10 +40,11 @@ class Canvas:
         text: str | None = None,
         character: str | None = None,
         margin: int = 0,
+        balloon: np.ndarray | None = None,
     ) -> int:
         """Return an owner's number. It gets a box if at least `least_area` of its pixels still show at the end."""
         parts = 1 + (category == "body")
-        self._instances.append(_Instance(category, window, least_area, parts, text, character, margin))
+        self._instances.append(_Instance(category, window, least_area, parts, text, character, margin, balloon))
         return len(self._instances)
 
     def paint(self, window: Window, source: np.ndarray, alpha: np.ndarray, owner: int = 0) -> None:
@@ -51,22 +54,31 @@ class Canvas:
     def claim(self, window: Window, where: np.ndarray, owner: int) -> None:
         np.copyto(window.of(self.owners), owner, where=where)
 
-    def boxes(self, warp: np.ndarray | None) -> tuple[list[Box], list[Bounds]]:
-        """What shows once the page is warped: the boxes, and the regions with people that have none."""
-        boxes, ignore = [], []
-        for number, subject in enumerate(self._instances, 1):
-            shown = cv2.inRange(subject.window.of(self.owners), number, number + subject.parts - 1)
-            if cv2.countNonZero(shown) <= subject.least_area:
+    def boxes(self, warp: np.ndarray | None) -> tuple[list[Box], list[Bounds], list[Bounds]]:
+        """What shows once the page is warped: the boxes, and the regions of unboxed people and of unboxed text."""
+        boxes, ignore, ignore_text = [], [], []
+        for number, instance in enumerate(self._instances, 1):
+            shown = cv2.inRange(instance.window.of(self.owners), number, number + instance.parts - 1)
+            if cv2.countNonZero(shown) <= instance.least_area:
                 continue
-            bounds = self._bounds(shown, subject.window, warp)
+            bounds = self._bounds(shown, instance.window, warp)
             if min(bounds[2] - bounds[0], bounds[3] - bounds[1]) < SMALLEST_BOX:
                 continue
-            if subject.category == UNBOXED_PEOPLE:
+            if instance.category in (UNBOXED_PEOPLE, UNBOXED_ALL):
                 ignore.append(bounds)
+                ignore_text += [bounds] * (instance.category == UNBOXED_ALL)
             else:
-                bounds = self._grown(bounds, subject.margin)
-                boxes.append(Box(subject.category, bounds, text=subject.text, character=subject.character))
-        return boxes, ignore
+                bounds = self._grown(bounds, instance.margin)
+                balloon = None if instance.balloon is None else self._outline(instance.balloon, warp)
+                boxes.append(Box(instance.category, bounds, 1, instance.text, instance.character, balloon=balloon))
+        return boxes, ignore, ignore_text
+
+    def _outline(self, outline: np.ndarray, warp: np.ndarray | None) -> np.ndarray | None:
+        size = (self.whole.width, self.whole.height)
+        corners = clip_to_page(outline, *size) if len(outline) > 2 else outline
+        if len(corners) < 3:
+            return None
+        return corners if warp is None else cv2.perspectiveTransform(corners[None], warp)[0].clip(0, size)
 
     def _grown(self, bounds: Bounds, margin: int) -> Bounds:
         x0, y0, x1, y1 = bounds

@@ -1,5 +1,6 @@
-"""Ages a clean page, and scans it askew."""
+"""What printing, age and a scanner do to a clean page."""
 
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -7,10 +8,33 @@ import numpy as np
 
 from comicpage.geometry import box_corners
 from procgen.plan import Degradation
-from procgen.rng import Rng, grey, mix
+from procgen.rng import BLACK, WHITE, Rng, grey, mix
+from procgen.style import Style
+
+UNTOUCHED = Degradation(np.eye(3), BLACK, WHITE, WHITE, blur=0, grain=0, stain=0, fold=None)
 
 
-def plan_degradation(rng: Rng, width: int, height: int, spread: bool, monochrome: bool) -> Degradation:
+def plan_degradation(rng: Rng, style: Style, width: int, height: int, monochrome: bool) -> Degradation | None:
+    """None for a clean page."""
+    scanned, soft, bars = (rng.chance(chance) for chance in (style.scanned, style.soft, style.bars))
+    plan = _scan(rng, width, height, style.sheet == "spread", monochrome) if scanned else UNTOUCHED
+    if soft:
+        shift = (rng.randint(-2, 2), rng.randint(-2, 2)) if scanned and not monochrome else (0, 0)
+        plan = replace(plan, resolution=rng.uniform(0.3, 0.7), misregistration=shift)
+    if bars:
+        beyond = rng.choice((BLACK, BLACK, BLACK, grey(rng.uniform(0, 255)), rng.colour()))
+        plan = replace(plan, warp=_letterbox(rng, width, height) @ plan.warp, beyond=beyond)
+    return plan if scanned or soft or bars else None
+
+
+def _letterbox(rng: Rng, width: int, height: int) -> np.ndarray:
+    """The homography that shrinks a page between bars: beside it, above and below it, or all round."""
+    shares = np.array(rng.choice(((1, 0), (1, 0), (0, 0.6), (0.5, 0.4)))) * rng.uniform(0.03, 0.3)
+    x, y = shares * (width, height) * rng.choice((0.5, 0.5, 0, 1, rng.random()))
+    return np.array([[1 - shares[0], 0, x], [0, 1 - shares[1], y], [0, 0, 1]])
+
+
+def _scan(rng: Rng, width: int, height: int, spread: bool, monochrome: bool) -> Degradation:
     corners = box_corners((0, 0, width, height))
     short = min(width, height)
     degrees = rng.gauss(0, 0.7) * min(1, 1.5 * short / max(width, height))
@@ -33,12 +57,28 @@ def plan_degradation(rng: Rng, width: int, height: int, spread: bool, monochrome
 
 def degrade(pixels: np.ndarray, degradation: Degradation, seed: int) -> np.ndarray:
     height, width = pixels.shape[:2]
-    np_rng = np.random.default_rng(seed)
-    half_pixel = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
-    warp = np.linalg.inv(half_pixel) @ degradation.warp @ half_pixel
-    pixels = cv2.warpPerspective(pixels, warp, (width, height), borderValue=degradation.beyond)
-    pixels = cv2.GaussianBlur(pixels, (3, 3), degradation.blur)
+    if not np.array_equal(degradation.warp, np.eye(3)):
+        half_pixel = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+        warp = np.linalg.inv(half_pixel) @ degradation.warp @ half_pixel
+        pixels = cv2.warpPerspective(pixels, warp, (width, height), borderValue=degradation.beyond)
+    if degradation.blur:
+        pixels = _aged(cv2.GaussianBlur(pixels, (3, 3), degradation.blur), degradation, seed)
+    return _softened(pixels, degradation) if degradation.resolution < 1 else pixels
 
+
+def _softened(pixels: np.ndarray, degradation: Degradation) -> np.ndarray:
+    scale = degradation.resolution
+    small = cv2.resize(cv2.blur(pixels, (3, 3)) if scale < 0.5 else pixels, None, fx=scale, fy=scale)
+    if any(degradation.misregistration):
+        small = cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb)
+        small[..., 1:] = np.roll(small[..., 1:], degradation.misregistration, (1, 0))
+        small = cv2.cvtColor(small, cv2.COLOR_YCrCb2RGB)
+    return cv2.resize(small, pixels.shape[1::-1])
+
+
+def _aged(pixels: np.ndarray, degradation: Degradation, seed: int) -> np.ndarray:
+    height, width = pixels.shape[:2]
+    np_rng = np.random.default_rng(seed)
     shade = cv2.resize(1 - degradation.stain * np_rng.random((7, 5)), (128, 64), interpolation=cv2.INTER_CUBIC)
     if degradation.fold is not None:
         distance = np.abs(np.arange(128) + 0.5 - 128 * degradation.fold / width)

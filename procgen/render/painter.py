@@ -8,15 +8,16 @@ import numpy as np
 import shapely
 
 from comicpage.geometry import box_corners, ring_of
-from procgen.art import crop_scene, load_scene
+from procgen.art import crop_panel, crop_scene, load_scene
 from procgen.figures.characters import CharacterPool
 from procgen.lettering.typesetting import typeset
-from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, PagePlan
+from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, PagePlan, Slot
 from procgen.render.backdrops import add_props, draw_effect, draw_place, draw_plain
-from procgen.render.canvas import UNBOXED_PEOPLE, Canvas
+from procgen.render.canvas import UNBOXED_ALL, UNBOXED_PEOPLE, Canvas
 from procgen.render.looks import MONOCHROME, apply_look
+from procgen.render.posters import add_posters
 from procgen.render.primitives import Window, fill, stroke, wash
-from procgen.rng import Rng
+from procgen.rng import BLACK, Rng
 
 LARGEST_LETTER = 0.04  # of the page's width: a title's box gets no wider a margin than such letters do
 SMOOTHING_SPREAD = 0.7  # how far OpenCV's smoothed polygons reach past their outlines, in pixels
@@ -27,11 +28,14 @@ class Painter:
     plan: PagePlan
     art: Path | None
     characters: CharacterPool
+    panels: Path | None = None
 
     def paint(self) -> Canvas:
         plan = self.plan
         self.canvas = Canvas(wash(plan.width, plan.height, plan.paper, plan.paper_foot))
         self.crossings: list[np.ndarray] = []  # the outlines of what was drawn over the borders
+        if plan.backing is not None:
+            self._flat(plan.backing, BLACK)
         for rule in plan.rules:
             self._balloon(rule)
         for frame in sorted(plan.frames, key=lambda frame: (frame.slot.layer, frame.slot.kind == "inked")):
@@ -41,9 +45,8 @@ class Painter:
             self._figure(overhang.figure, window, window.mask(overhang.within), overhang.halo, crosses=True)
         for sound in (block for block in plan.lettering if not block.labelled):
             self._text(sound)
-        for block in plan.lettering:
-            if block.balloon:
-                self._balloon(block.balloon)
+        for balloon in {id(block.balloon): block.balloon for block in plan.lettering if block.balloon}.values():
+            self._balloon(balloon)
         for block in (block for block in plan.lettering if block.labelled):
             self._text(block)
         return self.canvas
@@ -52,7 +55,7 @@ class Painter:
         canvas, pen, slot = self.canvas, self.plan.pen, frame.slot
         shape = shapely.Polygon(slot.outline)
         if slot.halo:
-            self._flat(ring_of(shape.buffer(slot.halo, join_style="mitre")), self.plan.paper)
+            self._halo(slot)
         if pen.corner_radius and "shared_border" not in slot.tags:
             shape = shape.buffer(-pen.corner_radius, join_style="mitre").buffer(pen.corner_radius, quad_segs=5)
         if slot.kind == "inked":
@@ -64,10 +67,20 @@ class Painter:
         backdrop = frame.backdrop
         if backdrop.kind != "paper" or slot.kind == "inked":
             alpha = cv2.min(mask, _vignette(backdrop.seed, window)) if backdrop.vignette else mask
-            owner = canvas.add_instance(UNBOXED_PEOPLE, window) if backdrop.peopled else 0
+            unboxed = UNBOXED_ALL if backdrop.kind == "panel" else UNBOXED_PEOPLE
+            owner = canvas.add_instance(unboxed, window) if backdrop.peopled or backdrop.posters else 0
             canvas.paint(window, self._backdrop(backdrop, window), alpha, owner)
         for figure in frame.figures:
             self._figure(figure, window, mask)
+
+    def _halo(self, slot: Slot) -> None:
+        pen = self.plan.pen
+        rim = shapely.Polygon(slot.outline).buffer(slot.halo, join_style="mitre")
+        for below in (frame.slot for frame in self.plan.frames if slot.halo_inked):
+            if below.layer < slot.layer and below.kind == "inked":
+                border = rim.buffer(pen.width, join_style="mitre").intersection(shapely.Polygon(below.outline))
+                self._flat(ring_of(border), pen.ink)
+        self._flat(ring_of(rim), self.plan.paper)
 
     def _drawn(self, shape: shapely.Polygon, inset: float) -> np.ndarray:
         """An outline as the pen draws it. The wobble depends on the place, so both edges of a line share it."""
@@ -81,8 +94,11 @@ class Painter:
     def _backdrop(self, backdrop: Backdrop, window: Window) -> np.ndarray:
         rng, size = Rng(backdrop.seed), (window.width, window.height)
         monochrome = backdrop.look.kind in MONOCHROME
-        scene = load_scene(self.art / backdrop.scene) if self.art and backdrop.scene else None
-        if scene is not None:
+        folder = self.panels if backdrop.kind == "panel" else self.art
+        scene = load_scene(folder / backdrop.scene) if folder and backdrop.scene else None
+        if scene is not None and backdrop.kind == "panel":
+            pixels = crop_panel(scene, rng, *size)
+        elif scene is not None:
             pixels = crop_scene(scene, rng, *size, whole=backdrop.vignette)
         elif backdrop.kind == "paper":
             pixels = wash(*size, (255, 255, 255))
@@ -92,6 +108,8 @@ class Painter:
             pixels = draw_place(rng, *size)
         if backdrop.props:
             add_props(pixels, rng)
+        if backdrop.posters:
+            add_posters(pixels, rng)
         return apply_look(pixels, backdrop.look)
 
     def _figure(self, figure: Figure, within: Window, clip: np.ndarray, halo: int = 0, crosses: bool = False) -> None:
@@ -135,7 +153,9 @@ class Painter:
             cv2.fillPoly(window.of(self.canvas.owners), [(polygon - window.origin).astype(np.int32)], 0)
 
     def _balloon(self, balloon: Balloon) -> None:
-        self._flat(balloon.outline, balloon.fill)
+        for shape in (balloon.outline, *balloon.bubbles):
+            self._flat(shape, balloon.fill)
+        stroke(self.canvas.pixels, balloon.bubbles, balloon.ink, balloon.width, closed=True)
         stroke(self.canvas.pixels, balloon.strokes, balloon.ink, balloon.width)
         self.crossings.append(balloon.outline)
 
@@ -158,9 +178,9 @@ class Painter:
         self.canvas.paint(window, wash(window.width, window.height, block.colour), ink)
         if block.labelled:
             margin = round(block.margin * min(block.size * block.zoom, LARGEST_LETTER * self.plan.width))
-            self.canvas.claim(
-                window, ink > 63, self.canvas.add_instance("text", window, text=block.text, margin=margin)
-            )
+            outline = block.balloon.outline if block.balloon else None
+            owner = self.canvas.add_instance("text", window, 0, block.text, block.speaker, margin, outline)
+            self.canvas.claim(window, ink > 63, owner)
 
 
 def _vignette(seed: int, window: Window) -> np.ndarray:

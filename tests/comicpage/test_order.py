@@ -50,7 +50,7 @@ def test_it_agrees_with_the_order_in_which_the_generator_cuts_pages():
     style = load_generator("style=manga", "style.manga.inset=0", "style.manga.staggered=0").styles["manga"]
     agreed = 0
     for seed in range(200):
-        layout = plan_layout(Rng(seed), style, "rtl")
+        layout = plan_layout(Rng(seed), style, (827, 1170), "rtl")
         frames = [Frame(slot.outline) for slot in layout.slots]
         agreed += reading_order(frames[::-1], layout.width, layout.height, "rtl") == frames
     assert agreed >= 194
