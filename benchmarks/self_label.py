@@ -36,7 +36,7 @@ def inside(pixels: np.ndarray, frame: Frame, page: Page) -> np.ndarray | None:
     if len(frame.corners) != 4:
         return None
     trim = BORDER * min(page.width, page.height)
-    (x0, y0), (x1, y1) = (np.sort(frame.corners, axis=0)[1:3] + [[trim], [-trim]]).astype(int)
+    (x0, y0), (x1, y1) = (np.sort(frame.corners, axis=0)[1:3] + np.array([[trim], [-trim]])).astype(int)
     alone = not any(other.shape.intersects(shapely.box(x0, y0, x1, y1)) for other in page.frames if other is not frame)
     return pixels[y0:y1, x0:x1] if alone and min(x1 - x0, y1 - y0) >= SMALLEST_PANEL else None
 

@@ -8,6 +8,12 @@ import numpy as np
 from comicnet.predictor import Predictor
 from comicpage.datasets.labelled import Sample
 
+DIFFICULTY = "difficulty"  # among the losses, and none itself: how wrong the model is on each page, from 0 to 1
+
+
+def collate(items: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    return {key: np.stack([item[key] for item in items]) for key in items[0]}
+
 
 class Batches(Protocol):
     def __call__(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -22,6 +28,9 @@ class Learner(Protocol):
     def start_from(self, checkpoint: Path | None) -> None:
         """Load the first weights: a checkpoint's, or else the pretrained ones."""
 
+    def adapt_to(self, labelled: set[str]) -> None:
+        """Be told, before the first step, the categories that the run's pages label."""
+
     def batches(self, samples: list[Sample], cache: Path) -> Batches: ...
 
     def losses(self, network: Any, batch: dict[str, Any]) -> dict[str, Any]:
@@ -32,5 +41,5 @@ class Learner(Protocol):
 
     def predictor(self) -> Predictor: ...
 
-    def save(self, stem: Path) -> None:
-        """Write the checkpoint's files, each `stem` with a suffix."""
+    def save(self, stem: Path, samples: list[Sample]) -> None:
+        """Write the checkpoint's files, each `stem` with a suffix. The pages are for calibrating an export."""

@@ -1,6 +1,7 @@
 """The size at which a whole-page model sees a page, and the tiles of a long one."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -46,3 +47,11 @@ class Tiling:
 
     def cut(self, small: np.ndarray, start: int) -> np.ndarray:
         return small[start : start + self.length] if self.axis else small[:, start : start + self.length]
+
+    def join(self, outputs: Sequence[np.ndarray], stride: int) -> np.ndarray:
+        """Each tile's maps (1, channels, h / stride, w / stride) -> the whole page's (channels, h, w)."""
+        parts = [
+            np.split(output[0], [(low - start) // stride, (high - start) // stride], 2 - self.axis)[1]
+            for output, start, (low, high) in zip(outputs, self.starts, self.seams, strict=True)
+        ]
+        return np.concatenate(parts, 2 - self.axis)

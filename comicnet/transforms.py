@@ -13,6 +13,11 @@ from comicpage.page import Bounds, Page
 
 ASPECT_STEP = 0.35  # pages whose log aspects round alike share a batch
 BOX_KEPT_FROM = 0.25  # the share of a box that a crop must leave
+ZOOMS = (0.8, 0.9, 1, 1, 1, 1.1, 1.25)  # of a batch's size: a second look at a page is larger than the first
+
+
+def aspect_bucket(width: int, height: int) -> int:
+    return round(math.log(height / width) / ASPECT_STEP)
 
 
 class AspectBuckets:
@@ -20,14 +25,15 @@ class AspectBuckets:
 
     def __init__(self, samples: list[Sample]) -> None:
         self.samples = samples
-        self.shapes = np.array([round(math.log(s.page.height / s.page.width) / ASPECT_STEP) for s in samples])
+        self.shapes = np.array([aspect_bucket(s.page.width, s.page.height) for s in samples])
 
     def draw(self, count: int, area: int, rng: np.random.Generator) -> tuple[list[Sample], tuple[int, int]]:
-        """The pages, and a size of about that area for them."""
+        """The pages, and a size of about that area for them. A bucket of just `count` pages gives them in order."""
         shape = rng.choice(self.shapes)
         width, height = tile_size(area, 1, math.exp(shape * ASPECT_STEP))
-        zoom = rng.choice([0.85, 1, 1, 1.1])
-        drawn = rng.choice(np.flatnonzero(self.shapes == shape), count)
+        zoom = rng.choice(ZOOMS)
+        bucket = np.flatnonzero(self.shapes == shape)
+        drawn = bucket if len(bucket) == count else rng.choice(bucket, count)
         return [self.samples[number] for number in drawn], (
             round_to_stride(width * zoom),
             round_to_stride(height * zoom),

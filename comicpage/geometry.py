@@ -69,6 +69,23 @@ def iou_matrix(first: Sequence[shapely.Geometry], second: Sequence[shapely.Geome
     return shared / np.maximum(summed - shared, 1e-9)
 
 
+def box_overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n, m): the areas that upright boxes (n, 4) and (m, 4) share."""
+    x0, y0, x1, y1 = first.T[..., None]
+    left, top, right, bottom = second.T
+    width, height = np.minimum(x1, right) - np.maximum(x0, left), np.minimum(y1, bottom) - np.maximum(y0, top)
+    return np.maximum(width, 0, out=width) * np.maximum(height, 0, out=height)
+
+
+def box_areas(bounds: np.ndarray) -> np.ndarray:
+    return (bounds[:, 2] - bounds[:, 0]) * (bounds[:, 3] - bounds[:, 1])
+
+
+def box_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    shared = box_overlap(first, second)
+    return shared / np.maximum(box_areas(first)[:, None] + box_areas(second) - shared, 1e-9)
+
+
 def clip_to_page(corners: np.ndarray, width: float, height: float) -> np.ndarray:
     """The part on the page, in canonical order; no corners if there is none."""
     if corners.min() < 0 or (corners > (width, height)).any():

@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from comicnet.fast.config import MAP_STRIDE, VOTE_STRIDE, FastConfig
-from comicnet.maps import draw_maps, instance_map
+from comicnet.fast.config import BALLOON_RIM, BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
+from comicnet.heads.anchors import pyramid_anchors
+from comicnet.heads.matching import assign, truth_of
+from comicnet.learner import collate
+from comicnet.maps import core_map, draw_maps, instance_map
 from comicnet.transforms import AspectBuckets, random_view
 from comicpage.datasets.labelled import Sample
 from comicpage.geometry import best_quad
-from comicpage.page import Page
+from comicpage.page import Frame, Page
+
+UPSIDE_DOWN = 0.03  # of the views
 
 
 class PageBatches:
@@ -18,9 +23,11 @@ class PageBatches:
         samples, input_size = self.groups.draw(size, self.config.pixels, rng)
         views = []
         for sample in samples:
-            pixels, page = random_view(sample.pixels(), sample.page, input_size, rng)
-            views.append({"pixels": pixels, **targets_of(page)})
-        return {key: np.stack([view[key] for view in views]) for key in views[0]}
+            pixels, page = random_view(sample.pixels(), sample.page, input_size, rng, UPSIDE_DOWN)
+            views.append(
+                {"pixels": pixels} | targets_of(page) | (box_targets_of(page) if self.config.has_boxes else {})
+            )
+        return collate(views)
 
 
 def targets_of(page: Page) -> dict[str, np.ndarray]:
@@ -31,3 +38,14 @@ def targets_of(page: Page) -> dict[str, np.ndarray]:
     cells = np.bincount(owners.ravel() + 1, minlength=len(stacked) + 1)[1:]
     weights = np.append(np.maximum(cells, 1) ** -0.5, 0).astype(np.float32)  # a small frame counts for more per cell
     return {"maps": draw_maps(page, MAP_STRIDE), "quads": quads[owners], "weights": weights[owners]}
+
+
+def box_targets_of(page: Page) -> dict[str, np.ndarray]:
+    """Each anchor's box, the balloon map, and where that map is known."""
+    truth, size = truth_of(page), (page.width // MAP_STRIDE, page.height // MAP_STRIDE)
+    balloons = [Frame(box.balloon) for box in page.boxes if box.balloon is not None]
+    # Most sets box text and outline no balloon, which does not mean that there are none.
+    known = ~truth.unboxed[1, ::MAP_STRIDE, ::MAP_STRIDE] & bool(balloons)
+    targets = assign(truth, pyramid_anchors(page.width, page.height), categories=BOX_CATEGORIES)
+    balloon_map = core_map(balloons, *size, MAP_STRIDE, BALLOON_RIM)
+    return targets | {"balloons": balloon_map, "balloons_known": known | (balloon_map > 0)}

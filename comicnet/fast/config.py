@@ -1,19 +1,31 @@
 """The model's options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from comicpage.errors import require
+from comicpage.page import CATEGORIES
 
 NAME = "fast"
 MAP_STRIDE = 2
 VOTE_STRIDE = 8
 UNIT_DISTANCE = 40.0  # input pixels to a side when a vote says 0
+BOX_CATEGORIES = CATEGORIES[1:]  # one fork of the detection layers for each
+BALLOON_RIM = 0.75  # map pixels that the balloon map stays inside an outline, which keeps two balloons apart
 
 
 @dataclass
 class FastConfig:
     pixels: int = 120_000  # the area of the input
     pretrained: bool = True  # start the trunk from ImageNet
+    categories: list[str] = field(default_factory=lambda: ["frame"])  # what it has learnt to find
 
     def __post_init__(self) -> None:
         require(4096 <= self.pixels <= 4_000_000, "model.pixels must be from 4,096 to 4,000,000")
+        require(
+            "frame" in self.categories and set(self.categories) <= set(CATEGORIES),
+            "model.categories must hold frame, and may hold text, face and body",
+        )
+
+    @property
+    def has_boxes(self) -> bool:
+        return set(self.categories) != {"frame"}

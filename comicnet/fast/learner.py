@@ -1,9 +1,7 @@
 """Trains the whole-page model, and writes it as safetensors and as ONNX."""
 
-import copy
-import io
-import warnings
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,38 +9,58 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from comicnet.checkpoints import describe, load_weights, save_weights
+from comicnet.checkpoints import describe, load_weights, read_safetensors_description, save_weights
 from comicnet.fast.batches import PageBatches
 from comicnet.fast.config import NAME, FastConfig
-from comicnet.fast.loss import frame_losses
+from comicnet.fast.export import to_onnx
+from comicnet.fast.loss import box_losses, difficulty, frame_losses
 from comicnet.fast.network import FrameNet
-from comicnet.fast.predictor import FastPredictor
+from comicnet.fast.predictor import FastPredictor, input_tiles
+from comicnet.learner import DIFFICULTY, Learner
 from comicnet.runtime import open_session
 from comicpage.datasets.labelled import Sample
 from comicpage.io.files import write_bytes
 from comicpage.metrics.frames import f1, score_page
 
+CALIBRATION_PAGES = 16
 
-class FastLearner:
+
+class FastLearner(Learner):
     categories: tuple[str, ...] = ("frame",)
     metric = "F1@0.9"
 
     def __init__(self, config: FastConfig) -> None:
         self.config = config
-        self.network = FrameNet()
+        self.network = FrameNet(config.has_boxes)
+        self.learnt = {"frame"}  # by the weights that it starts from
 
     def start_from(self, checkpoint: Path | None) -> None:
         if checkpoint:
-            load_weights(checkpoint, self.network)
+            stored = FastConfig(**read_safetensors_description(checkpoint)[1])
+            self.learnt = set(stored.categories)
+            source = FrameNet(stored.has_boxes)  # a box branch may be added, or left behind
+            load_weights(checkpoint, source)
+            self.network.load_state_dict(source.state_dict(), strict=False)
         elif self.config.pretrained:
             self.network.load_imagenet()
+
+    def adapt_to(self, labelled: set[str]) -> None:
+        """Claim no category that was never taught, and spoil none that these pages do not teach."""
+        self.config = replace(
+            self.config, categories=[c for c in self.config.categories if c in labelled | self.learnt]
+        )
+        if not self.config.has_boxes:
+            self.network.boxes = None
+        elif labelled.isdisjoint(self.config.categories[1:]):
+            self.network.freeze_boxes()
 
     def batches(self, samples: list[Sample], cache: Path) -> PageBatches:
         return PageBatches(samples, self.config)
 
     def losses(self, network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        maps, votes = network(batch["pixels"].permute(0, 3, 1, 2).float())
-        return frame_losses(maps.float(), votes.float(), batch)
+        maps, votes, *boxes = (output.float() for output in network(batch["pixels"].permute(0, 3, 1, 2).float()))
+        losses = frame_losses(maps, votes, batch) | (box_losses(boxes[0], boxes[1], batch) if boxes else {})
+        return losses | {DIFFICULTY: difficulty(maps, batch["maps"])}
 
     def validate(self, samples: list[Sample], cache: Path) -> float:
         predictor = self.torch_predictor()
@@ -52,27 +70,19 @@ class FastLearner:
         return FastPredictor(self._run, self.config)
 
     def predictor(self) -> FastPredictor:
-        return FastPredictor.from_session(open_session(self.to_onnx()), self.config)
+        return FastPredictor.from_session(open_session(self._onnx()), self.config)
 
-    def save(self, stem: Path) -> None:
+    def save(self, stem: Path, samples: list[Sample]) -> None:
         save_weights(stem.with_suffix(".safetensors"), self.network, NAME, asdict(self.config))
-        write_bytes(stem.with_suffix(".onnx"), self.to_onnx())
+        inputs = [input_tiles(sample.pixels(), self.config.pixels)[1][0] for sample in samples[:CALIBRATION_PAGES]]
+        write_bytes(stem.with_suffix(".onnx"), self._onnx(inputs))
 
-    def to_onnx(self) -> bytes:
-        file = io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            # The newer exporter unrolls an LSTM for one length, and pages differ in shape.
-            torch.onnx.export(
-                copy.deepcopy(self.network).cpu().eval(), (torch.zeros(1, 3, 64, 48),), file,  # type: ignore[arg-type]
-                input_names=["pages"], output_names=["maps", "votes"], opset_version=17, dynamo=False,
-                dynamic_axes={"pages": {2: "height", 3: "width"}},
-            )  # fmt: skip
-        model = onnx.load_from_string(file.getvalue())
+    def _onnx(self, calibration: Sequence[np.ndarray] = ()) -> bytes:
+        model = to_onnx(self.network, calibration)
         onnx.helper.set_model_props(model, describe(NAME, asdict(self.config)))
         return model.SerializeToString()
 
     @torch.inference_mode()
-    def _run(self, pages: np.ndarray) -> list[np.ndarray]:
+    def _run(self, pages: np.ndarray, boxes: bool) -> list[np.ndarray]:
         device = next(self.network.parameters()).device
         return [output.cpu().numpy() for output in self.network(torch.from_numpy(pages).to(device))]

@@ -6,7 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from comicnet.fast.config import UNIT_DISTANCE, VOTE_STRIDE
+from comicnet.fast.config import BOX_CATEGORIES, UNIT_DISTANCE, VOTE_STRIDE
+from comicnet.heads.loss import fork_losses
+
+BOX_WEIGHT = 0.35  # of the boxes against the frames, in the trunk that they share
+HOPELESS = 120  # map pixels of side that are missed or invented, from which a page is as wrong as can be
 
 
 def frame_losses(maps: Tensor, votes: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -27,6 +31,23 @@ def frame_losses(maps: Tensor, votes: Tensor, batch: dict[str, Tensor]) -> dict[
         "votes": 0.6 * weights @ torch.log1p(12 * misses).mean((1, 2)),
         "quality": 0.5 * weights @ functional.binary_cross_entropy_with_logits(cast[:, 8], quality, reduction="none"),
     }
+
+
+def box_losses(detections: Tensor, balloons: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    forks = fork_losses(detections[..., :4], detections[..., 4:], batch, BOX_CATEGORIES)
+    errors = functional.binary_cross_entropy_with_logits(balloons[:, 0], batch["balloons"], reduction="none")
+    return {name: BOX_WEIGHT * loss for name, loss in forks.items()} | {
+        "balloons": (errors * batch["balloons_known"]).mean()
+    }
+
+
+@torch.no_grad()
+def difficulty(maps: Tensor, wanted: Tensor) -> Tensor:
+    """For each page, from 0 to 1, how much of its sides is missed or invented. A side a little off is neither."""
+    found, true = (functional.max_pool2d(sides, 2) for sides in (maps[:, 1:].sigmoid(), wanted[:, 1:]))
+    near_found, near_true = (functional.max_pool2d(sides, 3, 1, 1) for sides in (found, true))
+    wrong = ((true > 0.6) & (near_found < 0.4)) | ((found > 0.4) & (near_true < 0.1))
+    return (2 * wrong.sum((1, 2, 3)) / HOPELESS).clamp(max=1)
 
 
 def side_misses(votes: Tensor, corners: Tensor) -> Tensor:

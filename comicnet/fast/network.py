@@ -1,9 +1,11 @@
-"""The network: a short ResNet trunk, recurrent sweeps along rows and columns, and two heads."""
+"""The network: a short ResNet trunk, recurrent sweeps along rows and columns, and its heads."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from comicnet.fast.config import BOX_CATEGORIES
+from comicnet.heads.layers import RARE, DetectionLayers, FeaturePyramid
 from comicnet.hub import pretrained_file
 
 TRUNK = "timm/resnet18.a1_in1k"
@@ -59,8 +61,24 @@ class AxialLstm(nn.Module):
         return x + self.mix(x.relu())
 
 
-class FrameNet(nn.Module):
+class BoxBranch(FeaturePyramid):
+    """Text, faces, bodies and balloons. It reads only the trunk, and the frames' layers read nothing of it."""
+
     def __init__(self) -> None:
+        super().__init__(nn.Sequential(_conv(256, 128, 1), nn.ReLU(), Residual(128, 128), Residual(128, 128)), 128, 128)
+        self.detection = DetectionLayers(self.levels, len(BOX_CATEGORIES))
+        self.down_to_4, self.from_4 = _conv(64, 16, 1), _conv(64, 16, 1)
+        self.balloon_head = nn.Sequential(_conv(16, 16), nn.ReLU(), nn.Conv2d(16, 4, 1))
+        self.get_parameter("balloon_head.2.bias").data[:] = RARE
+
+    def forward(self, at_4: Tensor, at_8: Tensor, at_16: Tensor) -> tuple[Tensor, Tensor]:
+        levels = self.pyramid(at_8, self.trunk(at_16))
+        fine = (_doubled(self.down_to_4(levels[0])) + self.from_4(at_4)).relu_()
+        return self.detection(levels), functional.pixel_shuffle(self.balloon_head(fine), 2)
+
+
+class FrameNet(nn.Module):
+    def __init__(self, boxes: bool = False) -> None:
         super().__init__()
         self.conv1, self.bn1 = _conv(3, 64, 7, 2)
         self.layer1 = nn.Sequential(Residual(64, 64))
@@ -75,6 +93,7 @@ class FrameNet(nn.Module):
         self.vote_head = nn.Sequential(_conv(64, 96, 1), nn.ReLU(), nn.Conv2d(96, VOTES, 1))
         self.get_parameter("map_head.bias").data[4:] = -4  # sides are rare
         self.get_parameter("vote_head.2.weight").data *= 0.1
+        self.boxes = BoxBranch() if boxes else None
 
     def load_imagenet(self) -> None:
         from safetensors.torch import load_file
@@ -82,15 +101,28 @@ class FrameNet(nn.Module):
         own = self.state_dict()
         self.load_state_dict({k: v for k, v in load_file(pretrained_file(TRUNK)).items() if k in own}, strict=False)
 
-    def forward(self, pages: Tensor) -> tuple[Tensor, Tensor]:
-        """(batch, 3, h, w) from 0 to 255 -> maps (batch, MAPS, h/2, w/2) and votes (batch, VOTES, h/8, w/8)."""
+    def freeze_boxes(self) -> None:
+        """Fix every weight and statistic on which the boxes depend."""
+        for part in filter(None, (self.conv1, self.bn1, self.layer1, self.layer2, self.layer3, self.boxes)):
+            part.requires_grad_(False)
+            for norm in part.modules():
+                if isinstance(norm, nn.BatchNorm2d):
+                    norm.momentum = 0
+
+    def forward(self, pages: Tensor) -> tuple[Tensor, ...]:
+        """(batch, 3, h, w) from 0 to 255 -> maps (batch, MAPS, h/2, w/2) and votes (batch, VOTES, h/8, w/8).
+
+        With the box branch, also detections (batch, forks, anchors, 5) and balloons (batch, 1, h/2, w/2).
+        """
         x = self.bn1(functional.max_pool2d(self.conv1((pages - 115) / 58), 3, 2, 1)).relu_()
         at_4 = self.layer1(x)
         at_8 = self.layer2(at_4)
-        x = self.context(self.layer3(at_8))
+        at_16 = self.layer3(at_8)
+        x = self.context(at_16)
         x = self.at_8((_doubled(self.down_to_8(x)) + self.from_8(at_8)).relu_())
         fine = self.at_4((_doubled(self.down_to_4(x)) + self.from_4(at_4)).relu_()).relu_()
-        return functional.pixel_shuffle(self.map_head(fine), 2), self.vote_head(x)
+        boxes = self.boxes(at_4, at_8, at_16) if self.boxes else ()
+        return functional.pixel_shuffle(self.map_head(fine), 2), self.vote_head(x), *boxes
 
 
 def _doubled(x: Tensor) -> Tensor:

@@ -1,51 +1,98 @@
-"""Finds frames with the ONNX model. Nothing here imports torch."""
+"""Finds frames, text, faces, bodies and balloons with one network. Nothing here imports torch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
 import numpy as np
 
-from comicnet.fast.config import MAP_STRIDE, VOTE_STRIDE, FastConfig
+from comicnet.fast.balloons import with_balloons
+from comicnet.fast.config import BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
 from comicnet.fast.votes import proposals_from
+from comicnet.heads.anchors import pyramid_anchors
+from comicnet.heads.decoding import DEFAULT_CUT, decode_boxes, join_tiles
 from comicnet.postprocess.refinement import snap_to_page
 from comicnet.postprocess.selection import select_frames
 from comicnet.predictor import Predictor, PreparedPage
 from comicnet.tiling import Tiling
-from comicpage.page import Frame
+from comicpage.page import Box, Frame
 
-Network = Callable[[np.ndarray], list[np.ndarray]]  # (1, 3, h, w) pixels -> the logits of the maps, and the votes
+# Pixels (1, 3, h, w), and whether boxes are wanted -> what FrameNet returns.
+Network = Callable[[np.ndarray, bool], list[np.ndarray]]
 
 
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-logits.clip(-30, 30)))
+
+
+def input_tiles(pixels: np.ndarray, area: int) -> tuple[Tiling, list[np.ndarray]]:
+    """A page as the network's inputs: one, or for a long page several that overlap by half."""
+    tiling = Tiling.of(area, pixels.shape[1], pixels.shape[0])
+    small = cv2.resize(pixels, tiling.size, interpolation=cv2.INTER_AREA)
+    tiles = (tiling.cut(small, start).transpose(2, 0, 1)[None] for start in tiling.starts)
+    return tiling, [np.ascontiguousarray(tile, np.float32) for tile in tiles]
+
+
+@dataclass
+class Reading:
+    """What the network says of a whole page."""
+
+    maps: np.ndarray  # (5, h/2, w/2), from 0 to 1
+    votes: np.ndarray  # (9, h/8, w/8)
+    boxes: list[Box]  # in pixels of the page
+
+
+@dataclass
 class FastPredictor(Predictor):
-    def __init__(self, network: Network, config: FastConfig) -> None:
-        self.network, self.config = network, config
+    network: Network
+    config: FastConfig
+    categories: tuple[str, ...] = ("frame",)
 
     @classmethod
     def from_session(cls, session: Any, config: FastConfig) -> "FastPredictor":
-        return cls(lambda pages: session.run(None, {"pages": pages}), config)
+        def network(pages: np.ndarray, boxes: bool) -> list[np.ndarray]:
+            return session.run(None, {"pages": pages} | ({"with_boxes": np.array(boxes)} if config.has_boxes else {}))
+
+        return cls(network, config)
+
+    @property
+    def known_categories(self) -> Sequence[str]:
+        return self.config.categories
+
+    def for_categories(self, categories: tuple[str, ...]) -> "FastPredictor":
+        return replace(self, categories=categories)
 
     def _prepare(self, pixels: np.ndarray) -> "FastPage":
-        return FastPage(pixels, *self.read(pixels))
+        return FastPage(pixels, self)
 
-    def read(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The maps and the votes of a whole page. A long one is read in tiles that overlap by half, then joined."""
-        tiling = Tiling.of(self.config.pixels, pixels.shape[1], pixels.shape[0])
-        small, axis = cv2.resize(pixels, tiling.size, interpolation=cv2.INTER_AREA), tiling.axis
-        maps: list[np.ndarray] = []
-        votes: list[np.ndarray] = []
-        for start, (low, high) in zip(tiling.starts, tiling.seams, strict=True):
-            outputs = self.network(np.ascontiguousarray(tiling.cut(small, start).transpose(2, 0, 1)[None], np.float32))
-            for kept, output, stride in zip((maps, votes), outputs, (MAP_STRIDE, VOTE_STRIDE), strict=True):
-                kept.append(np.split(output[0], [(low - start) // stride, (high - start) // stride], 2 - axis)[1])
-        return 1 / (1 + np.exp(-np.concatenate(maps, 2 - axis).clip(-30, 30))), np.concatenate(votes, 2 - axis)
+    def read(self, pixels: np.ndarray, area: int | None = None) -> Reading:
+        wanted = [category for category in BOX_CATEGORIES if category in self.categories]
+        tiling, tiles = input_tiles(pixels, area or self.config.pixels)
+        maps, votes, *rest = zip(*(self.network(tile, bool(wanted)) for tile in tiles), strict=True)
+        size, tile_size = (pixels.shape[1], pixels.shape[0]), tiles[0].shape[:1:-1]
+        boxes = []
+        for category in wanted:
+            forks = (detections[0, BOX_CATEGORIES.index(category)] for detections in rest[0])
+            found = [decode_boxes(f[:, :4], sigmoid(f[:, 4]), pyramid_anchors(*tile_size), tile_size) for f in forks]
+            own = [Box(category, tuple(row[:4]), row[4]) for row in join_tiles(found, tiling, size).tolist()]
+            boxes += with_balloons(own, tiling.join(rest[1], MAP_STRIDE)[0], size) if category == "text" else own
+        return Reading(sigmoid(tiling.join(maps, MAP_STRIDE)), tiling.join(votes, VOTE_STRIDE), boxes)
 
 
 class FastPage(PreparedPage):
-    def __init__(self, pixels: np.ndarray, maps: np.ndarray, votes: np.ndarray) -> None:
+    def __init__(self, pixels: np.ndarray, predictor: FastPredictor) -> None:
         super().__init__(pixels)
-        self.maps, self.votes = maps, votes
+        self.predictor, self.categories = predictor, predictor.categories
+        self.reading = predictor.read(pixels)
+
+    def _cut(self, category: str) -> float:
+        return 0 if category == "frame" else DEFAULT_CUT
 
     def _frames(self) -> list[Frame]:
-        frames = select_frames(self.maps, proposals_from(self.maps, self.votes))
-        return snap_to_page(frames, self.maps.shape[:0:-1], self.pixels)
+        maps = self.reading.maps
+        frames = select_frames(maps, proposals_from(maps, self.reading.votes))
+        return snap_to_page(frames, maps.shape[:0:-1], self.pixels)
+
+    def _boxes(self) -> list[Box]:
+        return self.reading.boxes

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 
-import torch
-from torch import Tensor
+import numpy as np
 
 VARIANCES = (0.1, 0.2)  # of the centre and of the size: SSD's units for offsets
 
@@ -25,22 +26,33 @@ def shapes_of(size: float, *ratios: float) -> tuple[tuple[float, float], ...]:
     return tuple((size * stretch, size / stretch) for stretch in stretches)
 
 
-def lay_anchors(levels: Sequence[Level], grids: Sequence[tuple[int, int]]) -> Tensor:
+PYRAMID_LEVELS = tuple(
+    Level(64 if step == 8 else 128, step, shapes_of(size, 3) + shapes_of(math.sqrt(size * larger), 1.8, 4.5))
+    for step, (size, larger) in zip((8, 16, 32, 64, 128), pairwise((15, 34, 72, 140, 260, 440)), strict=True)
+)
+
+
+def lay_anchors(levels: Sequence[Level], grids: Sequence[tuple[int, int]]) -> np.ndarray:
     """(anchors, 4) as centre and size: level by level, row by row, cell by cell. A grid is rows, columns."""
     anchors = []
-    for level, (rows, columns) in zip(levels, grids, strict=True):
-        centres = (torch.cartesian_prod(torch.arange(rows), torch.arange(columns)).flip(1) + 0.5) * level.step
-        parts = torch.broadcast_tensors(centres[:, None], torch.tensor(level.shapes))
-        anchors.append(torch.cat(parts, 2).flatten(0, 1))
-    return torch.cat(anchors)
+    for level, grid in zip(levels, grids, strict=True):
+        centres = (np.indices(grid)[::-1].reshape(2, -1).T + 0.5) * level.step
+        anchors.append(np.concatenate(np.broadcast_arrays(centres[:, None], np.array(level.shapes)), 2).reshape(-1, 4))
+    return np.concatenate(anchors, dtype=np.float32)
 
 
-def to_offsets(boxes: Tensor, anchors: Tensor) -> Tensor:
+@lru_cache(maxsize=32)
+def pyramid_anchors(width: int, height: int) -> np.ndarray:
+    grids = [(math.ceil(height / level.step), math.ceil(width / level.step)) for level in PYRAMID_LEVELS]
+    return lay_anchors(PYRAMID_LEVELS, grids)
+
+
+def to_offsets(boxes: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     shift = ((boxes[:, :2] + boxes[:, 2:]) / 2 - anchors[:, :2]) / anchors[:, 2:]
-    return torch.cat([shift / VARIANCES[0], ((boxes[:, 2:] - boxes[:, :2]) / anchors[:, 2:]).log() / VARIANCES[1]], 1)
+    return np.hstack([shift / VARIANCES[0], np.log((boxes[:, 2:] - boxes[:, :2]) / anchors[:, 2:]) / VARIANCES[1]])
 
 
-def to_boxes(offsets: Tensor, anchors: Tensor) -> Tensor:
+def to_boxes(offsets: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     centres = anchors[:, :2] + VARIANCES[0] * offsets[:, :2] * anchors[:, 2:]
-    halves = anchors[:, 2:] * (VARIANCES[1] * offsets[:, 2:]).clamp(max=4).exp() / 2
-    return torch.cat([centres - halves, centres + halves], 1)
+    halves = anchors[:, 2:] * np.exp((VARIANCES[1] * offsets[:, 2:]).clip(max=4)) / 2
+    return np.hstack([centres - halves, centres + halves])

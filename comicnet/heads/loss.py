@@ -1,5 +1,7 @@
 """The multibox loss, forked and plain."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -20,11 +22,13 @@ def _multibox(offsets: Tensor, wanted: Tensor, errors: Tensor, positive: Tensor,
     return (located + errors[positive].sum() + hardest.sum()) / max(count, 1)
 
 
-def fork_losses(offsets: Tensor, logits: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+def fork_losses(
+    offsets: Tensor, logits: Tensor, batch: dict[str, Tensor], categories: Sequence[str] = CATEGORIES
+) -> dict[str, Tensor]:
     positive = batch["classes"] != BACKGROUND
     errors = functional.binary_cross_entropy_with_logits(logits[..., 0], positive.float(), reduction="none")
     parts = (part.unbind(1) for part in (offsets, batch["offsets"], errors, positive, ~positive & batch["known"]))
-    return {name: WEIGHTS[name] * _multibox(*fork) for name, *fork in zip(CATEGORIES, *parts, strict=True)}
+    return {name: WEIGHTS[name] * _multibox(*fork) for name, *fork in zip(categories, *parts, strict=True)}
 
 
 def plain_losses(offsets: Tensor, logits: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -3,15 +3,16 @@
 import math
 from itertools import pairwise
 
+import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
-from torchvision.models import resnet18
+from torchvision.models import ResNet, resnet18
 from torchvision.models.vgg import cfgs, make_layers
-from torchvision.ops import Conv2dNormActivation
 
-from comicnet.heads.anchors import Level, shapes_of
+from comicnet.heads.anchors import Level, lay_anchors, pyramid_anchors, shapes_of
+from comicnet.heads.layers import FeaturePyramid
 from comicnet.hub import pretrained_file
 
 MEAN, DEVIATION = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)  # ImageNet's
@@ -64,8 +65,8 @@ class Vgg(nn.Module):
         features = {f"features.{name}": weights[f"features.{name}"] for name in self.features.state_dict()}
         self.load_state_dict(self.state_dict() | features | thinned)
 
-    def grids(self, width: int, height: int) -> list[tuple[int, int]]:
-        return [(side, side) for side in (38, 19, 10, 5, 3, 1)]
+    def anchors(self, width: int, height: int) -> np.ndarray:
+        return lay_anchors(self.levels, [(side, side) for side in (38, 19, 10, 5, 3, 1)])
 
     def forward(self, pages: Tensor) -> list[Tensor]:
         conv4 = self.features[:23](_normalised(pages))
@@ -75,51 +76,29 @@ class Vgg(nn.Module):
         return maps
 
 
-class Pyramid(nn.Module):
-    """ResNet-18 up to stride 16, three cheap stages above it, and a way down that gives small boxes their context."""
+class Pyramid(FeaturePyramid):
+    """ResNet-18 up to stride 16, under a feature pyramid."""
 
-    levels = tuple(
-        Level(64 if step == 8 else 128, step, shapes_of(size, 3) + shapes_of(math.sqrt(size * larger), 1.8, 4.5))
-        for step, (size, larger) in zip((8, 16, 32, 64, 128), pairwise((15, 34, 72, 140, 260, 440)), strict=True)
-    )
+    trunk: ResNet
 
     def __init__(self) -> None:
-        super().__init__()
-        self.trunk = resnet18()
-        del self.trunk.layer4, self.trunk.fc
-        for frozen in (self.trunk.conv1, self.trunk.bn1, self.trunk.layer1):  # edges are edges; it saves a quarter
+        trunk = resnet18()
+        del trunk.layer4, trunk.fc
+        for frozen in (trunk.conv1, trunk.bn1, trunk.layer1):  # edges are edges; it saves a quarter
             frozen.requires_grad_(False)
-        self.extras = nn.ModuleList(
-            nn.Sequential(Conv2dNormActivation(inputs, 128, stride=2), Conv2dNormActivation(128, 128))
-            for inputs in (256, 128, 128)
-        )
-        widths = [level.channels for level in self.levels]
-        self.across = nn.ModuleList(map(self._linear, (128, 256, 128, 128, 128), widths))
-        self.down = nn.ModuleList(map(self._linear, widths[1:], widths[:-1]))
-        self.mixes = nn.ModuleList(Conv2dNormActivation(width, width) for width in widths[:-1])
-
-    @staticmethod
-    def _linear(inputs: int, outputs: int) -> nn.Module:
-        return Conv2dNormActivation(inputs, outputs, 1, activation_layer=None)
+        super().__init__(trunk, 128, 256)
 
     def load_imagenet(self) -> None:
         weights = load_file(pretrained_file("timm/resnet18.a1_in1k"))
         self.trunk.load_state_dict({name: weights[name] for name in self.trunk.state_dict()})
 
-    def grids(self, width: int, height: int) -> list[tuple[int, int]]:
-        return [(math.ceil(height / level.step), math.ceil(width / level.step)) for level in self.levels]
+    def anchors(self, width: int, height: int) -> np.ndarray:
+        return pyramid_anchors(width, height)
 
     def forward(self, pages: Tensor) -> list[Tensor]:
         trunk = self.trunk
-        rising = [trunk.layer2(trunk.layer1(trunk.bn1(trunk.maxpool(trunk.conv1(_normalised(pages)))).relu_()))]
-        for composer in (trunk.layer3, *self.extras):
-            rising.append(composer(rising[-1]))
-        maps = [self.across[-1](rising[-1])]
-        for number in reversed(range(len(self.mixes))):
-            own = self.across[number](rising[number])
-            above = functional.interpolate(self.down[number](maps[0]), scale_factor=2.0)
-            maps.insert(0, self.mixes[number]((own + above[:, :, : own.shape[2], : own.shape[3]]).relu_()))
-        return maps
+        at_8 = trunk.layer2(trunk.layer1(trunk.bn1(trunk.maxpool(trunk.conv1(_normalised(pages)))).relu_()))
+        return self.pyramid(at_8, trunk.layer3(at_8))
 
 
 EXTRACTORS: dict[str, type[Vgg | Pyramid]] = {"vgg16": Vgg, "resnet18": Pyramid}

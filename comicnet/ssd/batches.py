@@ -6,20 +6,20 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import torch
-from torch import Tensor
 from torchvision import tv_tensors
 from torchvision.transforms import v2
 
-from comicnet.heads.matching import Truth, assign
+from comicnet.heads.matching import Truth, assign, truth_of
+from comicnet.learner import collate
 from comicnet.ssd.backbones import MEAN
 from comicnet.ssd.config import PAPER_SIDE, SsdConfig
 from comicnet.transforms import AspectBuckets, random_view, transform_labels
 from comicpage.datasets.labelled import Sample
-from comicpage.page import CATEGORIES, Page
+from comicpage.page import Page
 
 
 class BoxBatches:
-    def __init__(self, samples: list[Sample], config: SsdConfig, anchors: Callable[[int, int], Tensor]) -> None:
+    def __init__(self, samples: list[Sample], config: SsdConfig, anchors: Callable[[int, int], np.ndarray]) -> None:
         self.groups, self.config, self.anchors = AspectBuckets(samples), config, anchors
 
     def __call__(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -35,18 +35,8 @@ class BoxBatches:
                 pixels, page = random_view(sample.pixels(), sample.page, input_size, rng, 0, squash)
                 truth = truth_of(page)
             targets = assign(truth, anchors, self.config.fork)
-            items.append({"pixels": pixels} | {name: values.numpy() for name, values in targets.items()})
-        return {key: np.stack([item[key] for item in items]) for key in items[0]}
-
-
-def truth_of(page: Page) -> Truth:
-    boxes = [frame.bounds for frame in page.frames] + [box.bounds for box in page.boxes]
-    categories = [0] * len(page.frames) + [CATEGORIES.index(box.category) for box in page.boxes]
-    unboxed = torch.zeros(len(CATEGORIES), page.height, page.width, dtype=torch.bool)
-    for mask, category in zip(unboxed, CATEGORIES, strict=True):
-        for x0, y0, x1, y1 in np.reshape(page.ignored(category), (-1, 4)).round().clip(0).astype(int):
-            mask[y0:y1, x0:x1] = True
-    return Truth(torch.tensor(boxes).float().view(-1, 4), torch.tensor(categories).long(), page.labelled, unboxed)
+            items.append({"pixels": pixels} | targets)
+        return collate(items)
 
 
 def published_view(
@@ -69,6 +59,6 @@ def published_view(
         image, boxes, unboxed = v2.Compose(steps)(
             tv_tensors.Image(small.transpose(2, 0, 1)),
             tv_tensors.BoundingBoxes(truth.boxes, format="XYXY", canvas_size=(height, width)),
-            tv_tensors.Mask(truth.unboxed.byte()),
+            tv_tensors.Mask(truth.unboxed.view(np.uint8)),
         )
-    return image.permute(1, 2, 0).numpy(), replace(truth, boxes=boxes.as_subclass(Tensor), unboxed=unboxed.bool())
+    return image.permute(1, 2, 0).numpy(), replace(truth, boxes=boxes.numpy(), unboxed=unboxed.bool().numpy())

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from comicnet.checkpoints import load_weights, save_weights
 from comicnet.heads.loss import fork_losses, plain_losses
+from comicnet.learner import Learner
 from comicnet.ssd.batches import BoxBatches
 from comicnet.ssd.config import NAME, SsdConfig
 from comicnet.ssd.network import Ssd
@@ -18,7 +19,7 @@ from comicpage.metrics.frames import mean
 from comicpage.page import CATEGORIES
 
 
-class SsdLearner:
+class SsdLearner(Learner):
     categories = CATEGORIES
     metric = "mAP"
 
@@ -47,5 +48,5 @@ class SsdLearner:
     def predictor(self) -> SsdPredictor:
         return SsdPredictor(self.network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), self.config)
 
-    def save(self, stem: Path) -> None:
+    def save(self, stem: Path, samples: list[Sample]) -> None:
         save_weights(stem.with_suffix(".safetensors"), self.network, NAME, asdict(self.config))

@@ -62,22 +62,24 @@ class GenerateOptions(PageOptions):
 
 
 @dataclass
-class TrainOptions:
+class TrainOptions(PageOptions):
     data: str
     out: str
     init: str | None
     cache: str | None
-    seed: int
     steps: int
     batch_size: int
     learning_rate: float
     matrix_learning_rate: float
     optimiser: str
     fixed_norms_from: float
+    average: float
+    replay: float
     mix: str | None
     mix_share: float
     mix_pages: int
     volumes: str
+    validation: str | None
     validation_pages: int
     validate_every: int
     save_every: int
@@ -87,6 +89,7 @@ class TrainOptions:
     model: dict[str, Any]
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in ("steps", "batch_size", "validation_pages", "validate_every", "save_every", "devices"):
             require(getattr(self, name) >= 1, f"{name} must be 1 or more")
         require(0 <= self.seed < 2**31, "seed must be from 0 to 2,147,483,647")
@@ -99,11 +102,18 @@ class TrainOptions:
         require(self.mix_pages >= 2, "mix_pages must be 2 or more")
         require(self.volumes in VOLUMES, f"volumes must be one of {', '.join(VOLUMES)}")
         config_for(self.model)
-        require(Path(self.data).exists(), f"{self.data}: no such folder")
+        require(0 <= self.average < 1 and 0 <= self.replay < 1, "average and replay must be from 0 to below 1")
+        require(self.streams or Path(self.data).exists(), f"{self.data}: no such folder")
+        require(Path(self.validation or ".").exists(), f"{self.validation}: no such folder")
         require(self.mix in (None, GENERATED) or Path(self.mix or "").exists(), f"{self.mix}: no such folder")
         if self.init:
             found, _ = read_safetensors_description(trainable_checkpoint(self.init))
             require(found == self.model["name"], f"init={self.init} is a {found} model; add model={found}")
+
+    @property
+    def streams(self) -> bool:
+        """Whether pages are drawn as the run goes. A folder called `generated` is still a folder."""
+        return self.data == GENERATED and not Path(GENERATED).exists()
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,35 +11,43 @@ from lightning.fabric import Fabric
 from omegaconf import OmegaConf
 from torch.utils.data import DataLoader
 
-from comicnet.learner import Learner
-from comicpage.datasets.labelled import read_labelled
+from comicnet.learner import DIFFICULTY, Learner
 from comicpage.errors import KomawariError, require
 from comicpage.io.files import claim_run, working_in, write_bytes
 from comicpage.memory import keep_freed_memory
+from comicpage.page import CATEGORIES
 from comicpage.progress import notify, progress
-from komawari.jobs.options import NO_PART_OF_A_RUN, TrainOptions
+from komawari.generating import build_generator
+from komawari.jobs.options import TrainOptions
 from komawari.models import learner_for, trainable_checkpoint
-from komawari.training.data import Split, Steps, fingerprint, mixed_in
+from komawari.training.average import WeightAverage
+from komawari.training.data import Split, Steps, mixed_in, own_pages
 from komawari.training.devices import has_bfloat16, launch, wants_cuda
+from komawari.training.identity import as_begun, own_options, run_identity
 from komawari.training.optimisers import OPTIMISERS
 from komawari.training.record import RunState, TensorBoardLog
+from komawari.training.stream import REPLAY_WINDOW, PageStream
+from procgen.engines import PageEncoder
 
 
 def train(options: TrainOptions) -> float:
     """Returns the best validation figure."""
     torch.manual_seed(options.seed)
+    options = as_begun(options)
     learner, out = learner_for(options.model), Path(options.out)
     cuda = wants_cuda(options.device, options.devices)
-    samples = read_labelled(Path(options.data), learner.categories, volumes=options.volumes)
-    own = Split.of(samples, options.validation_pages)
+    encoder = PageEncoder(build_generator(options), options.quality) if options.streams else None
+    stream = PageStream(encoder, options.replay) if encoder else None
+    own = own_pages(options, learner.categories, stream)
     init = trainable_checkpoint(options.init) if options.init else None
     learner.start_from(init)
-    identity = {key: value for key, value in asdict(options).items() if key not in NO_PART_OF_A_RUN}
     with working_in(out):
-        claim_run(out, identity | {"data": fingerprint(samples)})
-        write_bytes(out / "config.yaml", OmegaConf.to_yaml(asdict(options)).encode())
+        claim_run(out, run_identity(options, own, stream))
+        write_bytes(out / "config.yaml", OmegaConf.to_yaml(own_options(options)).encode())
         mix = mixed_in(options, learner.categories)
-        best = launch(_fit, cuda, options.devices, learner, options, own, mix)
+        samples = own.training + (mix.training if mix else [])
+        learner.adapt_to(set(CATEGORIES) if stream else {c for sample in samples for c in sample.page.labelled})
+        best = launch(_fit, cuda, options.devices, learner, options, own, stream, mix)
         if init:
             _compare(learner, init, options, {"your": own, "the mixed-in": mix})
     notify(f"{out / 'best.safetensors'}: {learner.metric} {best:.3f} on {len(own.validation)} held-out pages")
@@ -74,7 +82,9 @@ def set_training(network: torch.nn.Module, fixed_norms: bool) -> None:
         module.training = not (fixed_norms and isinstance(module, torch.nn.BatchNorm2d))
 
 
-def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, mix: Split | None) -> float:
+def _fit(
+    fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, stream: PageStream | None, mix: Split | None
+) -> float:
     keep_freed_memory()
     out, cache, leading = Path(options.out), _cache(options), fabric.is_global_zero
     network = fabric.setup_module(learner.network.to(memory_format=torch.channels_last))
@@ -82,20 +92,25 @@ def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, mi
     record = RunState.resume(out, learner, optimisers)
     if record.step and leading:
         notify(f"resuming from step {record.step}")
-    others = learner.batches(mix.training, cache) if mix else None
-    steps = Steps(learner.batches(own.training, cache), others, options, fabric.global_rank)
-    loader = DataLoader(steps, None, sampler=range(record.step, options.steps), num_workers=options.workers)
+    average = WeightAverage(learner.network, options.average, record.average)
+    batches_of = partial(learner.batches, cache=cache)
+    others = batches_of(mix.training) if mix else None
+    steps = Steps(batches_of, stream or batches_of(own.training), others, options, fabric.global_rank)
+    loader = DataLoader(
+        steps, None, sampler=steps.orders(record.step, record.difficulties), num_workers=options.workers
+    )
     seen: dict[str, list[float]] = defaultdict(list)
 
     def log_and_save(validating: bool) -> None:
         row = {"step": record.step} | {name: round(float(np.mean(values)), 5) for name, values in seen.items()}
         if validating:
             network.eval()
-            row["validation"] = round(learner.validate(own.validation, cache), 5)
-            notify(f"step {record.step}: validation {row['validation']:.3f}")
-            if row["validation"] >= record.best:
-                record.best = row["validation"]
-                learner.save(out / "best")
+            with average.applied():
+                row["validation"] = round(learner.validate(own.validation, cache), 5)
+                notify(f"step {record.step}: validation {row['validation']:.3f}")
+                if row["validation"] >= record.best:
+                    record.best = row["validation"]
+                    learner.save(out / "best", own.validation + (mix.validation if mix else []))
         record.rows.append(row)
         record.save(out, learner, optimisers)
         board.catch_up(record)
@@ -108,18 +123,23 @@ def _fit(fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, mi
             if options.init and not record.rows:  # the start stays the best until a step beats it
                 log_and_save(True)
             advance = stack.enter_context(progress("Training", options.steps, record.step))
-        for batch in loader:
-            if isinstance(batch, KomawariError):
-                raise batch
+        for loaded in loader:
+            if isinstance(loaded, KomawariError):
+                raise loaded
+            batch, fresh = loaded
             seed_step(options.seed, record.step, fabric.global_rank)
             # A batch holds pages of one shape, so its statistics are not those of all pages.
             set_training(network, fixed_norms=record.step >= options.fixed_norms_from * options.steps)
             losses = learner.losses(network, fabric.to_device(batch))
+            difficulty = losses.pop(DIFFICULTY, torch.ones(len(fresh))).tolist()
+            record.difficulties[record.step] = list(zip(fresh, difficulty, strict=False))
+            record.difficulties.pop(record.step - REPLAY_WINDOW - 1, None)
             network.zero_grad()
             fabric.backward(torch.stack(list(losses.values())).sum())
             norm = torch.nn.utils.clip_grad_norm_(network.parameters(), optimisers.max_gradient_norm)
             require(bool(norm.isfinite()), f"training diverged at step {record.step}; lower the learning rates")
             optimisers.step(record.step, options.steps)
+            average.update(record.step)
             record.step += 1
             if not leading:
                 continue

@@ -4,7 +4,7 @@ import csv
 import io
 import pickle
 import shutil
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from comicnet.learner import Learner
 from comicpage.errors import KomawariError
 from comicpage.io.files import check_version, write_bytes
 from komawari.training.optimisers import Optimisers
+from komawari.training.stream import Difficulties
 
 FORMAT_VERSION = 1
 
@@ -24,6 +25,8 @@ class RunState:
     step: int = 0
     best: float = -1.0
     rows: list[dict[str, float]] = field(default_factory=list)
+    average: dict[str, torch.Tensor] = field(default_factory=dict)
+    difficulties: Difficulties = field(default_factory=dict)
 
     def save(self, out: Path, learner: Learner, optimisers: Optimisers) -> None:
         table = io.StringIO()
@@ -33,7 +36,7 @@ class RunState:
         write_bytes(out / "curves.csv", table.getvalue().encode())
         state = {"network": learner.network.state_dict(), "optimisers": optimisers.state_dict()}
         file = io.BytesIO()
-        torch.save({"format_version": FORMAT_VERSION, **state, **asdict(self)}, file)
+        torch.save({"format_version": FORMAT_VERSION, **state, **vars(self)}, file)
         write_bytes(out / "resume.pt", file.getvalue())
 
     @classmethod

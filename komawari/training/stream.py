@@ -1,0 +1,70 @@
+"""Generated pages for each step, drawn as the run goes. Recent pages that the model got wrong come back."""
+
+import io
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+
+from comicnet.transforms import aspect_bucket
+from comicpage.datasets.labelled import Sample
+from comicpage.io.images import opened, upright_rgb
+from procgen.engines import PageEncoder
+
+PAGES_PER_BATCH = 10**6  # page numbers that are set aside for each step of each device
+# In steps. The lag is longer than any loader reads ahead, so that a batch does not depend on the number of workers.
+REPLAY_LAG, REPLAY_WINDOW = 80, 300
+EASY_WEIGHT = 0.04  # the chance that a page with no fault is replayed, against 1 for one that is all wrong
+CACHED_PAGES = 1500
+
+Difficulties = dict[int, list[tuple[int, float]]]  # by step: each fresh page's number, and how wrong the model was
+
+
+@dataclass
+class GeneratedSample(Sample):
+    jpeg: bytes
+
+    def content(self) -> bytes:
+        return self.jpeg
+
+    def pixels(self) -> np.ndarray:
+        with opened(io.BytesIO(self.jpeg)) as image:
+            return upright_rgb(image)
+
+
+@dataclass
+class PageStream:
+    encoder: PageEncoder
+    replay: float  # the share of a batch
+    _cache: OrderedDict[int, Sample] = field(default_factory=OrderedDict)
+
+    def sample(self, number: int) -> Sample:
+        if number not in self._cache:
+            jpeg, page = self.encoder.page(number)
+            self._cache[number] = GeneratedSample(Path("generated"), Path(page.name), page, jpeg)
+            if len(self._cache) > CACHED_PAGES:
+                self._cache.popitem(last=False)
+        return self._cache[number]
+
+    def choose(self, batch: int, step: int, size: int, history: Difficulties) -> tuple[list[int], list[int]]:
+        """The numbers of the fresh and of the replayed pages of a batch, all of about one shape.
+
+        `batch` counts the batches of all devices. Numbers below PAGES_PER_BATCH are left for validation.
+        """
+        numbers = count((batch + 1) * PAGES_PER_BATCH)
+        bucket = self._bucket((batch + 1) * PAGES_PER_BATCH)
+        steps = range(step - REPLAY_WINDOW, step - REPLAY_LAG)
+        past = [
+            page for s in steps if (pages := history.get(s)) and self._bucket(pages[0][0]) == bucket for page in pages
+        ]
+        replayed = []
+        if wanted := min(int(self.replay * size), len(past) // 4):
+            weights = np.array([difficulty for _, difficulty in past]) + EASY_WEIGHT
+            rows = np.random.default_rng(batch).choice(len(past), wanted, replace=False, p=weights / weights.sum())
+            replayed = [past[row][0] for row in rows]
+        return list(islice((n for n in numbers if self._bucket(n) == bucket), size - wanted)), replayed
+
+    def _bucket(self, number: int) -> int:
+        return aspect_bucket(*self.encoder.generator.size(number))
