@@ -2,7 +2,6 @@
 
 import copy
 import io
-import logging
 import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
@@ -47,22 +46,21 @@ def _quantised(model: onnx.ModelProto, calibration: Sequence[np.ndarray]) -> onn
         def get_next(self) -> dict[str, np.ndarray] | None:
             return next(self.feeds, None)
 
-    logging.disable(logging.WARNING)  # it advises pre-processing, which torch's export has done
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            quantization.quantize_static(
-                model,
-                path := Path(folder, "model.onnx"),
-                Reader(),
-                quantization.QuantFormat.QOperator,
-                per_channel=True,
-                reduce_range=True,  # processors without VNNI overflow on weights of eight bits
-                activation_type=quantization.QuantType.QUInt8,
-                nodes_to_quantize=[node.name for node in model.graph.node if node.name.startswith(QUANTISED)],
-            )
-            return onnx.load(path)
-    finally:
-        logging.disable(logging.NOTSET)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.onnx")
+        onnx.save(model, path)
+        quantization.quant_pre_process(path, path, skip_symbolic_shape=True)
+        quantization.quantize_static(
+            path,
+            path,
+            Reader(),
+            quantization.QuantFormat.QOperator,
+            per_channel=True,
+            reduce_range=True,  # processors without VNNI overflow on weights of eight bits
+            activation_type=quantization.QuantType.QUInt8,
+            nodes_to_quantize=[node.name for node in model.graph.node if node.name.startswith(QUANTISED)],
+        )
+        return onnx.load(path)
 
 
 def _needed_for(names: Iterable[str], nodes: Sequence[onnx.NodeProto]) -> set[str]:
