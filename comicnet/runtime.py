@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 MOST_THREADS = 4  # one page is too little work for more
 
 
-def open_session(model: Path | bytes) -> "InferenceSession":
+def open_session(model: Path | bytes, threads: int = MOST_THREADS) -> "InferenceSession":
     """Load an ONNX file, or its bytes, to run on the processor."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(usable_cores(), MOST_THREADS)  # its own default counts the host's cores
+    options.intra_op_num_threads = min(usable_cores(), threads)  # its own default counts the host's cores
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would burn CPU time
     options.log_severity_level = 4
     try:

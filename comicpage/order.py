@@ -13,7 +13,7 @@ from comicpage.page import Frame
 
 ORDERS = ("rows", "columns")
 ACROSS, DOWN = 1, 0  # the axis along which a cut parts frames
-CLEAN, LOOSE = 0.06, 0.3  # how far frames may reach over a cut, as a share of their own extent
+CLEAN, LOOSE = 0.06, 0.38  # how far frames may reach over a cut, as a share of their own extent
 INSET_FROM = 0.6  # the share of a frame that must lie inside a larger one
 SPREAD_ASPECTS = (1.15, 1.75)
 
@@ -105,13 +105,10 @@ def _sort(items: list[_Item], columns: bool) -> list[_Item]:
 
 def _first_part(items: list[_Item], columns: bool) -> np.ndarray:
     """Which frames lie before the best cut."""
-    axes = (DOWN, ACROSS) if columns else (ACROSS, DOWN)
-    cuts = []
-    for axis in axes:
-        cuts.append(_best_cut(items, axis))
-        if cuts[-1][0] <= CLEAN or (axis == axes[0] and cuts[-1][0] <= LOOSE / 2):
-            return cuts[-1][1]
-    return cuts[0][1] if cuts[0][0] <= max(LOOSE, cuts[1][0]) else cuts[1][1]
+    preferred, other = (DOWN, ACROSS) if columns else (ACROSS, DOWN)
+    cut = _best_cut(items, preferred)
+    # Staggered rows overlap, and are rows all the same, even where a clean gutter runs down between them.
+    return cut[1] if cut[0] <= LOOSE else min(cut, _best_cut(items, other), key=lambda cut: cut[0])[1]
 
 
 def _best_cut(items: list[_Item], axis: int) -> tuple[float, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -9,11 +10,13 @@ import numpy as np
 
 from comicnet.fast.balloons import with_balloons
 from comicnet.fast.config import BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
-from comicnet.fast.votes import proposals_from
+from comicnet.fast.votes import evidence_from
 from comicnet.heads.anchors import pyramid_anchors
 from comicnet.heads.decoding import DEFAULT_CUT, decode_boxes, join_tiles
+from comicnet.postprocess.candidates import Evidence
+from comicnet.postprocess.params import PARAMS
 from comicnet.postprocess.refinement import snap_to_page
-from comicnet.postprocess.selection import select_frames
+from comicnet.postprocess.selection import Selection, shipped_selector
 from comicnet.predictor import Predictor, PreparedPage
 from comicnet.tiling import Tiling
 from comicpage.page import Box, Frame
@@ -66,9 +69,10 @@ class FastPredictor(Predictor):
     def _prepare(self, pixels: np.ndarray) -> "FastPage":
         return FastPage(pixels, self)
 
-    def read(self, pixels: np.ndarray, area: int | None = None) -> Reading:
+    def read(self, pixels: np.ndarray, zoom: float = 1) -> Reading:
+        """Run the network, on `zoom` times its usual area."""
         wanted = [category for category in BOX_CATEGORIES if category in self.categories]
-        tiling, tiles = input_tiles(pixels, area or self.config.pixels)
+        tiling, tiles = input_tiles(pixels, round(zoom * self.config.pixels))
         maps, votes, *rest = zip(*(self.network(tile, bool(wanted)) for tile in tiles), strict=True)
         size, tile_size = (pixels.shape[1], pixels.shape[0]), tiles[0].shape[:1:-1]
         boxes = []
@@ -78,6 +82,20 @@ class FastPredictor(Predictor):
             own = [Box(category, tuple(row[:4]), row[4]) for row in join_tiles(found, tiling, size).tolist()]
             boxes += with_balloons(own, tiling.join(rest[1], MAP_STRIDE)[0], size) if category == "text" else own
         return Reading(sigmoid(tiling.join(maps, MAP_STRIDE)), tiling.join(votes, VOTE_STRIDE), boxes)
+
+    def second_look(self, pixels: np.ndarray, first: Evidence) -> Evidence:
+        """The mean of a first look's evidence and that of a larger look at the page's mirror image."""
+        reading = self.for_categories(("frame",)).read(cv2.flip(pixels, 1), PARAMS.second_look_area)
+        second, size = evidence_from(reading.maps, reading.votes), first.maps.shape[:0:-1]
+        mirrored = second.maps[[0, 1, 4, 3, 2], :, ::-1]
+        maps = np.stack([cv2.resize(np.ascontiguousarray(channel), size) for channel in mirrored])
+        proposals = second.proposals[:, [1, 0, 3, 2]] * np.divide(size, mirrored.shape[:0:-1]) * (-1, 1) + (size[0], 0)
+        return Evidence(
+            (first.maps + maps) / 2,
+            np.concatenate([first.proposals, proposals]),
+            np.concatenate([first.support, second.support]),
+            float(np.abs(first.maps - maps)[1:].sum() / ((first.maps + maps)[1:].sum() + 1)),
+        )
 
 
 class FastPage(PreparedPage):
@@ -89,10 +107,19 @@ class FastPage(PreparedPage):
     def _cut(self, category: str) -> float:
         return 0 if category == "frame" else DEFAULT_CUT
 
+    @cached_property
+    def _selection(self) -> Selection:
+        evidence = evidence_from(self.reading.maps, self.reading.votes)
+        selection = shipped_selector().select(evidence, self.pixels)
+        if selection.confidence < PARAMS.second_look_below:
+            return shipped_selector().select(self.predictor.second_look(self.pixels, evidence), self.pixels)
+        return selection
+
     def _frames(self) -> list[Frame]:
-        maps = self.reading.maps
-        frames = select_frames(maps, proposals_from(maps, self.reading.votes))
-        return snap_to_page(frames, maps.shape[:0:-1], self.pixels)
+        return snap_to_page(self._selection.frames, self.reading.maps.shape[:0:-1], self.pixels)
+
+    def _confidence(self) -> float:
+        return self._selection.confidence
 
     def _boxes(self) -> list[Box]:
         return self.reading.boxes

@@ -12,14 +12,15 @@ class PostprocessParams:
     min_thickness: float = 3.5  # map pixels: a candidate's area over its length
     duplicate_before_fit: float = 3.0  # map pixels: quadrilaterals whose corners are all this near are one
     duplicate_after_fit: float = 1.2  # map pixels
-    # Selection. Scores are in map pixels of side that the side maps fully support.
-    side_threshold: float = 0.5  # the side map's level at which a stretch of side scores 0
-    core_weight: float = 0.12  # score of a map pixel of core
-    overlap_penalty: float = 0.01  # for each map pixel that two frames share
-    frame_penalty: float = 10.0  # for each frame
-    shape_penalty: float = 0.06  # for each map pixel around a frame that is no quadrilateral
-    nested_overlap: float = 0.15  # share of the smaller frame from which two may claim the same side
+    straight_level: float = 0.85  # mean level along a quadrilateral's sides, above which no ellipse is sought in it
+    min_arc_level: float = 0.3  # mean level of the side maps along an ellipse that is a candidate
+    # Selection
     same_side_distance: float = 3  # map pixels
+    min_overlap: float = 0.03  # share of the smaller of two candidates, from which they are scored as a pair
+    same_frame_iou: float = 0.8  # two candidates this alike are one frame, and only one of them is selected
+    # A second look
+    second_look_below: float = 0.85  # a page's confidence
+    second_look_area: float = 1.6  # times the area of the first
     # Fitting sides to the side maps
     fit_reach: float = 0.08  # how far a side may move, as a share of the frame's extent
     min_side_level: float = 0.08  # mean level of the side map along a line, below which a side stays

@@ -23,6 +23,7 @@ CASES = {
     "an inset at the foot": (PAGE, [box(0, 0, 100, 90), box(60, 50, 95, 85), box(0, 92, 100, 140)]),
     "an inset where the eye enters": (PAGE, [box(3, 3, 40, 40), box(0, 0, 100, 90), box(0, 92, 100, 140)]),
     "overlapping rows": (PAGE, [box(0, 0, 55, 74), box(50, 4, 100, 66), box(0, 68, 48, 140), box(50, 70, 100, 140)]),
+    "staggered rows": (PAGE, [box(0, 0, 48, 50), box(50, 0, 100, 66), box(0, 52, 48, 110), box(50, 68, 100, 110)]),
     "spread": (SPREAD, [box(x, y, x + 88, y + 62) for x in (5, 107) for y in (6, 71)]),
     "across the fold": (SPREAD, [box(5, 5, 195, 60), box(5, 64, 93, 135), box(107, 64, 195, 135)]),
     "a wide grid is no spread": (SPREAD, [box(x, y, x + 95, y + 65) for y in (3, 72) for x in (3, 102)]),

@@ -1,0 +1,44 @@
+"""Round frames, from the arcs that the side maps show around a quadrilateral. Coordinates are map pixels."""
+
+import cv2
+import numpy as np
+
+from comicnet.postprocess.params import PARAMS
+from comicpage.geometry import canonical
+
+CORNERS = 32
+_ANGLES = (np.arange(CORNERS) + 0.5) * 2 * np.pi / CORNERS
+_UNIT = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_FACING = (np.round(_ANGLES / (np.pi / 2)).astype(int) + 1) % 4
+_RADII = np.linspace(0.75, 1.4, 27)  # of the ellipse that a quadrilateral's box holds
+
+
+def fit_ellipse(quad: np.ndarray, sides: np.ndarray) -> np.ndarray | None:
+    """The ellipse through the ridges of the side maps (4, h, w) on rays from a quadrilateral's middle, if any."""
+    low, high = quad.min(0), quad.max(0)
+    if not 0.3 < (high - low)[0] / (high - low)[1] < 3.3:
+        return None
+    rays = (low + high) / 2 + _RADII[:, None, None] * _UNIT * (high - low) / 2
+    levels = _levels(rays, sides) * (1 - np.abs(_RADII[:, None] - 1.05))
+    ridge = rays[levels.argmax(0), np.arange(CORNERS)][levels.max(0) > 0.15]
+    for _ in range(2):  # the second fit is without the points that the first found far off
+        if len(ridge) < CORNERS // 2:
+            return None
+        centre, axes, degrees = cv2.fitEllipseDirect(ridge.astype(np.float32))
+        turn, radii = np.exp(1j * np.radians(degrees)), np.array(axes) / 2
+        if not radii.min() > 4:
+            return None
+        local = (ridge - centre) @ (1, 1j) / turn
+        misses = np.abs(np.hypot(local.real / radii[0], local.imag / radii[1]) - 1)
+        ridge = ridge[misses < max(0.035, np.median(misses))]
+    if len(ridge) < CORNERS // 2 or np.median(misses) > 0.025:
+        return None
+    # Corner k must face as _FACING[k] does, so the points are laid along the rays and not along the axes.
+    local = _UNIT @ (1, 1j) / turn
+    outline = centre + _UNIT / np.hypot(local.real / radii[0], local.imag / radii[1])[:, None]
+    return canonical(outline) if _levels(outline, sides).mean() > PARAMS.min_arc_level else None
+
+
+def _levels(points: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    x, y = np.moveaxis(points.clip(0, np.array(sides.shape[:0:-1]) - 1).astype(int), -1, 0)
+    return sides[_FACING, y, x]
