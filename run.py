@@ -1,48 +1,73 @@
 #!/usr/bin/env python3
-"""Runs Komawari from a clone, after setting up `.venv` if that is needed.
+"""Runs Komawari from a clone, and installs into `.venv` only what the command needs.
 
 python3 run.py demo [PAGE]   or any other komawari command
 python3 run.py test          the tests; further arguments go to pytest
-python3 run.py setup         only install, with the tools for development
+python3 run.py setup         only install: everything, with the tools for development
 """
 
 import hashlib
+import json
 import os
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+STAMP = ENVIRONMENT / "installed.json"  # the extras installed, and a hash of the project that they were installed for
 
 
-def install(extras: str) -> None:
-    stamp = ENVIRONMENT / f"installed{extras}"
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
-    if stamp.exists() and stamp.read_text() == wanted:
+def install(*extras: str) -> None:
+    """Run pip, unless these extras were already installed for this pyproject.toml."""
+    project = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
+    stamp = json.loads(STAMP.read_text()) if STAMP.exists() else {"extras": []}
+    wanted = {"project": project, "extras": sorted({*stamp["extras"], *extras})}
+    if stamp == wanted:
         return
-    print(f"Installing into {ENVIRONMENT}. The first time takes a few minutes.", file=sys.stderr)
-    if not stamp.exists():
+    target = f".[{','.join(wanted['extras'])}]" if wanted["extras"] else "."
+    size = " With torch, that can be 7 GB and take minutes." if {"torch", "dev"} & set(extras) else ""
+    print(f"Installing komawari{target[1:]} into {ENVIRONMENT}.{size}", file=sys.stderr)
+    if not STAMP.exists():
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
+    # Python compiles the few modules that are imported; pip would take longer to compile them all.
+    command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--no-compile", "--editable", target]
     if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The install failed; pip says why above.")
-    stamp.write_text(wanted)
+    STAMP.write_text(json.dumps(wanted))
+
+
+def run_komawari(arguments: list[str]) -> int:
+    """A command that lacks an extra names it in a file (comicpage/extras.py), and is run again with it."""
+    tried = {""}
+    while True:
+        with tempfile.TemporaryDirectory() as folder:
+            request = Path(folder, "extra")
+            variables = os.environ | {"KOMAWARI_EXTRA_REQUEST": str(request)}
+            status = subprocess.call([str(PYTHON), "-P", "-m", "komawari", *arguments], env=variables)
+            extra = request.read_text() if request.exists() else ""
+        if status == 0 or extra in tried:
+            return status
+        tried.add(extra)
+        install(extra)
 
 
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before pip can check
         sys.exit("Komawari needs Python 3.11 or newer.")
     command = arguments[0] if arguments else ""
-    install("[dev]" if command in ("test", "setup") else "")
-    if command == "setup":
-        return 0
-    if command == "test":
-        return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
-    return subprocess.call([str(PYTHON), "-P", "-m", "komawari", *arguments])
+    if command not in ("test", "setup"):
+        install()
+        return run_komawari(arguments)
+    install("dev")
+    return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT) if command == "test" else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

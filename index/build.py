@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from comicpage.errors import KomawariError, first_line
 from comicpage.io.files import check_version, read_json, replacing, working_in, write_json
 from comicpage.io.images import list_images, read_rgb
 from comicpage.progress import notify, progress
-from komawari.index.people import chance_of_people
+from komawari.index.people import people_probability
 from komawari.index.store import FORMAT_VERSION, NeighbourTable, read_arrays, write_arrays
 
 NEIGHBOURS = 96
-BATCH = 16
+BATCH_SIZE = 16
 
 
 @dataclass
@@ -38,9 +39,9 @@ def build_index(art: Path, out: Path, architecture: str, repository: str) -> Ind
         clip = Clip(architecture, repository)
         embedded, waiting = 0, list(new.items())
         with progress("Embedding", len(waiting)) as advance:
-            for start in range(0, len(waiting), BATCH):
+            for start in range(0, len(waiting), BATCH_SIZE):
                 batch = {}
-                for digest, path in waiting[start : start + BATCH]:
+                for digest, path in waiting[start : start + BATCH_SIZE]:
                     try:
                         batch[digest] = clip.prepare(read_rgb(path))
                     except KomawariError as error:
@@ -51,16 +52,17 @@ def build_index(art: Path, out: Path, architecture: str, repository: str) -> Ind
                     write_arrays(part, {"digests": list(batch), "vectors": vectors})
                     known.update(zip(batch, vectors, strict=True))
                 embedded += len(batch)
-                advance(len(waiting[start : start + BATCH]))
+                advance(len(waiting[start : start + BATCH_SIZE]))
 
         usable = [path for path in paths if digests.get(path) in known]
         if not usable:
             raise KomawariError(f"{art}: none of its images can be read")
         vectors = np.stack([known[digests[path]] for path in usable], dtype=np.float32)
-        people = chance_of_people(vectors, clip.embed_texts)
+        people = people_probability(vectors, clip.embed_texts)
         names = np.array([path.relative_to(art).as_posix() for path in usable])
         skipped = np.array([p.relative_to(art).as_posix() for p in paths if digests.get(p) not in known], dtype=str)
-        NeighbourTable(architecture, str(art.resolve()), names, skipped, _search(vectors, out), people).save(out)
+        neighbours = _search_in_own_process(vectors, out)
+        NeighbourTable(architecture, str(art.resolve()), names, skipped, neighbours, people).save(out)
     return IndexReport(len(usable), embedded, len(skipped))
 
 
@@ -89,6 +91,18 @@ def _digest(path: Path) -> str | None:
     except OSError as error:
         notify(f"skipped {path}: {first_line(error)}")
         return None
+
+
+def _search_in_own_process(vectors: np.ndarray, out: Path) -> np.ndarray:
+    """faiss and torch each bring an OpenMP runtime, and two in one process crash on macOS.
+
+    Unlike multiprocessing's, loky's worker does not import the caller's main script, which may import torch.
+    """
+    try:
+        with ProcessPoolExecutor(1) as pool:
+            return pool.submit(_search, vectors, out).result()
+    except BrokenProcessPool as error:
+        raise KomawariError(f"{out}: the search was killed, perhaps for memory; the embeddings are kept") from error
 
 
 def _search(vectors: np.ndarray, out: Path) -> np.ndarray:

@@ -28,15 +28,15 @@ class Clip:
     @torch.inference_mode()
     def embed(self, prepared: list[torch.Tensor]) -> np.ndarray:
         """Unit vectors, (images, dimensions)."""
-        with self._quickly():
+        with self._autocast():
             vectors = self.model.encode_image(torch.stack(prepared).to(self.device))
         return torch.nn.functional.normalize(vectors.float()).cpu().numpy()
 
     @torch.inference_mode()
     def embed_texts(self, texts: list[str]) -> np.ndarray:
-        with self._quickly():
+        with self._autocast():
             vectors = self.model.encode_text(self.tokenize(texts).to(self.device), normalize=True)
         return vectors.float().cpu().numpy()
 
-    def _quickly(self) -> torch.autocast:
+    def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device, enabled=self.device == "cuda" or cpu_has_bfloat16())

@@ -10,8 +10,8 @@ from komawari.index.store import NeighbourTable
 from procgen.art import Scene
 from procgen.rng import Rng
 
-DESERTED_WEIGHT = 4  # places without people are scarce in illustrations, and common behind the figures of comics
-PEOPLED_FROM = 0.3  # low, because a missed person is taught as background, and a false alarm costs little
+NO_PEOPLE_WEIGHT = 4  # places without people are scarce in illustrations, and common behind the figures of comics
+PEOPLE_THRESHOLD = 0.3  # low, because a missed person is taught as background, and a false alarm costs little
 
 
 class NeighbourPicker:
@@ -22,7 +22,7 @@ class NeighbourPicker:
         self.table = table
         self.allowed = np.isin(table.names, names)
         self.rows = np.repeat(
-            np.arange(len(table.names)), self.allowed * np.where(table.people < PEOPLED_FROM, DESERTED_WEIGHT, 1)
+            np.arange(len(table.names)), self.allowed * np.where(table.people < PEOPLE_THRESHOLD, NO_PEOPLE_WEIGHT, 1)
         )
         if not len(self.rows):
             raise KomawariError(f"{folder}: holds no readable image of this split")
@@ -31,9 +31,9 @@ class NeighbourPicker:
         first = self.rows[rng.randrange(len(self.rows))]
         near = self.table.neighbours[first]
         rows = np.resize([first, *near[(near >= 0) & self.allowed[near]]], count)
-        return [Scene(str(self.table.names[row]), bool(self.table.people[row] >= PEOPLED_FROM)) for row in rows]
+        return [Scene(str(self.table.names[row]), bool(self.table.people[row] >= PEOPLE_THRESHOLD)) for row in rows]
 
     def fingerprint(self) -> str:
         return hashlib.sha256(
-            self.table.neighbours.tobytes() + (self.table.people >= PEOPLED_FROM).tobytes()
+            self.table.neighbours.tobytes() + (self.table.people >= PEOPLE_THRESHOLD).tobytes()
         ).hexdigest()

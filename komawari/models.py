@@ -12,6 +12,7 @@ from comicnet.learner import Learner
 from comicnet.predictor import Predictor
 from comicnet.runtime import open_session
 from comicpage.errors import KomawariError, first_line, require
+from comicpage.extras import require_torch
 from comicpage.page import CATEGORIES
 from komawari.combined import CombinedPredictor
 
@@ -44,9 +45,21 @@ Model = str | os.PathLike[str]
 
 
 def load(model: Model | None = None, categories: Sequence[str] | None = None, detector: Model = DETECTOR) -> Predictor:
-    """Load "fast" (the default), "sam", "ssd", or the checkpoint at a path.
+    """Load a model that finds the frames of comic pages.
 
-    With `categories`, it returns just those, and `detector` finds any that the model itself cannot.
+    Args:
+        model: "fast" (the default), "sam", "ssd", a checkpoint's path, or the folder of a training run. `fast` and
+            ONNX checkpoints run without torch; the others need the `torch` extra.
+        categories: What to find, among "frame", "text", "face" and "body". By default, what the model itself finds.
+        detector: The model that finds those of `categories` that `model` cannot, named in the same ways.
+
+    Raises:
+        KomawariError: The checkpoint is missing or damaged, or it needs an extra that is not installed.
+
+    Example:
+        >>> model = komawari.load(categories=["frame", "text"])
+        >>> page = model.detect("page.jpg", direction="rtl")
+        >>> [frame.corners for frame in page.frames]  # in reading order, in pixels
     """
     wanted = [categories] if isinstance(categories, str) else categories
     require(
@@ -63,7 +76,7 @@ def load(model: Model | None = None, categories: Sequence[str] | None = None, de
 
 def _load(path: Path) -> Predictor:
     """The checkpoint's metadata says which model it is."""
-    session = open_session(path) if path.suffix.lower() == ".onnx" else None
+    session = open_session(path) if _is_onnx(path) else None
     name, values = (
         read_description(path, session.get_modelmeta().custom_metadata_map)
         if session
@@ -75,9 +88,16 @@ def _load(path: Path) -> Predictor:
         if not model.onnx:
             raise KomawariError(f"{path}: is a {name} model, which does not run as ONNX; name its safetensors file")
         return resolve_name(model.onnx)(session, config)
+    require_runtime(path)
     learner = resolve_name(model.learner)(config)
     learner.start_from(path)
     return learner.predictor()
+
+
+def require_runtime(path: Path) -> None:
+    """Refuse a checkpoint that only torch can run, if torch is not installed."""
+    if not _is_onnx(path):
+        require_torch(f"the {path.stem} model" if path.parent == WEIGHTS else f"{path}: a safetensors checkpoint")
 
 
 def config_for(options: dict[str, Any]) -> Any:
@@ -99,7 +119,7 @@ def learner_for(options: dict[str, Any]) -> Learner:
 def trainable_checkpoint(model: str) -> Path:
     """ONNX cannot be trained, so it stands for the safetensors file beside it."""
     path = checkpoint_path(model)
-    trainable = path.with_suffix(".safetensors") if path.suffix.lower() == ".onnx" else path
+    trainable = path.with_suffix(".safetensors") if _is_onnx(path) else path
     require(trainable.is_file(), f"{path}: ONNX cannot be trained, and {trainable.name} is not beside it")
     return trainable
 
@@ -111,6 +131,10 @@ def checkpoint_path(model: Model) -> Path:
         path = next((best for name in ("best.onnx", "best.safetensors") if (best := path / name).is_file()), path)
     require(path.is_file(), f"{model}: no such model; name {', '.join(MODELS)} or a checkpoint file")
     return path
+
+
+def _is_onnx(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx"
 
 
 def _model_type(name: str, source: object = "model.name") -> ModelType:

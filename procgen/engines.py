@@ -16,12 +16,13 @@ from contextlib import contextmanager, nullcontext
 from itertools import cycle
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import cv2
 from PIL import Image
 
+from comicpage.environment import environment
 from comicpage.errors import KomawariError, first_line
+from comicpage.extras import missing_extra
 from comicpage.memory import keep_freed_memory, return_freed_memory
 from comicpage.page import Page
 from procgen.generator import Generator
@@ -29,7 +30,7 @@ from procgen.generator import Generator
 Encoded = tuple[bytes, Page]
 Pages = abc.Generator[Encoded, None, None]
 QUEUED_PER_WORKER = 8
-TIDY_EVERY = 23  # pages; a prime, so that each of several workers has its turn
+TRIM_HEAP_EVERY = 23  # pages; a prime, so that each of several workers has its turn
 
 
 class PageEncoder:
@@ -40,7 +41,7 @@ class PageEncoder:
 
     def page(self, number: int) -> Encoded:
         keep_freed_memory()
-        if number % TIDY_EVERY == 0:
+        if number % TRIM_HEAP_EVERY == 0:
             return_freed_memory()
         cv2.setNumThreads(1)  # pages are too small for OpenCV's threads to pay
         pixels, page = self.generator.page(number)
@@ -107,7 +108,7 @@ def sealed_ray_environment() -> Iterator[None]:
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
-        with patch.dict(os.environ, sealed):
+        with environment(**sealed):
             yield
 
 
@@ -119,7 +120,7 @@ def ray_session(cores: int, address: str | None = None, **settings: Any) -> Iter
         try:
             import ray
         except ImportError as error:
-            raise KomawariError("this needs Ray: pip install 'komawari[ray]'") from error
+            raise missing_extra("ray", "running on Ray") from error
         settings.setdefault("logging_level", logging.ERROR)
         local: dict[str, Any] = {
             "num_cpus": cores,

@@ -6,15 +6,32 @@ from typing import Any
 
 import cv2
 import numpy as np
-import torch
-from torch.utils.data import IterableDataset, get_worker_info
 
+from comicpage.extras import missing_extra
 from comicpage.page import Page
 from procgen.generator import Generator
 
+try:
+    import torch
+    from torch.utils.data import IterableDataset, get_worker_info
+except ModuleNotFoundError as error:
+    raise missing_extra("torch", "procgen.stream") from error
+
 
 class EndlessPages(IterableDataset):
-    """Yields `(pixels, page)`, or what `transform` makes of them. No two workers or ranks yield the same page."""
+    """An endless PyTorch dataset of generated pages. No two loader workers or distributed ranks yield the same page.
+
+    Args:
+        generator: What draws the pages, from `komawari.generating.load_generator`.
+        transform: Called with each page's pixels and labels; its result is yielded. Without it, the pair itself is:
+            an RGB array (height, width, 3) of uint8, and a `Page` in pixels of that array.
+        start: The number of the first page. A page depends only on the generator and its number.
+
+    Example:
+        >>> pages = EndlessPages(load_generator("style=manga", "seed=1"))
+        >>> loader = DataLoader(pages, batch_size=None, num_workers=2)  # pages differ in size
+        >>> pixels, page = next(iter(loader))
+    """
 
     def __init__(
         self, generator: Generator, transform: Callable[[np.ndarray, Page], Any] | None = None, start: int = 0

@@ -15,7 +15,7 @@ WIDTH = 256
 
 
 @dataclass
-class Answer:
+class DecoderOutput:
     corners: Tensor  # (prompts, 4, 2) as shares of the page's width and height
     confidence: Tensor  # (prompts, 2) logits: that the point is in a frame, and the IoU to expect
     mask: Tensor  # (prompts, h/8, w/8) logits
@@ -30,9 +30,9 @@ def cell_centres(count: int, device: torch.device) -> Tensor:
 
 
 def soft_argmax(heat: Tensor) -> Tensor:
-    chances = heat.flatten(2).softmax(2).view_as(heat)
-    x = (chances.sum(2) * cell_centres(heat.shape[3], heat.device)).sum(2)
-    y = (chances.sum(3) * cell_centres(heat.shape[2], heat.device)).sum(2)
+    probabilities = heat.flatten(2).softmax(2).view_as(heat)
+    x = (probabilities.sum(2) * cell_centres(heat.shape[3], heat.device)).sum(2)
+    y = (probabilities.sum(3) * cell_centres(heat.shape[2], heat.device)).sum(2)
     return torch.stack([x, y], 2)
 
 
@@ -74,7 +74,7 @@ class CornerDecoder(nn.Module):
         embedding, detail, maps = self.neck(pixels, features, flip)
         return maps, vars(self.answer(embedding, detail, maps.detach()[:, 1:].float().sigmoid(), points))
 
-    def answer(self, embedding: Tensor, detail: Tensor, sides: Tensor, points: Tensor) -> Answer:
+    def answer(self, embedding: Tensor, detail: Tensor, sides: Tensor, points: Tensor) -> DecoderOutput:
         """The neck's outputs for some pages, and `points` (pages, prompts of each, 2) as shares of the page."""
         pages, each = points.shape[:2]
         rows, columns = embedding.shape[2:]
@@ -99,5 +99,7 @@ class CornerDecoder(nn.Module):
         )
         confidence = self.confidence(torch.cat([tokens[:, 0], under.permute(0, 3, 2, 1).reshape(-1, 64)], 1)).float()
         if self.corner_mlp:
-            return Answer(0.5 + self.corner_mlp(tokens[:, 2]).float().view(-1, 4, 2) / 2, confidence, maps[:, 0], None)
-        return Answer(soft_argmax(maps[:, 1:]), confidence, maps[:, 0], maps[:, 1:])
+            return DecoderOutput(
+                0.5 + self.corner_mlp(tokens[:, 2]).float().view(-1, 4, 2) / 2, confidence, maps[:, 0], None
+            )
+        return DecoderOutput(soft_argmax(maps[:, 1:]), confidence, maps[:, 0], maps[:, 1:])

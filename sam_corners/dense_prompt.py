@@ -13,7 +13,7 @@ CELL = HEAT_STRIDE // MAP_STRIDE
 
 
 def dense_prompt(maps: Tensor, points: Tensor) -> Tensor:
-    """Side maps (pages, 4, h/2, w/2) and points (pages, each, 2) -> (pages, each, h/8, w/8, BEARINGS)."""
+    """Side maps (pages, 4, h/2, w/2) and points (pages, each, 2) -> (pages, each, h/8, w/8, DENSE_CHANNELS)."""
     x, y = points.unbind(2)
     across = _along_rows(maps[:, 1::2], x, y)
     down = _along_rows(maps[:, 0::2].transpose(2, 3), y, x).transpose(2, 3)

@@ -21,7 +21,7 @@ from sam_corners.attention import FoldedAttention
 from sam_corners.config import PATCH, SamConfig
 from sam_corners.pretrained import load_sam
 
-MEAN, DEVIATION = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
+MEAN, STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 
 
 def best_device() -> torch.device:
@@ -30,8 +30,8 @@ def best_device() -> torch.device:
 
 def normalised(pixels: Tensor) -> Tensor:
     """(batch, h, w, 3) uint8 -> (batch, 3, h, w) as SAM expects."""
-    mean, deviation = (torch.tensor(values, device=pixels.device) for values in (MEAN, DEVIATION))
-    return ((pixels - mean) / deviation).permute(0, 3, 1, 2)
+    mean, std = (torch.tensor(values, device=pixels.device) for values in (MEAN, STD))
+    return ((pixels - mean) / std).permute(0, 3, 1, 2)
 
 
 def linear_layers_to_bf16(network: nn.Module) -> None:

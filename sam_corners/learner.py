@@ -10,7 +10,7 @@ from comicnet.checkpoints import load_weights, save_weights
 from comicpage.datasets.labelled import Sample
 from comicpage.metrics.frames import mean, score_centres
 from sam_corners.config import NAME, SamConfig
-from sam_corners.decoder import Answer, CornerDecoder
+from sam_corners.decoder import CornerDecoder, DecoderOutput
 from sam_corners.encoder import Encoder, best_device, cache_features, read_cached
 from sam_corners.loss import corner_losses
 from sam_corners.predictor import SamPage, SamPredictor
@@ -38,7 +38,7 @@ class SamLearner:
     def losses(self, network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         features = batch["features"].float().contiguous(memory_format=torch.channels_last)
         maps, answer = network(batch["pixels"], features, batch["points"], int(batch["flip"]))
-        return corner_losses(maps.float(), Answer(**answer), batch, self.config.loss)
+        return corner_losses(maps.float(), DecoderOutput(**answer), batch, self.config.loss)
 
     def validate(self, samples: list[Sample], cache: Path) -> float:
         """Mean IoU from the centre of each frame."""

@@ -7,10 +7,10 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from comicpage.geometry import iou
-from sam_corners.decoder import Answer, cell_centres
+from sam_corners.decoder import DecoderOutput, cell_centres
 
 
-def corner_losses(maps: Tensor, answer: Answer, batch: dict[str, Tensor], kind: str) -> dict[str, Tensor]:
+def corner_losses(maps: Tensor, answer: DecoderOutput, batch: dict[str, Tensor], kind: str) -> dict[str, Tensor]:
     inside, wanted = batch["inside"].flatten(), batch["corners"].flatten(0, 1)
     weights = inside / inside.sum().clamp(min=1)
     gaps = 2 * (answer.corners - wanted)  # on the published scale, from -1 to 1

@@ -13,8 +13,8 @@ def _stage(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequ
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-class Scan(nn.Module):
-    """Tells each cell what lies along its row, and then along its column."""
+class AxialLstm(nn.Module):
+    """Bidirectional LSTMs along each row, then each column, which give every cell the whole page as context."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class Neck(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        # Flipped features are not those of a flipped page, so each flip has its own way in.
+        # Flipped features are not those of a flipped page, so each flip has its own input projection.
         self.entries = nn.ModuleList(nn.Conv2d(256, 128, 1) for _ in range(FLIPS))
         for entry in self.entries[1:]:
             entry.load_state_dict(self.entries[0].state_dict())
@@ -43,7 +43,7 @@ class Neck(nn.Module):
         self.pixels_4 = nn.Sequential(_stage(3, 32, 8, 4), _stage(32, 32))
         self.pixels_8 = _stage(32, 64, 4, 2)
         self.pixels_16 = _stage(64, 128, 2, 2)
-        self.scans = nn.Sequential(_stage(128, 128), Scan(128), Scan(128))
+        self.scans = nn.Sequential(_stage(128, 128), AxialLstm(128), AxialLstm(128))
         self.embedding = nn.Conv2d(128, 256, 1)
         self.up_8, self.detail = nn.ConvTranspose2d(128, 64, 2, 2), _stage(64, 64)
         self.up_4 = nn.ConvTranspose2d(64, 32, 2, 2)

@@ -16,11 +16,11 @@ from sam_corners.decoder import CornerDecoder, soft_argmax
 from sam_corners.encoder import Encoder, linear_layers_to_bf16
 
 GRID = 8  # prompts a side
-INSIDE_FROM = 0.5  # the confidence below which a point is in no frame
-AT_ONCE = 16  # prompts
+INSIDE_THRESHOLD = 0.5  # the confidence below which a point is in no frame
+PROMPT_BATCH = 16  # prompts
 SHARPENING = 2  # of heat maps, so that two likely corners give one of them and not a point between
-REACH = 0.12  # how far a side may move to its map, as a share of the frame's extent
-SAME_FRAME = 0.85  # the IoU above which NMS keeps only the better answer
+MAX_SHIFT = 0.12  # how far a side may move to its map, as a share of the frame's extent
+NMS_IOU = 0.85  # the IoU above which NMS keeps only the better answer
 
 
 class SamPredictor(Predictor):
@@ -47,7 +47,7 @@ class SamPage(PreparedPage):
         self.map_size = self.maps.shape[:0:-1]
 
     def _frame_at(self, x: float, y: float) -> Frame | None:
-        frames = self._snapped_quads(self._ask(np.array([[x / self.width, y / self.height]])))
+        frames = self._snapped_quads(self._decode(np.array([[x / self.width, y / self.height]])))
         # A thin gutter is finer than the decoder sees, but the snapped sides are not.
         return next((frame for frame in frames if shapely.intersects_xy(frame.shape, x, y)), None)
 
@@ -55,9 +55,11 @@ class SamPage(PreparedPage):
         places = (np.arange(GRID) + 0.5) / GRID
         points = np.array([(x, y) for y in places for x in places])
         answers = [
-            frame for start in range(0, len(points), AT_ONCE) for frame in self._ask(points[start : start + AT_ONCE])
+            frame
+            for start in range(0, len(points), PROMPT_BATCH)
+            for frame in self._decode(points[start : start + PROMPT_BATCH])
         ]
-        proposed = np.reshape([frame.corners for frame in polygon_nms(answers, SAME_FRAME)], (-1, 4, 2))
+        proposed = np.reshape([frame.corners for frame in polygon_nms(answers, NMS_IOU)], (-1, 4, 2))
         return self._snapped_quads(select_frames(self.maps, proposed))
 
     def _snapped_quads(self, frames: list[Frame]) -> list[Frame]:
@@ -66,24 +68,24 @@ class SamPage(PreparedPage):
         return [Frame(best_quad(frame.corners).clip(0, (self.width, self.height)), frame.score) for frame in snapped]
 
     @torch.inference_mode()
-    def _ask(self, points: np.ndarray) -> list[Frame]:
+    def _decode(self, points: np.ndarray) -> list[Frame]:
         """Frames in map pixels for those points, given as shares of the page, that lie in one."""
         prompts = self.embedding.new_tensor(points[None])
         with torch.autocast(self.device.type, torch.bfloat16, self.bf16):
             answer = self.decoder.answer(self.embedding, self.detail, self.sides, prompts)
         corners = answer.corners if answer.heat is None else soft_argmax(SHARPENING * answer.heat)
         inside, quality = answer.confidence.sigmoid().cpu().numpy().T
-        quads = [_untangled(quad) for quad in corners.cpu().numpy()[inside > INSIDE_FROM] * self.map_size]
+        quads = [_simple_polygon(quad) for quad in corners.cpu().numpy()[inside > INSIDE_THRESHOLD] * self.map_size]
         if not quads:
             return []
-        fitted = fit_to_side_maps(np.array(quads), self.maps[1:], REACH)
+        fitted = fit_to_side_maps(np.array(quads), self.maps[1:], MAX_SHIFT)
         return [
-            Frame(_untangled(q), float(score))
-            for q, score in zip(fitted, (inside * quality)[inside > INSIDE_FROM], strict=True)
+            Frame(_simple_polygon(q), float(score))
+            for q, score in zip(fitted, (inside * quality)[inside > INSIDE_THRESHOLD], strict=True)
         ]
 
 
-def _untangled(corners: np.ndarray) -> np.ndarray:
+def _simple_polygon(corners: np.ndarray) -> np.ndarray:
     """The simple polygon through four corners, in whatever order they came."""
     x, y = (corners - corners.mean(0)).T
     return canonical(corners[np.arctan2(y, x).argsort()])

@@ -14,7 +14,7 @@ from comicpage.page import Page
 from sam_corners.config import HEAT_STRIDE, MAP_STRIDE, SamConfig
 from sam_corners.encoder import read_cached
 
-FLIP_CHANCES = (0.4, 0.3, 0.15, 0.15)
+FLIP_PROBABILITIES = (0.4, 0.3, 0.15, 0.15)
 OUTSIDE_SHARE = 0.12  # of the prompts fall in gutters and margins
 CANDIDATES = 1500
 
@@ -26,7 +26,7 @@ class PromptBatches:
     config: SamConfig
 
     def __call__(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        flip = int(rng.choice(4, p=FLIP_CHANCES))
+        flip = int(rng.choice(4, p=FLIP_PROBABILITIES))
         items = [self._item(number, flip, rng) for number in rng.integers(len(self.pages), size=size)]
         return {key: np.stack([item[key] for item in items]) for key in items[0]} | {"flip": np.array(flip)}
 

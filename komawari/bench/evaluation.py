@@ -18,7 +18,7 @@ class Outcome:
     """One model on one page."""
 
     sample: Sample
-    found: Page  # at the model's own cut
+    found: Page  # at the model's own score threshold
     ranked: Page  # with every detection that has a score
     frames: PageScore | None  # None where frames are not labelled
     points: list[PointScore]

@@ -1,4 +1,4 @@
-"""The figures of a model on a set, with their bootstrap intervals."""
+"""The metrics of a model on a set, with their bootstrap intervals."""
 
 import contextlib
 import io
@@ -56,7 +56,7 @@ def _groups(outcomes: list[Outcome]) -> Groups:
 
 
 def _with_intervals(outcomes: list[Outcome]) -> dict[str, Any]:
-    """An interval holds 95% of the figures that come from drawing as many pages again, with replacement."""
+    """An interval holds 95% of the values over bootstrap resamples of the pages."""
     groups, rng = _groups(outcomes), np.random.default_rng(0)
     draws = [
         _groups([outcomes[number] for number in rng.integers(len(outcomes), size=len(outcomes))])

@@ -32,7 +32,7 @@ def render_report(sections: list[dict[str, Any]]) -> bytes:
     return Environment(autoescape=True).from_string(template).render(sections=sections).encode(errors="replace")
 
 
-def _address(kind: str, content: bytes) -> str:
+def _data_uri(kind: str, content: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
@@ -49,7 +49,7 @@ def _curves(outcomes: dict[str, list[Outcome]]) -> str | None:
         text.set_parse_math(False)
     file = io.BytesIO()
     figure.savefig(file, format="svg", metadata={"Date": None})
-    return _address("svg+xml", file.getvalue())
+    return _data_uri("svg+xml", file.getvalue())
 
 
 def _worst(outcomes: list[Outcome]) -> list[dict[str, str]]:
@@ -63,5 +63,5 @@ def _worst(outcomes: list[Outcome]) -> list[dict[str, str]]:
         both = np.hstack([draw_overlay(small, truth), small[:, :8] * 0 + 255, draw_overlay(small, outcome.found)])
         name = f"{outcome.sample.folder.name}/{truth.name}"
         caption = f"{name}: {len(truth.frames)} true frames, {len(outcome.found.frames)} found"
-        pictures.append({"caption": caption, "address": _address("jpeg", encoded(both, "JPEG"))})
+        pictures.append({"caption": caption, "address": _data_uri("jpeg", encoded(both, "JPEG"))})
     return pictures

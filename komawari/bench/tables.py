@@ -1,4 +1,4 @@
-"""The benchmark's figures as tables of text, for the terminal and for the report."""
+"""The benchmark's metrics as tables of text, for the terminal and for the report."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ def _cell(metrics: dict[str, Any], group: str, name: str) -> Cell:
 
 
 def tables_of(results: dict[str, dict[str, Any]]) -> Iterator[Table]:
-    """`results` holds the figures of each model on one set."""
+    """`results` holds the metrics of each model on one set."""
     for group, title in TITLES.items():
         if names := list(dict.fromkeys(name for metrics in results.values() for name in metrics[group])):
             rows = [[Cell(model), *(_cell(f, group, name) for name in names)] for model, f in results.items()]

@@ -15,6 +15,7 @@ def run_job(command: str, arguments: list[str]) -> int:
 
         return run_sweep(invocation, dispatch)
     if configs := invocation.configs(invocation.overrides):
+        invocation.check_installed()
         dispatch(options_of(configs[0]))
     return 0
 

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import hydra
 from hydra.core.config_store import ConfigStore
@@ -23,14 +22,17 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from comicnet.checkpoints import read_safetensors_description
+from comicpage.environment import environment
 from comicpage.errors import KomawariError, first_line, require
+from comicpage.extras import missing_extra, require_torch
 from komawari.jobs.options import SCHEMAS
 from komawari.models import trainable_checkpoint
 
 CONFIGS = "komawari.conf"
 PATH_OPTIONS = ("art", "cache", "characters", "data", "fonts", "index", "init", "mix", "models", "out", "text")
 SWEEP_FLAGS = ("-m", "--multirun", "hydra.mode=MULTIRUN")
-MOST_VALUES = 10_000  # of one option in a sweep
+TORCH_COMMANDS = ("index", "train")
+MAX_SWEEP_VALUES = 10_000  # of one option in a sweep
 
 for _name, _schema in SCHEMAS.items():
     ConfigStore.instance().store(f"{_name}_schema", _schema)
@@ -57,12 +59,16 @@ class Invocation:
         words = [f"komawari {self.command}", *overrides, *self.flags, *flags]
         with (
             plain_errors(),
-            patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+            environment(HYDRA_FULL_ERROR="1"),
             # Python 3.14's argparse refuses a help text that is no string, and Hydra 1.3 has one.
-            patch.object(argparse.ArgumentParser, "_check_help", lambda *_: None, create=True),
-            patch.object(sys, "argv", words),
+            _replaced(argparse.ArgumentParser, "_check_help", lambda *_: None),
+            _replaced(sys, "argv", words),
         ):
             hydra.main(f"pkg://{CONFIGS}", self.command, version_base="1.3")(job)()
+
+    def check_installed(self) -> None:
+        if self.command in TORCH_COMMANDS:
+            require_torch(self.command)
 
     def configs(self, overrides: list[str]) -> tuple[DictConfig, Any] | None:
         """The config of a single run, and Hydra's own. None where a flag such as --help has answered instead."""
@@ -74,7 +80,7 @@ class Invocation:
 def compose(command: str, overrides: Sequence[str]) -> Any:
     """The options that a command would run with, inside a Hydra job too."""
     words = Invocation.of(command, overrides).overrides
-    set_aside = patch.object(GlobalHydra.instance(), "hydra", None)
+    set_aside = _replaced(GlobalHydra.instance(), "hydra", None)
     with plain_errors(), set_aside, hydra.initialize_config_module(CONFIGS, version_base="1.3"):
         return options_of(hydra.compose(command, words))
 
@@ -101,9 +107,12 @@ def alternatives(override: str) -> list[str]:
             map(str, (sweep.start, sweep.end)) if isinstance(sweep, IntervalSweep) else parsed.sweep_string_iterator()
         )
         plain = [
-            f"{parsed.get_key_element()}={value}" for value, _ in zip(values, range(MOST_VALUES + 1), strict=False)
+            f"{parsed.get_key_element()}={value}" for value, _ in zip(values, range(MAX_SWEEP_VALUES + 1), strict=False)
         ]
-    require(0 < len(plain) <= MOST_VALUES, f"{override}: a sweep takes from 1 to {MOST_VALUES:,} values of an option")
+    require(
+        0 < len(plain) <= MAX_SWEEP_VALUES,
+        f"{override}: a sweep takes from 1 to {MAX_SWEEP_VALUES:,} values of an option",
+    )
     return plain
 
 
@@ -136,7 +145,23 @@ def _implied_by_init(overrides: list[str]) -> list[str]:
 
 
 @contextmanager
+def _replaced(owner: object, attribute: str, value: object) -> Iterator[None]:
+    """Set an attribute for a block: Hydra takes its input from global state."""
+    absent = object()
+    before = getattr(owner, attribute, absent)
+    setattr(owner, attribute, value)
+    try:
+        yield
+    finally:
+        if before is absent:
+            delattr(owner, attribute)
+        else:
+            setattr(owner, attribute, before)
+
+
+@contextmanager
 def plain_errors() -> Iterator[None]:
+    """Turn Hydra's and OmegaConf's errors into one line."""
     try:
         yield
     except (HydraException, OmegaConfBaseException) as error:
@@ -144,8 +169,8 @@ def plain_errors() -> Iterator[None]:
         detail = f": {first_line(cause)}" if cause else ""
         if found := re.search(r":\n(.*)\n\s*full_key: (.*)", str(error)):  # a bad value in a config file
             detail = f" {found[2]}: {found[1]}"
-        missing = re.search(r"Could not find 'hydra/\w+/(joblib|ray|submitit|optuna)", str(error))
-        hint = f"pip install 'komawari[{missing[1]}]'" if missing else "--help lists the options"
-        raise KomawariError(f"{first_line(error).rstrip('.')}{detail}; {hint}") from error
+        if plugin := re.search(r"Could not find 'hydra/\w+/(joblib|ray|submitit|optuna)", str(error)):
+            raise missing_extra(plugin[1], f"Hydra's {plugin[1]} plugin") from error
+        raise KomawariError(f"{first_line(error).rstrip('.')}{detail}; --help lists the options") from error
     except (YAMLError, UnicodeDecodeError) as error:
         raise KomawariError(f"a config file is not valid UTF-8 YAML: {' '.join(str(error).split())}") from error

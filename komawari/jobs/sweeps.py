@@ -22,8 +22,8 @@ from komawari.jobs.overrides import Invocation, alternatives, key_of, literal, o
 from komawari.training.ranking import Run, rank_runs
 from procgen.engines import ray_session
 
-FAILED = -1.0  # below every real figure. Optuna would stop at a run that raised
-CHECKED_WHOLE = 64  # runs; of a larger sweep each value is checked once
+FAILED = -1.0  # below every real metric. Optuna would stop at a run that raised
+MAX_CHECKED_RUNS = 64  # runs; of a larger sweep each value is checked once
 OUTCOME = "outcome.json"
 
 
@@ -60,6 +60,7 @@ def run_sweep(invocation: Invocation, work: Callable[[Any], float | None]) -> in
     first = invocation.configs([alternatives(override)[0] for override in invocation.overrides])
     if not first:
         return 0
+    invocation.check_installed()
     hydra = first[1]
     listed = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
     choices = {key_of(override): alternatives(override) for override in listed + invocation.overrides}
@@ -87,8 +88,8 @@ def run_sweep(invocation: Invocation, work: Callable[[Any], float | None]) -> in
 
 def _check_runs(invocation: Invocation, choices: list[list[str]]) -> Path | None:
     """Compose and check the runs, and return their `out`."""
-    runs = [list(run) for run in itertools.islice(itertools.product(*choices), CHECKED_WHOLE + 1)]
-    if len(runs) > CHECKED_WHOLE:
+    runs = [list(run) for run in itertools.islice(itertools.product(*choices), MAX_CHECKED_RUNS + 1)]
+    if len(runs) > MAX_CHECKED_RUNS:
         runs = [[values[turn % len(values)] for values in choices] for turn in range(max(map(len, choices)))]
     outs = {options_of(configs[0]).out for configs in map(invocation.configs, runs) if configs}
     require(len(outs) == 1, "out: a sweep takes one folder, and gives each run its own inside it")

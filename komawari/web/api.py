@@ -22,7 +22,7 @@ from comicpage.order import reading_order
 from comicpage.page import Page
 from komawari.web.page_cache import PageCache
 
-MOST_SHAPES = 2000  # on one page
+MAX_SHAPES = 2000  # on one page
 
 
 @dataclass
@@ -124,7 +124,7 @@ def _checked(record: dict[str, Any], image: PageImage) -> Page:
         page = page_from_json(record | {"name": image.name})
     size = image.size()
     require(size == (page.width, page.height), f"{image.name}: these labels are for a page of another size")
-    require(len(page.frames) + len(page.boxes) <= MOST_SHAPES, f"{image.name}: has more than {MOST_SHAPES} shapes")
+    require(len(page.frames) + len(page.boxes) <= MAX_SHAPES, f"{image.name}: has more than {MAX_SHAPES} shapes")
     for number, frame in enumerate(page.frames, 1):
         require(frame.shape.area > 0, f"{image.name}: frame {number} has no area")
         frame.corners = clip_to_page(frame.corners, *size)

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LARGEST_REQUEST = 2_000_000
+MAX_REQUEST_BYTES = 2_000_000
 SAFETY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -37,7 +37,7 @@ class Guard:
         foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not linked
         if foreign or not self._is_ours(host) or headers.get("origin", f"http://{host}").lower() != f"http://{host}":
             return JSONResponse({"error": "this request comes from another site, or is for another host"}, 403)
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LARGEST_REQUEST:
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
             return JSONResponse({"error": "a request must state its length, which may be 2 MB at most"}, 413)
         return None
 

@@ -13,12 +13,12 @@ from comicnet.predictor import Predictor, PreparedPage
 from comicpage.books.book import Book
 from komawari.models import load
 
-KEPT = 6  # prepared pages
+CACHE_SIZE = 6  # prepared pages
 
 Value = TypeVar("Value")
 
 
-class _Once(Generic[Value]):
+class _Lazy(Generic[Value]):
     """Made by whichever thread asks first, while the others wait. A failure is tried again."""
 
     def __init__(self, make: Callable[[], Value]) -> None:
@@ -29,7 +29,7 @@ class _Once(Generic[Value]):
             return self._make()
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     if sys.platform == "linux":  # elsewhere this would slow the whole process, not one thread
         with suppress(OSError):
             os.nice(10)
@@ -39,20 +39,20 @@ class PageCache:
     def __init__(self, book: Book) -> None:
         self.book = book
         self._lock = threading.Lock()
-        self._models: Callable[[str], _Once[Predictor]] = lru_cache(lambda name: _Once(lambda: load(name)))
-        self._pages: Callable[[str, int], _Once[PreparedPage]] = lru_cache(KEPT)(self._promise)
-        self._background = ThreadPoolExecutor(1, initializer=_give_way)
+        self._models: Callable[[str], _Lazy[Predictor]] = lru_cache(lambda name: _Lazy(lambda: load(name)))
+        self._pages: Callable[[str, int], _Lazy[PreparedPage]] = lru_cache(CACHE_SIZE)(self._lazy_page)
+        self._background = ThreadPoolExecutor(1, initializer=_lower_priority)
         self._waiting: Future | None = None
 
     def model(self, name: str) -> Predictor:
         with self._lock:
-            promise = self._models(name)
-        return promise.get()
+            lazy = self._models(name)
+        return lazy.get()
 
     def prepared(self, name: str, number: int) -> PreparedPage:
         with self._lock:
-            promise = self._pages(name, number)
-        return promise.get()
+            lazy = self._pages(name, number)
+        return lazy.get()
 
     def look_ahead(self, name: str, number: int, whole: bool) -> None:
         """Prepare the page after `number`, and with `whole` find all its frames too."""
@@ -70,5 +70,5 @@ class PageCache:
     def close(self) -> None:
         self._background.shutdown(cancel_futures=True)
 
-    def _promise(self, name: str, number: int) -> _Once[PreparedPage]:
-        return _Once(lambda: self.model(name).prepare(self.book.images[number].pixels()))
+    def _lazy_page(self, name: str, number: int) -> _Lazy[PreparedPage]:
+        return _Lazy(lambda: self.model(name).prepare(self.book.images[number].pixels()))

@@ -108,10 +108,10 @@ def test_corrections_survive_a_reload_and_a_restart_and_are_exported(visit, cli,
         drag(tab, (420, 400), (380, 350))
         tab.get_by_label("Delete frame 5").click()
         tab.get_by_label("Delete frame 4").click()
-        tab.keyboard.encoder("Control+z")
+        tab.keyboard.press("Control+z")
         tab.get_by_label("Read frame 1 later").click()
         for key, start, end in (("f", (400, 760), (700, 1000)), ("a", (100, 500), (200, 600))):
-            tab.keyboard.encoder(key)
+            tab.keyboard.press(key)
             drag(tab, start, end)
         tab.get_by_label("Faces", exact=True).check()
         tab.check("#checked")
@@ -161,7 +161,7 @@ def test_reading_on_a_phone(visit, book, direction, onwards, back):
             tab.touchscreen.tap(330 if onwards == "Right" else 30, 300)
             expect(tab.locator("#place")).to_have_text(place)
         for place in ("Frame 2 of 3", "Frame 1 of 3", "No frames", "Frame 5 of 5"):
-            tab.keyboard.encoder(f"Arrow{back}")
+            tab.keyboard.press(f"Arrow{back}")
             expect(tab.locator("#place")).to_have_text(place)
 
 
