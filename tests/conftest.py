@@ -7,6 +7,22 @@ from komawari.cli.main import main
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"browser"}
+DOWNLOADING_FIXTURES = {"sam", "indexed"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    """Mark tests by the fixtures that they use, also through a parameter `model` that names one."""
+    for item in items:
+        fixtures = set(item.fixturenames)
+        if hasattr(item, "callspec") and item.callspec.params.get("model") == "sam":
+            fixtures.add("sam")
+        if fixtures & DOWNLOADING_FIXTURES:
+            item.add_marker("download")
+        if fixtures & SLOW_FIXTURES or item.get_closest_marker("download"):
+            item.add_marker("slow")
+
 
 @pytest.fixture
 def cli(capfd, tmp_path, monkeypatch):

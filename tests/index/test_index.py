@@ -1,20 +1,32 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from helpers import kill_when
+from loky import ProcessPoolExecutor
 from PIL import Image
 
 from komawari.cli.main import main
 from komawari.generating import load_generator
-from komawari.index import search
 from komawari.index.store import NeighbourTable
 from procgen.art import in_split
 from procgen.render.backdrops import draw_place
 from procgen.rng import Rng
 
 QUICK = ("index", "clip=quick")
+NOTE_IMPORTS = """
+import os, sys
+
+def note(event, arguments):
+    if event == "import" and arguments[0] in ("torch", "faiss"):
+        open(f"{os.getpid()}.{arguments[0]}", "w").close()
+
+sys.addaudithook(note)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -68,14 +80,31 @@ def test_the_index_records_its_model_and_refuses_another(refusal, indexed):
     assert "was indexed with ViT-B-32" in refusal("index", f"art={indexed / 'art'}", f"out={indexed / 'index'}")
 
 
-def test_a_large_collection_gets_an_approximate_index_that_finds_nearly_the_same(monkeypatch):
+def test_faiss_and_torch_are_never_in_one_process(indexed, tmp_path):
+    shutil.copytree(indexed, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "hook").mkdir()
+    (tmp_path / "hook" / "sitecustomize.py").write_text(NOTE_IMPORTS)
+    script = "import torch\nfrom komawari.cli.main import main\nif __name__ == '__main__': raise SystemExit(main())"
+    (tmp_path / "script.py").write_text(script)  # multiprocessing would import it again in the worker
+    command = [sys.executable, "script.py", *QUICK, "art=art", "out=index"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "hook")}, check=True)
+    with_torch, with_faiss = ({path.stem for path in tmp_path.glob(f"*.{name}")} for name in ("torch", "faiss"))
+    assert with_torch and with_faiss and not with_torch & with_faiss
+
+
+def test_a_large_collection_gets_an_approximate_index_that_finds_nearly_the_same():
+    def neighbours(vectors, exact_up_to):
+        from komawari.index import search
+
+        search.EXACT_UP_TO = exact_up_to
+        index = search.build_search(vectors)
+        return type(index).__name__, search.nearest_others(index, vectors, 10)
+
     rng = np.random.default_rng(0)
     vectors = rng.normal(size=(80, 32))[rng.integers(80, size=8000)] + 0.6 * rng.normal(size=(8000, 32))
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-    exact = search.nearest_others(search.build_search(vectors), vectors, 10)
+    with ProcessPoolExecutor(1) as pool:  # this process holds torch
+        (_, exact), (kind, found) = pool.map(neighbours, [vectors] * 2, [8000, 1000])
     assert exact[0].tolist() == np.argsort(-vectors @ vectors[0])[1:11].tolist()
-    monkeypatch.setattr(search, "EXACT_UP_TO", 1000)
-    approximate = search.build_search(vectors)
-    assert "IVF" in type(approximate).__name__
-    found = search.nearest_others(approximate, vectors, 10)
+    assert "IVF" in kind
     assert np.mean([len(set(a) & set(b)) for a, b in zip(exact, found, strict=True)]) > 9

@@ -9,7 +9,7 @@ from comicpage.metrics.frames import page_metrics, point_metrics, score_page, sc
 from komawari.bench.baselines import Halford
 
 
-def test_whole_page_figures_on_a_case_worked_by_hand():
+def test_whole_page_metrics_on_a_case_worked_by_hand():
     first, second = box(0, 0, 100, 100), box(0, 200, 100, 300)
     truth = Page(300, 400, [first, second])
     found = [[first, second], [second, first], [box(0, 0, 100, 60), second, box(200, 0, 300, 100)], []]
@@ -19,7 +19,7 @@ def test_whole_page_figures_on_a_case_worked_by_hand():
     )
 
 
-def test_published_figures_on_a_case_worked_by_hand():
+def test_published_metrics_on_a_case_worked_by_hand():
     truth = box(0, 0, 500, 500)
     # Two corners are 200 of 1,000 pixels off: 0.4 on the published scale, where PCK's radius is 0.283.
     metrics = point_metrics([score_point(truth, answer, 1000) for answer in (box(0, 0, 300, 500), None)])
@@ -30,6 +30,7 @@ def test_halford_finds_clean_frames():
     assert_frames(Halford().detect(draw_page()), FIVE)
 
 
+@pytest.mark.download
 def test_bench_scores_every_model_and_baseline(cli, pages, tmp_path):
     status, output, _ = cli("bench", f"data={pages}", "limit=1", "out=report")
     assert status == 0 and "PCK@0.1" in output and "pages_right" in output
@@ -39,6 +40,7 @@ def test_bench_scores_every_model_and_baseline(cli, pages, tmp_path):
     assert results["fast"]["cost"]["cpu_ms"] > 0
 
 
+@pytest.mark.slow
 def test_outside_predictions_by_book_and_the_report(cli, pages, tmp_path):
     (tmp_path / "<theirs>").mkdir()
     truth = json.loads((pages / "shard-00000" / "annotations.json").read_text())

@@ -4,6 +4,8 @@ import pytest
 import yaml
 from helpers import listening_while
 
+pytestmark = pytest.mark.slow
+
 TINY = ("train", "-m", "model.pixels=4096", "model.pretrained=false", "batch_size=1", "steps=2", "device=cpu")
 
 
@@ -60,6 +62,7 @@ def test_optuna_maximises_and_goes_on_after_a_failure(cli, pages, tmp_path):
     assert best == pytest.approx(float(rows[0]["validation"]), abs=1e-3)
 
 
+@pytest.mark.download
 def test_runs_share_one_feature_cache(cli, pages, tmp_path):
     options = ("model=sam", "model.width=64", "model.height=64", "steps=1", "batch_size=1", "model.loss=l1,l2")
     assert cli("train", "-m", *options, f"data={pages}", "out=out")[0] == 0

@@ -165,6 +165,7 @@ def test_reading_on_a_phone(visit, book, direction, onwards, back):
             expect(tab.locator("#place")).to_have_text(place)
 
 
+@pytest.mark.slow
 def test_foreign_hosts_and_origins_and_other_files_are_refused(book):
     with serving(book) as address:
 
