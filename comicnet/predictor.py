@@ -14,7 +14,17 @@ from comicpage.page import DIRECTIONS, Box, Frame, Page
 
 
 class PreparedPage(ABC):
-    """A page on which the slow work is done."""
+    """A page that the network has already seen, so that questions about it are cheap. `Predictor.prepare` makes one.
+
+    Attributes:
+        pixels: The upright image, an RGB array (height, width, 3) of uint8. All coordinates are its pixels.
+        width, height: Its size.
+
+    Example:
+        >>> prepared = komawari.load().prepare("page.jpg")
+        >>> prepared.query(200, 200).corners
+        >>> prepared.page(direction="rtl").frames
+    """
 
     categories: tuple[str, ...] = ("frame",)
 
@@ -23,12 +33,16 @@ class PreparedPage(ABC):
         self.height, self.width = pixels.shape[:2]
 
     def query(self, x: float, y: float) -> Frame | None:
-        """The topmost frame under a point, or None in a gutter or a margin."""
+        """The topmost frame under a point, or None in a gutter or a margin.
+
+        Args:
+            x, y: In pixels from the top left corner. A point off the page raises `KomawariError`.
+        """
         check_point(x, y, self.width, self.height)
         return self._frame_at(x, y)
 
     def page(self, direction: str = "ltr", order: str = "rows", min_score: float | None = None) -> Page:
-        """Every frame in reading order, and any boxes. Without `min_score`, the model's own cut holds."""
+        """Every frame in reading order, and any boxes. The arguments are those of `Predictor.detect`."""
         require(direction in DIRECTIONS, f"direction must be ltr or rtl, not {direction!r}")
         require(order in ORDERS, f"order must be rows or columns, not {order!r}")
         require(min_score is None or 0 <= min_score <= 1, f"the least score must be from 0 to 1, not {min_score}")
@@ -38,7 +52,7 @@ class PreparedPage(ABC):
         return replace(page, boxes=order_boxes(page))
 
     def found(self, min_score: float | None = None) -> Page:
-        """In no order."""
+        """The frames and boxes that score at least `min_score`, not yet in reading order."""
         frames, boxes = self._candidates
         cuts = {category: self._cut(category) if min_score is None else min_score for category in self.categories}
         frames = [frame for frame in frames if frame.score >= cuts["frame"]]
@@ -53,25 +67,59 @@ class PreparedPage(ABC):
         return self.found().frame_at(x, y)
 
     def _cut(self, category: str) -> float:
+        """The score threshold that holds when the caller gives none."""
         return 0
 
     @abstractmethod
-    def _frames(self) -> list[Frame]: ...
+    def _frames(self) -> list[Frame]:
+        """Every frame, whatever its score, in any order."""
 
     def _boxes(self) -> list[Box]:
         return []
 
 
 class Predictor(ABC):
+    """A model that finds frames, and perhaps boxes. `komawari.load` returns one.
+
+    Attributes:
+        categories: What it finds, among "frame", "text", "face" and "body".
+    """
+
     categories: tuple[str, ...] = ("frame",)
 
     def prepare(self, image: ImageLike) -> PreparedPage:
-        """Encode a page once, to ask about it often. It may be a path, a PIL image or an RGB array."""
+        """Run the network on a page once, to ask about it often.
+
+        Args:
+            image: As for `detect`.
+
+        Example:
+            >>> prepared = model.prepare("page.jpg")
+            >>> frames = [prepared.query(x, 200) for x in (100, 500)]
+        """
         return self._prepare(read_rgb(image))
 
     def detect(
         self, image: ImageLike, direction: str = "ltr", order: str = "rows", min_score: float | None = None
     ) -> Page:
+        """Find a page's frames in reading order, and its boxes.
+
+        Args:
+            image: A path, a PIL image, or an RGB array (height, width, 3) of uint8.
+            direction: "ltr", or "rtl" for manga.
+            order: "rows", or "columns" for four-panel manga, which is read down each column.
+            min_score: From 0 to 1: drops the frames and boxes that score less. By default, the model's own threshold.
+
+        Returns:
+            A `Page`, in pixels of the upright image, after its EXIF rotation.
+
+        Raises:
+            KomawariError: The image cannot be read, or an argument is out of range.
+
+        Example:
+            >>> page = komawari.load().detect("page.jpg", direction="rtl")
+            >>> [(frame.bounds, frame.score) for frame in page.frames]
+        """
         return self.prepare(image).page(direction, order, min_score)
 
     @abstractmethod

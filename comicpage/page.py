@@ -23,7 +23,20 @@ def _polygon(points: np.ndarray, what: str) -> np.ndarray:
 
 @dataclass(eq=False)
 class Frame:
-    """A polygon along the outer edge of a frame's border, in pixels of the upright image."""
+    """A frame (a panel): a polygon along the outer edge of its border.
+
+    Args:
+        corners: Three or more (x, y) points, in pixels of the upright image from its top left corner. Models give
+            them clockwise from the top left.
+        score: From 0 to 1. It ranks detections, and is no calibrated probability; a true label has 1.
+        tags: What kind of frame a label shows, such as "inset" or "bleed". docs/formats.md lists them.
+        layer: Where frames overlap, the one in the higher layer lies on top.
+
+    Example:
+        >>> frame = Frame([(50, 60), (420, 60), (420, 400), (50, 400)])
+        >>> frame.bounds, frame.shape.area
+        ((50.0, 60.0, 420.0, 400.0), 125800.0)
+    """
 
     corners: np.ndarray  # (n, 2)
     score: float = 1.0
@@ -37,17 +50,33 @@ class Frame:
 
     @property
     def shape(self) -> shapely.Geometry:
+        """The polygon as a valid shapely geometry."""
         return shapely.make_valid(shapely.Polygon(self.corners))
 
     @property
     def bounds(self) -> Bounds:
+        """Its bounding box (x0, y0, x1, y1), in pixels."""
         (x0, y0), (x1, y1) = self.corners.min(0), self.corners.max(0)
         return float(x0), float(y0), float(x1), float(y1)
 
 
 @dataclass(frozen=True)
 class Box:
-    """An upright box around lettering, a face or a body."""
+    """An axis-aligned box around lettering, a face or a body.
+
+    Args:
+        category: "text", "face" or "body".
+        bounds: (x0, y0, x1, y1), in pixels of the upright image.
+        score: From 0 to 1; a true label has 1.
+        text: What a text says, where that is known.
+        character: The id of whoever speaks the text, or whose face or body it is.
+        frame: The index of its frame in `Page.frames`, or None if it lies in none.
+        balloon: Of a text, its balloon's outline: (n, 2) points in pixels.
+
+    Example:
+        >>> Box("text", (200, 90, 310, 140), text="HELLO!", frame=0).bounds
+        (200, 90, 310, 140)
+    """
 
     category: str
     bounds: Bounds
@@ -71,6 +100,26 @@ class Box:
 
 @dataclass(eq=False)
 class Page:
+    """The layout of one page, detected or labelled. It holds no pixels.
+
+    Args:
+        width, height: The size of the upright image, in pixels.
+        frames: In reading order.
+        boxes: Around text, faces and bodies.
+        direction: "ltr", or "rtl" for manga.
+        name: The image's path inside its book or folder.
+        labelled: The categories that are complete on this page. Losses and scores leave the others out.
+        ignore, ignore_text: Regions (x0, y0, x1, y1), in pixels, where faces and bodies, or text, may have no box.
+        ordered: False where the labels came with no reading order.
+        checked: Whether someone has looked the labels over.
+        confidence: Of a detection, from 0 to 1: the probability that every frame is right and none is missing.
+
+    Example:
+        >>> page = Page(800, 1140, [Frame([(50, 60), (420, 60), (420, 400), (50, 400)])])
+        >>> page.frame_at(200, 200) is page.frames[0], page.frame_at(10, 10)
+        (True, None)
+    """
+
     width: int
     height: int
     frames: list[Frame] = field(default_factory=list)  # in reading order
@@ -101,5 +150,5 @@ class Page:
         return sorted(self.frames, key=lambda frame: (frame.layer, -frame.shape.area))
 
     def frame_at(self, x: float, y: float) -> Frame | None:
-        """The topmost frame under a point."""
+        """The topmost frame under a point given in pixels, or None."""
         return next((f for f in reversed(self.stacked()) if shapely.intersects_xy(f.shape, x, y)), None)

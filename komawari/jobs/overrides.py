@@ -32,7 +32,7 @@ CONFIGS = "komawari.conf"
 PATH_OPTIONS = ("art", "cache", "characters", "data", "fonts", "index", "init", "mix", "models", "out", "text")
 SWEEP_FLAGS = ("-m", "--multirun", "hydra.mode=MULTIRUN")
 TORCH_COMMANDS = ("index", "train")
-MAX_SWEEP_VALUES = 10_000  # of one option in a sweep
+MAX_VALUES = 10_000  # of one option in a sweep
 
 for _name, _schema in SCHEMAS.items():
     ConfigStore.instance().store(f"{_name}_schema", _schema)
@@ -106,12 +106,10 @@ def alternatives(override: str) -> list[str]:
         values = (
             map(str, (sweep.start, sweep.end)) if isinstance(sweep, IntervalSweep) else parsed.sweep_string_iterator()
         )
-        plain = [
-            f"{parsed.get_key_element()}={value}" for value, _ in zip(values, range(MAX_SWEEP_VALUES + 1), strict=False)
-        ]
+        plain = [f"{parsed.get_key_element()}={value}" for value, _ in zip(values, range(MAX_VALUES + 1), strict=False)]
     require(
-        0 < len(plain) <= MAX_SWEEP_VALUES,
-        f"{override}: a sweep takes from 1 to {MAX_SWEEP_VALUES:,} values of an option",
+        0 < len(plain) <= MAX_VALUES,
+        f"{override}: a sweep takes from 1 to {MAX_VALUES:,} values of an option",
     )
     return plain
 
