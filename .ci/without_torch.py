@@ -30,7 +30,7 @@ x, y = frames[0].corners.mean(0)
 assert json.loads(run(f"query {PAGE} {x},{y}"))[0]["corners"]
 run("generate out=pages count=3")
 run("sheet pages")
-assert "pages_right" in run("bench data=pages models=[fast,halford] out=report")
+run("generate -m out=sweep count=1 seed=1,2")
 
 for command in (
     f"detect {PAGE} --model sam",
@@ -40,7 +40,6 @@ for command in (
     "train data=pages out=refused",
     "train -m data=pages out=refused seed=1,2",
     "bench data=pages out=refused",
-    "bench data=pages models=sam-untrained",
 ):
     refused = subprocess.run(["komawari", *command.split()], capture_output=True, text=True)
     assert (refused.returncode, refused.stdout, refused.stderr.count("\n")) == (1, "", 1), refused

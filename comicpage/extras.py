@@ -7,8 +7,8 @@ from pathlib import Path
 from comicpage.errors import KomawariError
 
 TORCH_MODULES = (
-    "torch", "torchvision", "faiss", "huggingface_hub", "lightning", "onnx", "open_clip", "segment_anything",
-    "tensorboardX",
+    "torch", "torchvision", "faiss", "huggingface_hub", "jinja2", "lightning", "onnx", "open_clip", "pycocotools",
+    "scipy", "segment_anything", "tensorboardX",
 )  # fmt: skip
 REQUEST_VARIABLE = "KOMAWARI_EXTRA_REQUEST"  # set by run.py: the file in which it looks for an extra to install
 
@@ -24,7 +24,7 @@ def missing_extra(extra: str, feature: str) -> MissingExtra:
     return MissingExtra(f"{feature} needs the {extra} extra: pip install 'komawari[{extra}]'")
 
 
-def require_torch(feature: str, modules: tuple[str, ...] = TORCH_MODULES) -> None:
+def require_torch(feature: str) -> None:
     """Imports nothing, so it is cheap to ask before any work starts."""
-    if not all(map(find_spec, modules)):
+    if not all(map(find_spec, TORCH_MODULES)):
         raise missing_extra("torch", feature)

@@ -88,16 +88,10 @@ def _load(path: Path) -> Predictor:
         if not model.onnx:
             raise KomawariError(f"{path}: is a {name} model, which does not run as ONNX; name its safetensors file")
         return resolve_name(model.onnx)(session, config)
-    require_runtime(path)
+    require_torch(f"the {name} model" if path == model.weights else f"{path}: a safetensors checkpoint")
     learner = resolve_name(model.learner)(config)
     learner.start_from(path)
     return learner.predictor()
-
-
-def require_runtime(path: Path) -> None:
-    """Refuse a checkpoint that only torch can run, if torch is not installed."""
-    if not _is_onnx(path):
-        require_torch(f"the {path.stem} model" if path.parent == WEIGHTS else f"{path}: a safetensors checkpoint")
 
 
 def config_for(options: dict[str, Any]) -> Any:

@@ -5,10 +5,9 @@ import numpy as np
 from scipy import ndimage
 
 from comicnet.predictor import Predictor, PreparedPage
-from comicpage.extras import require_torch
 from comicpage.geometry import box_corners
 from comicpage.page import Bounds, Frame
-from komawari.models import checkpoint_path, load, require_runtime
+from komawari.models import load
 
 BASELINES = ("halford", "sam-untrained")
 
@@ -38,14 +37,6 @@ class _HalfordPage(PreparedPage):
                 boxes.append((x0, y0, x1, y1))
         frames = [Frame(box_corners(bounds)) for bounds in boxes]
         return [frame for frame in frames if frame.shape.area >= 0.01 * self.width * self.height]
-
-
-def check_model_or_baseline(name: str) -> None:
-    """Refuse one that is mistyped or cannot run here, without loading it."""
-    if name == "sam-untrained":
-        require_torch("the sam-untrained baseline")
-    elif name not in BASELINES:
-        require_runtime(checkpoint_path(name))
 
 
 def load_model_or_baseline(name: str) -> Predictor:

@@ -8,13 +8,13 @@ from typing import Any
 from comicpage.datasets.labelled import Sample, read_labelled
 from comicpage.io.files import protect, write_bytes, write_json
 from comicpage.page import CATEGORIES, Page
-from komawari.bench.baselines import BASELINES, check_model_or_baseline
+from komawari.bench.baselines import BASELINES
 from komawari.bench.evaluation import Outcome, measure
 from komawari.bench.metrics import metrics_of
 from komawari.bench.predictions import is_predictions, read_predictions
 from komawari.bench.tables import tables_of
 from komawari.jobs.options import BenchOptions
-from komawari.models import MODELS
+from komawari.models import MODELS, checkpoint_path
 from komawari.tables import print_table
 
 FORMAT_VERSION = 1
@@ -26,9 +26,8 @@ def bench(options: BenchOptions) -> None:
     }
     models = _listed(options.models)
     outside = [name for name in models if name not in (*BASELINES, *MODELS) and is_predictions(name)]
-    for name in models:
-        if name not in outside:
-            check_model_or_baseline(name)
+    for name in set(models) - {*BASELINES, *outside}:
+        checkpoint_path(name)
     given = {data: {name: read_predictions(Path(name), samples) for name in outside} for data, samples in sets.items()}
     out = Path(options.out or "")
     protect(map(Path, [*outside, *sets]), [out / "bench.json"] if options.out else [])

@@ -31,7 +31,7 @@ from komawari.models import trainable_checkpoint
 CONFIGS = "komawari.conf"
 PATH_OPTIONS = ("art", "cache", "characters", "data", "fonts", "index", "init", "mix", "models", "out", "text")
 SWEEP_FLAGS = ("-m", "--multirun", "hydra.mode=MULTIRUN")
-TORCH_COMMANDS = ("index", "train")
+TORCH_COMMANDS = ("index", "train", "bench")
 MAX_VALUES = 10_000  # of one option in a sweep
 
 for _name, _schema in SCHEMAS.items():
