@@ -24,6 +24,7 @@ class Learner(Protocol):
     network: Any  # a torch module
     categories: tuple[str, ...]  # it learns from a page on which any of these is labelled
     metric: str  # the name of what `validate` returns
+    has_untrained_parts: bool = False  # that the checkpoint which it starts from lacks
 
     def start_from(self, checkpoint: Path | None) -> None:
         """Load the first weights: a checkpoint's, or else the pretrained ones."""

@@ -1,6 +1,7 @@
 """The interface that every model and baseline answers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -53,18 +54,20 @@ class PreparedPage(ABC):
 
     def found(self, min_score: float | None = None) -> Page:
         """The frames and boxes that score at least `min_score`, not yet in reading order."""
-        frames, boxes = self._candidates
-        cuts = {category: self._cut(category) if min_score is None else min_score for category in self.categories}
-        frames = [frame for frame in frames if frame.score >= cuts["frame"]]
-        boxes = [box for box in boxes if box.score >= cuts[box.category]]
-        return Page(self.width, self.height, frames, boxes, labelled=self.categories)
+        frames = self._frames_from(min_score) if "frame" in self.categories else []
+        boxes = [b for b in self._boxes() if b.score >= (self._cut(b.category) if min_score is None else min_score)]
+        confidence = self._confidence() if "frame" in self.categories else None
+        return Page(self.width, self.height, frames, boxes, labelled=self.categories, confidence=confidence)
 
     @cached_property
-    def _candidates(self) -> tuple[list[Frame], list[Box]]:
-        return self._frames(), self._boxes()
+    def _all_frames(self) -> list[Frame]:
+        return self._frames()
+
+    def _frames_from(self, min_score: float | None) -> list[Frame]:
+        return [f for f in self._all_frames if f.score >= (self._cut("frame") if min_score is None else min_score)]
 
     def _frame_at(self, x: float, y: float) -> Frame | None:
-        return self.found().frame_at(x, y)
+        return Page(self.width, self.height, self._frames_from(None)).frame_at(x, y)
 
     def _cut(self, category: str) -> float:
         """The score threshold that holds when the caller gives none."""
@@ -77,6 +80,10 @@ class PreparedPage(ABC):
     def _boxes(self) -> list[Box]:
         return []
 
+    def _confidence(self) -> float | None:
+        """The chance that the frames are all right, where the model can tell."""
+        return None
+
 
 class Predictor(ABC):
     """A model that finds frames, and perhaps boxes. `komawari.load` returns one.
@@ -86,6 +93,15 @@ class Predictor(ABC):
     """
 
     categories: tuple[str, ...] = ("frame",)
+
+    @property
+    def known_categories(self) -> Sequence[str]:
+        """All that it can find, if asked."""
+        return self.categories
+
+    def for_categories(self, categories: tuple[str, ...]) -> "Predictor":
+        """One that finds at least these, of those that it knows, and spends no time that they do not need."""
+        return self
 
     def prepare(self, image: ImageLike) -> PreparedPage:
         """Run the network on a page once, to ask about it often.

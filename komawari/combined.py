@@ -1,5 +1,7 @@
 """One model's frames with another's boxes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from comicnet.predictor import Predictor, PreparedPage
@@ -23,9 +25,9 @@ class CombinedPage(PreparedPage):
         self.frames, self.boxes, self.categories = frames, boxes, categories
 
     def found(self, min_score: float | None = None) -> Page:
-        frames = self.frames.found(min_score).frames if "frame" in self.categories else []
+        page = self.frames.found(min_score) if "frame" in self.categories else Page(self.width, self.height)
         boxes = [box for box in self.boxes.found(min_score).boxes if box.category in self.categories]
-        return Page(self.width, self.height, frames, boxes, labelled=self.categories)
+        return replace(page, boxes=boxes, labelled=self.categories)
 
     def _frame_at(self, x: float, y: float) -> Frame | None:
         return self.frames.query(x, y)

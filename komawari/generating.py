@@ -20,7 +20,17 @@ from procgen.shards import generator_version, write_shards
 
 
 def load_generator(*overrides: str) -> Generator:
-    """The generator that `komawari generate` would use with these overrides."""
+    """The page generator that `komawari generate` would use with these options. It needs no torch.
+
+    Args:
+        overrides: Hydra overrides, as on the command line, such as "style=manga", "seed=1" or "art=my/scenes".
+
+    Returns:
+        A generator whose `page(number)` gives an RGB array (height, width, 3) of uint8, and its `Page` in pixels.
+
+    Example:
+        >>> pixels, page = load_generator("style=manga", "seed=1").page(0)
+    """
     return build_generator(compose("generate", ["out=unused", *overrides]))
 
 

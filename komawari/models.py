@@ -17,7 +17,7 @@ from comicpage.page import CATEGORIES
 from komawari.combined import CombinedPredictor
 
 WEIGHTS = Path(__file__).parent / "weights"
-DEFAULT, DETECTOR = "fast", "ssd"
+DEFAULT = "fast"
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,17 @@ MODELS = {
 Model = str | os.PathLike[str]
 
 
-def load(model: Model | None = None, categories: Sequence[str] | None = None, detector: Model = DETECTOR) -> Predictor:
+def load(
+    model: Model | None = None, categories: Sequence[str] | None = None, detector: Model | None = None
+) -> Predictor:
     """Load a model that finds the frames of comic pages.
 
     Args:
         model: "fast" (the default), "sam", "ssd", a checkpoint's path, or the folder of a training run. `fast` and
             ONNX checkpoints run without torch; the others need the `torch` extra.
         categories: What to find, among "frame", "text", "face" and "body". By default, what the model itself finds.
-        detector: The model that finds those of `categories` that `model` cannot, named in the same ways.
+        detector: Another model for text, faces and bodies, named in the same ways. By default `model` finds them
+            itself, or `fast` does if it cannot.
 
     Raises:
         KomawariError: The checkpoint is missing or damaged, or it needs an extra that is not installed.
@@ -67,11 +70,17 @@ def load(model: Model | None = None, categories: Sequence[str] | None = None, de
         f"categories must be among {', '.join(CATEGORIES)}, not {','.join(wanted or ())!r}",
     )
     predictor = _load(checkpoint_path(model or DEFAULT))
-    if wanted is None or set(wanted) == set(predictor.categories):
+    if wanted is None:
         return predictor
-    boxes = predictor if set(wanted) <= set(predictor.categories) else _load(checkpoint_path(detector))
-    require(set(wanted) <= set(boxes.categories), f"{detector}: finds only frames; name an ssd model as the detector")
-    return CombinedPredictor(predictor, boxes, tuple(category for category in CATEGORIES if category in wanted))
+    chosen = tuple(category for category in CATEGORIES if category in wanted)
+    for_boxes = tuple(category for category in chosen if category != "frame")
+    if set(for_boxes) <= set(predictor.categories if detector else predictor.known_categories):
+        predictor = predictor.for_categories(chosen)
+        return predictor if predictor.categories == chosen else CombinedPredictor(predictor, predictor, chosen)
+    boxes = _load(checkpoint_path(detector or DEFAULT))
+    missing = [category for category in for_boxes if category not in boxes.known_categories]
+    require(not missing, f"{detector or DEFAULT}: does not find {' or '.join(missing)}; name another detector")
+    return CombinedPredictor(predictor, boxes.for_categories(for_boxes), chosen)
 
 
 def _load(path: Path) -> Predictor:

@@ -74,7 +74,7 @@ def cache_features(encoder: Encoder, samples: list[Sample], cache: Path) -> list
     """Encode the pages that the cache lacks. Its key is the encoder, the input size and the image's bytes."""
     config = encoder.config
     folder = cache / f"{config.encoder}-{config.width}x{config.height}"
-    paths = [folder / f"{hashlib.sha256(sample.path.read_bytes()).hexdigest()[:32]}.safetensors" for sample in samples]
+    paths = [folder / f"{hashlib.sha256(sample.content()).hexdigest()[:32]}.safetensors" for sample in samples]
     missing = {path: sample for path, sample in zip(paths, samples, strict=True) if not path.exists()}
     with progress("Encoding", len(paths), len(paths) - len(missing)) as advance:
         # In any order, so that runs that share the cache share the work too.

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from comicnet.checkpoints import load_weights, save_weights
+from comicnet.learner import Learner
 from comicpage.datasets.labelled import Sample
 from comicpage.metrics.frames import mean, score_centres
 from sam_corners.config import NAME, SamConfig
@@ -18,7 +19,7 @@ from sam_corners.pretrained import load_sam
 from sam_corners.prompts import PromptBatches
 
 
-class SamLearner:
+class SamLearner(Learner):
     categories: tuple[str, ...] = ("frame",)
     metric = "IoU from the centroid"
 
@@ -52,7 +53,7 @@ class SamLearner:
     def predictor(self) -> SamPredictor:
         return SamPredictor(Encoder(self.config, best_device()), self.network.to(best_device()).eval())
 
-    def save(self, stem: Path) -> None:
+    def save(self, stem: Path, samples: list[Sample]) -> None:
         save_weights(stem.with_suffix(".safetensors"), self.network, NAME, asdict(self.config))
 
     def _cached(self, samples: list[Sample], cache: Path) -> list[Path]:

@@ -1,14 +1,16 @@
 """Answers a point with a frame, and a page with the frames that a grid of points finds."""
 
 import copy
+from functools import cached_property
 
 import numpy as np
 import shapely
 import torch
 from torch import Tensor
 
+from comicnet.postprocess.candidates import Evidence
 from comicnet.postprocess.refinement import fit_to_side_maps, snap_to_page
-from comicnet.postprocess.selection import select_frames
+from comicnet.postprocess.selection import Selection, shipped_selector
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.geometry import best_quad, canonical, polygon_nms
 from comicpage.page import Frame
@@ -52,6 +54,13 @@ class SamPage(PreparedPage):
         return next((frame for frame in frames if shapely.intersects_xy(frame.shape, x, y)), None)
 
     def _frames(self) -> list[Frame]:
+        return self._snapped_quads(self._selection.frames)
+
+    def _confidence(self) -> float:
+        return self._selection.confidence
+
+    @cached_property
+    def _selection(self) -> Selection:
         places = (np.arange(GRID) + 0.5) / GRID
         points = np.array([(x, y) for y in places for x in places])
         answers = [
@@ -59,8 +68,9 @@ class SamPage(PreparedPage):
             for start in range(0, len(points), PROMPT_BATCH)
             for frame in self._decode(points[start : start + PROMPT_BATCH])
         ]
-        proposed = np.reshape([frame.corners for frame in polygon_nms(answers, NMS_IOU)], (-1, 4, 2))
-        return self._snapped_quads(select_frames(self.maps, proposed))
+        kept = polygon_nms(answers, NMS_IOU)
+        proposals, scores = np.reshape([f.corners for f in kept], (-1, 4, 2)), np.array([f.score for f in kept])
+        return shipped_selector().select(Evidence(self.maps, proposals, scores), self.pixels)
 
     def _snapped_quads(self, frames: list[Frame]) -> list[Frame]:
         """Four corners each, also for a traced triangle and for a frame whose tip the page's edge cuts off."""

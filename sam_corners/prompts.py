@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from comicnet.learner import collate
 from comicnet.maps import draw_maps, instance_map
 from comicnet.transforms import colour_jitter, transform_labels
 from comicpage.geometry import best_quad
@@ -28,7 +29,7 @@ class PromptBatches:
     def __call__(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         flip = int(rng.choice(4, p=FLIP_PROBABILITIES))
         items = [self._item(number, flip, rng) for number in rng.integers(len(self.pages), size=size)]
-        return {key: np.stack([item[key] for item in items]) for key in items[0]} | {"flip": np.array(flip)}
+        return collate(items) | {"flip": np.array(flip)}
 
     def _item(self, number: int, flip: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         pixels, features = read_cached(self.cached[number])

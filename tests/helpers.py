@@ -108,7 +108,7 @@ def listening_while(*arguments):
     addresses = set()
     with psutil.Popen(command(*arguments)) as run:
         while run.poll() is None:
-            with contextlib.polygon_nms(psutil.Error):
+            with contextlib.suppress(psutil.Error):
                 connections = [c for process in (run, *run.children(recursive=True)) for c in process.net_connections()]
                 addresses |= {c.laddr.ip.removeprefix("::ffff:") for c in connections if c.status == psutil.CONN_LISTEN}
             time.sleep(0.3)

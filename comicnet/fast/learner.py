@@ -49,6 +49,7 @@ class FastLearner(Learner):
         self.config = replace(
             self.config, categories=[c for c in self.config.categories if c in labelled | self.learnt]
         )
+        self.has_untrained_parts = not self.learnt.issuperset(self.config.categories)
         if not self.config.has_boxes:
             self.network.boxes = None
         elif labelled.isdisjoint(self.config.categories[1:]):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -13,8 +14,18 @@ from comicnet.heads.anchors import PYRAMID_LEVELS, Level
 RARE = -4.0  # the logit with which every category starts, so that the first steps are not spent on the background
 
 
+class _Norm(nn.BatchNorm2d):
+    def forward(self, x: Tensor) -> Tensor:
+        if self.training and x[:, 0].numel() == 1:  # the top level of one small page has no variance
+            return functional.batch_norm(x, self.running_mean, self.running_var, self.weight, self.bias)
+        return super().forward(x)
+
+
+_block = partial(Conv2dNormActivation, norm_layer=_Norm)
+
+
 def _linear(inputs: int, outputs: int) -> nn.Module:
-    return Conv2dNormActivation(inputs, outputs, 1, activation_layer=None)
+    return _block(inputs, outputs, 1, activation_layer=None)
 
 
 class FeaturePyramid(nn.Module):
@@ -26,13 +37,12 @@ class FeaturePyramid(nn.Module):
         super().__init__()
         self.trunk = trunk
         self.extras = nn.ModuleList(
-            nn.Sequential(Conv2dNormActivation(inputs, 128, stride=2), Conv2dNormActivation(128, 128))
-            for inputs in (channels_16, 128, 128)
+            nn.Sequential(_block(inputs, 128, stride=2), _block(128, 128)) for inputs in (channels_16, 128, 128)
         )
         widths = [level.channels for level in self.levels]
         self.across = nn.ModuleList(map(_linear, (channels_8, channels_16, 128, 128, 128), widths))
         self.down = nn.ModuleList(map(_linear, widths[1:], widths[:-1]))
-        self.mixes = nn.ModuleList(Conv2dNormActivation(width, width) for width in widths[:-1])
+        self.mixes = nn.ModuleList(_block(width, width) for width in widths[:-1])
 
     def pyramid(self, at_8: Tensor, at_16: Tensor) -> list[Tensor]:
         """One feature map for each level, from the trunk's at strides 8 and 16."""

@@ -17,6 +17,10 @@ class Sample:
     path: Path
     page: Page
 
+    def content(self) -> bytes:
+        """The image file's bytes."""
+        return self.path.read_bytes()
+
     def pixels(self) -> np.ndarray:
         pixels = read_rgb(self.path)
         check_size(self.page, (pixels.shape[1], pixels.shape[0]), self.path)

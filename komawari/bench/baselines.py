@@ -46,4 +46,5 @@ def load_model_or_baseline(name: str) -> Predictor:
         from sam_corners.untrained import UntrainedSam
 
         return UntrainedSam()
-    return load(name)
+    model = load(name)
+    return model.for_categories(tuple(model.known_categories))

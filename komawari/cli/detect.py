@@ -17,14 +17,14 @@ from comicpage.io.images import read_rgb
 from comicpage.page import Page
 from comicpage.progress import notify, progress
 from komawari.cli.image_outputs import ImageOutputs
-from komawari.models import DEFAULT, DETECTOR, checkpoint_path, load
+from komawari.models import DEFAULT, checkpoint_path, load
 
 
 def find_pages(
     book: Book, options: Namespace, image_outputs: ImageOutputs, corrections: Corrections | None = None
 ) -> Iterator[Page]:
     """Yield the pages that can be read, and name the others."""
-    model = cache(lambda: load(options.model, options.categories, options.detector or DETECTOR))
+    model = cache(lambda: load(options.model, options.categories, options.detector))
     with progress("Finding frames", len(book.images)) as advance:
         for image in book.images:
             try:

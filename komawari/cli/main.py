@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     reading = _Parser(add_help=False, parents=[model, direction])
     reading.add_argument("--order", choices=("rows", "columns"), default="rows", help="columns for four-panel manga")
-    reading.add_argument("--detector", metavar="NAME|PATH", help="what finds text, faces and bodies; default: ssd")
+    reading.add_argument("--detector", metavar="NAME|PATH", help="what finds text, faces and bodies; default: fast")
     finding = _Parser(add_help=False, parents=[reading])
     finding.add_argument("--categories", type=_names, metavar="LIST", help="any of frame,text,face,body")
     finding.add_argument("--min-score", type=_share, metavar="SCORE", help="default: the model's own cut")

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +26,13 @@ from comicpage.environment import environment
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.extras import missing_extra, require_torch
 from komawari.jobs.options import SCHEMAS
-from komawari.models import trainable_checkpoint
+from komawari.models import config_for, trainable_checkpoint
 
 CONFIGS = "komawari.conf"
-PATH_OPTIONS = ("art", "cache", "characters", "data", "fonts", "index", "init", "mix", "models", "out", "text")
+PATH_OPTIONS = (
+    "art", "cache", "characters", "data", "fonts", "index", "init", "mix", "models", "out", "panels", "text",
+    "validation",
+)  # fmt: skip
 SWEEP_FLAGS = ("-m", "--multirun", "hydra.mode=MULTIRUN")
 TORCH_COMMANDS = ("index", "train", "bench")
 MAX_VALUES = 10_000  # of one option in a sweep
@@ -138,7 +141,8 @@ def _implied_by_init(overrides: list[str]) -> list[str]:
     (model, config), *others = (read_safetensors_description(trainable_checkpoint(name)) for name in names)
     require(all(other == model for other, _ in others), "init: the checkpoints of one sweep must be of one model")
     require(given.get("model", f"model={model}") == f"model={model}", f"init is a {model} model; leave model= out")
-    implied = {"model": model, "preset": "finetune"} | {f"model.{key}": value for key, value in config.items()}
+    complete = asdict(config_for({"name": model} | config))  # an older checkpoint lacks the newer options
+    implied = {"model": model, "preset": "finetune"} | {f"model.{key}": value for key, value in complete.items()}
     return [f"{key}={value}" for key, value in implied.items() if key not in given]
 
 

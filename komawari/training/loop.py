@@ -120,7 +120,8 @@ def _fit(
         if leading:
             board = stack.enter_context(closing(TensorBoardLog(out)))
             board.catch_up(record)
-            if options.init and not record.rows:  # the start stays the best until a step beats it
+            # The start stays the best until a step beats it.
+            if options.init and not record.rows and not learner.has_untrained_parts:
                 log_and_save(True)
             advance = stack.enter_context(progress("Training", options.steps, record.step))
         for loaded in loader:

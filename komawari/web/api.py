@@ -84,8 +84,10 @@ def build_app(cache: PageCache, corrections: Corrections, settings: Settings) ->
         return JSONResponse(frame and frame_to_json(frame))
 
     @pages.get("/boxes")
-    def boxes(number: int, _: PageImage = one_image) -> list[dict[str, Any]]:
-        return [box_to_json(box) for box in cache.prepared(settings.detector, number).found().boxes]
+    def boxes(image: PageImage = one_image) -> list[dict[str, Any]]:
+        detector = cache.model(settings.detector)
+        prepared = detector.for_categories(tuple(detector.known_categories)).prepare(image.pixels())
+        return [box_to_json(box) for box in prepared.found().boxes]
 
     @pages.get("/labels")
     def labels(number: int, fresh: bool = False, image: PageImage = one_image, model: str = one_model) -> Response:

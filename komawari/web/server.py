@@ -11,7 +11,7 @@ from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.progress import notify
-from komawari.models import DEFAULT, DETECTOR, MODELS
+from komawari.models import DEFAULT, MODELS
 from komawari.web.api import Settings, build_app
 from komawari.web.guard import Guard
 from komawari.web.page_cache import PageCache
@@ -28,8 +28,9 @@ def serve(options: Namespace) -> int:
         models = list(dict.fromkeys([options.model or DEFAULT, *MODELS]))
         cache.model(models[0])
         if options.detector:
-            require("text" in cache.model(options.detector).categories, f"{options.detector}: finds only frames")
-        app = build_app(cache, corrections, Settings(models, options.detector or DETECTOR, options.order))
+            finds_boxes = len(cache.model(options.detector).known_categories) > 1
+            require(finds_boxes, f"{options.detector}: finds only frames")
+        app = build_app(cache, corrections, Settings(models, options.detector or DEFAULT, options.order))
         config = uvicorn.Config(Guard(app, options.host), log_level="warning", lifespan="off", ws="none")
         with _listen(options.host, options.port) as listener, suppress(KeyboardInterrupt):
             host = f"[{options.host}]" if ":" in options.host else options.host

@@ -8,8 +8,8 @@ from helpers import box, draw_page
 import komawari
 from comicnet.heads.anchors import to_boxes, to_offsets
 from comicnet.heads.loss import fork_losses, plain_losses
-from comicnet.heads.matching import assign
-from comicnet.ssd.batches import published_view, truth_of
+from comicnet.heads.matching import assign, truth_of
+from comicnet.ssd.batches import published_view
 from comicnet.ssd.config import SsdConfig
 from comicnet.ssd.network import Ssd
 from comicnet.transforms import random_view
@@ -43,10 +43,10 @@ def test_the_shipped_backbone_has_an_anchor_for_each_output(size):
 
 
 def test_offsets_lead_back_to_their_boxes():
-    torch.manual_seed(0)
-    corner, anchors = 300 * torch.rand(50, 2), 20 + 200 * torch.rand(50, 4)
-    boxes = torch.cat([corner, corner + 5 + 100 * torch.rand(50, 2)], 1)
-    assert torch.allclose(to_boxes(to_offsets(boxes, anchors), anchors), boxes, atol=1e-3)
+    rng = np.random.default_rng(0)
+    corner, anchors = rng.uniform(0, 300, (50, 2)), rng.uniform(20, 220, (50, 4))
+    boxes = np.hstack([corner, corner + rng.uniform(5, 105, (50, 2))])
+    assert np.allclose(to_boxes(to_offsets(boxes, anchors), anchors), boxes, atol=1e-3)
 
 
 def test_only_the_fork_assigns_a_frame_a_body_and_a_face_on_one_box():
@@ -61,14 +61,14 @@ def test_only_the_fork_assigns_a_frame_a_body_and_a_face_on_one_box():
 
 
 # Six anchors of 10x10 in a row. One true box lies a pixel to the right of the first, so its offsets are 1, 0, 0, 0.
-ANCHORS = torch.tensor([[5.0 + 20 * place, 5, 10, 10] for place in range(6)])
+ANCHORS = np.array([[5.0 + 20 * place, 5, 10, 10] for place in range(6)])
 OFFSETS = torch.tensor([[3.0, 0.5, 0, 0]] + [[9.0] * 4] * 5)
 HUBER = (2 - 0.5) + 0.5 * 0.5**2
 
 
 def targets(fork, **page):
     truth = truth_of(Page(120, 10, [], [Box("face", (1, 0, 11, 10))], **{"labelled": CATEGORIES} | page))
-    return {name: value[None] for name, value in assign(truth, ANCHORS, fork).items()}
+    return {name: torch.from_numpy(value[None]) for name, value in assign(truth, ANCHORS, fork).items()}
 
 
 def logits_of(chances):
@@ -87,6 +87,15 @@ def test_no_negative_is_mined_where_people_may_be_unboxed():
     losses = fork_losses(OFFSETS.expand(1, 4, -1, -1), logits_of([0.8, 0.1, 0.5, 0.2, 0.9, 0.3]), batch)
     assert losses["face"] == pytest.approx(0.4 * (HUBER - math.log(0.8 * 0.5 * 0.7 * 0.8)))
     assert batch["known"][0, :2].all()
+
+
+def test_no_negative_is_mined_where_lettering_is_unboxed():
+    known = targets(True, ignore_text=[(75, 0, 95, 10)])["known"][0]
+    assert known[1].tolist() == [True, True, True, True, False, True] and known[[0, 2, 3]].all()
+
+
+def test_one_small_page_can_be_a_batch():
+    assert Ssd(SsdConfig()).train()(torch.rand(1, 3, 128, 128))[1].isfinite().all()
 
 
 def test_a_category_that_is_not_labelled_has_no_loss():
@@ -123,7 +132,7 @@ def test_boxes_follow_their_pixels_through_augmentation(published):
         rows, columns = np.nonzero(view.max(2) <= view.max(2).min() + 12)
         dark = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
         assert truth.boxes[0].tolist() == pytest.approx(dark, abs=4)
-        assert truth.unboxed[2, rows, columns].float().mean() > 0.9
+        assert truth.unboxed[2, rows, columns].mean() > 0.9
 
 
 def test_the_published_schedule():
@@ -131,6 +140,7 @@ def test_the_published_schedule():
     assert rates == pytest.approx([1, 1, 0.1, 0.1, 0.01])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fork", ["true", "false"])
 def test_the_paper_preset_trains(cli, pages, tmp_path, fork):
     options = ("model=ssd", "preset=paper", "model.pretrained=false", f"model.fork={fork}", "steps=1", "batch_size=1")
@@ -139,6 +149,7 @@ def test_the_paper_preset_trains(cli, pages, tmp_path, fork):
     assert komawari.load(tmp_path / "out").detect(draw_page(), min_score=0).labelled == CATEGORIES
 
 
+@pytest.mark.download
 def test_it_overfits_a_few_pages(cli, pages, tmp_path):
     shard = pages / "shard-00000"
     options = ("model=ssd", "model.pixels=40000", "steps=120", "batch_size=2")

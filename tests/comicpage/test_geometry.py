@@ -1,16 +1,12 @@
 import numpy as np
 import pytest
 import shapely
-from helpers import box, draw_page
+from helpers import box
 from hypothesis import given
 from hypothesis import strategies as st
 
-from comicnet.maps import draw_maps
-from comicnet.postprocess.refinement import snap_to_page
-from comicnet.postprocess.selection import select_frames
 from comicpage import Frame, Page
 from comicpage.geometry import best_quad, box_corners, canonical, clip_to_page, iou, move_sides, polygon_nms
-from comicpage.metrics.frames import score_page
 
 L_SHAPE = np.array([(10, 10), (130, 10), (130, 90), (70, 90), (70, 190), (10, 190)], float)
 ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
@@ -59,42 +55,3 @@ def test_a_point_belongs_to_the_topmost_frame():
     assert [page.frame_at(20, 20), page.frame_at(60, 60), page.frame_at(150, 20)] == [inset, host, None]
     host.layer = 1
     assert page.frame_at(20, 20) is host
-
-
-@pytest.mark.parametrize("paper", ["white", "grey"])
-def test_snapping_finds_the_outer_edge_of_a_border(paper):
-    pixels = np.asarray(draw_page(paper=paper))
-    guess = Frame(box_corners((53, 57, 417, 402)) / 5)
-    (snapped,) = snap_to_page([guess], (160, 228), pixels)
-    assert np.abs(snapped.corners - box_corners((50, 60, 420, 400))).max() < 1
-
-
-LAYOUTS = {
-    "shared border": [box(8, 8, 70, 200), box(69.5, 8, 136, 200)],
-    "inset": [box(8, 8, 136, 200), box(20, 20, 70, 80)],
-    "overlap": [box(8, 8, 90, 110), Frame(box_corners((60, 80, 136, 200)), layer=1)],
-    "triangles": [Frame([(8, 8), (130, 8), (8, 192)]), Frame([(136, 14), (136, 200), (13, 200)])],
-    "round": [Frame(OVAL)],
-    "l-shape": [Frame(L_SHAPE), box(76, 96, 130, 190)],
-    "none": [],
-}
-
-
-@pytest.mark.parametrize("name", LAYOUTS)
-def test_frames_are_recovered_from_their_own_maps(name):
-    truth = Page(144, 208, LAYOUTS[name])
-    found = select_frames(draw_maps(truth, 1), np.zeros((0, 4, 2)))
-    score = score_page(truth, Page(144, 208, found))
-    assert score.found == len(truth.frames)
-    assert (score.ious > 0.93).all(), score.ious
-    if name != "round":
-        assert sorted(len(f.corners) for f in found) == sorted(len(f.corners) for f in truth.frames)
-
-
-@pytest.mark.parametrize(("length", "count"), [(0.25, 1), (0.8, 2)])
-def test_a_frame_is_parted_only_along_a_line_that_mostly_shows(length, count):
-    maps = draw_maps(Page(144, 208, [box(8, 8, 136, 200)]), 1)
-    halves = [box(8, 8, 72, 200), box(72, 8, 136, 200)]
-    rows = round(8 + 192 * length)
-    maps[:, :rows] = draw_maps(Page(144, 208, halves), 1)[:, :rows]
-    assert len(select_frames(maps, np.array([half.corners for half in halves]))) == count

@@ -1,5 +1,7 @@
 import errno
+import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -23,6 +25,7 @@ def reference(tmp_path_factory):
     return files_in(out)
 
 
+@pytest.mark.slow
 def test_any_number_of_workers_writes_the_same_bytes(cli, tmp_path, reference):
     assert cli(*RUN, "out=頁 (1), b", "workers=2")[0] == 0
     assert files_in(tmp_path / "頁 (1), b") == reference
@@ -35,12 +38,14 @@ def test_a_local_ray_is_sealed_before_it_starts():
         assert os.environ["RAY_USAGE_STATS_ENABLED"] == os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0"
 
 
+@pytest.mark.slow
 def test_ray_writes_the_same_bytes_and_listens_only_on_loopback(tmp_path, reference, monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     assert listening_while(*RUN, f"out={tmp_path}", "engine=ray", "workers=2") == {"127.0.0.1"}
     assert files_in(tmp_path) == reference
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_bytes(cli, tmp_path, reference):
     out = tmp_path / "out"
     kill_when((out / "shard-00000").exists, *RUN, f"out={out}", "workers=2")
@@ -49,6 +54,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(cli, tmp_path, reference):
     assert files_in(out) == reference
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_finished_shards_whole(cli, refusal, tmp_path, reference, monkeypatch):
     write = Path.write_bytes
 
@@ -67,6 +73,7 @@ def test_a_full_disk_leaves_finished_shards_whole(cli, refusal, tmp_path, refere
     assert files_in(tmp_path / "out") == reference
 
 
+@pytest.mark.slow
 def test_a_folder_holds_one_run(cli, refusal, tmp_path):
     (tmp_path / "art").mkdir()
     Image.new("RGB", (90, 90), "red").save(tmp_path / "art" / "a.png")
@@ -103,6 +110,18 @@ def test_bad_options_fail_before_any_work(refusal, tmp_path, override, cause):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("generator", [{"generator": "0123456789abcdef"}, {"version": "0.1.0"}])
+def test_another_generators_run_is_not_continued_and_stays_usable(cli, refusal, tmp_path, generator):
+    run = ("generate", "out=out", "count=2", "shard_size=1", "style=strip")
+    assert cli(*run)[0] == 0
+    shutil.rmtree(tmp_path / "out" / "shard-00001")
+    record = json.loads((path := tmp_path / "out" / "run.json").read_text())
+    del record["config"]["generator"]
+    path.write_text(json.dumps(record | {"config": record["config"] | generator}))
+    assert "another version of the generator" in refusal(*run)
+    assert len(read_labelled(tmp_path / "out")) == 1
+
+
 def test_a_users_own_style(cli, tmp_path):
     (tmp_path / "mine" / "style").mkdir(parents=True)
     (tmp_path / "mine" / "style" / "tiny.yaml").write_text("tiny:\n  weight: 9\n  width: [200, 200]\n")
@@ -111,6 +130,7 @@ def test_a_users_own_style(cli, tmp_path):
     assert {sample.page.width for sample in read_labelled(tmp_path / "out")} == {200}
 
 
+@pytest.mark.slow
 def test_a_sweep_gives_each_run_its_folder(cli, tmp_path):
     assert cli("generate", "-m", "out=out", "count=1", "seed=1,2")[0] == 0
     assert [sample.folder.parent.name for sample in read_labelled(tmp_path / "out")] == ["run-0", "run-1"]

@@ -125,5 +125,5 @@ def test_odd_sizes_give_frames_on_the_page(model, size):
 def test_the_shipped_onnx_and_its_trainable_form_are_one_model(fast):
     pixels = np.asarray(draw_page())
     in_torch = torch_predictor(komawari.models.WEIGHTS / "fast.safetensors")
-    assert np.abs(fast.read(pixels)[0] - in_torch.read(pixels)[0]).max() < 0.05
+    assert np.abs(fast.read(pixels).maps - in_torch.read(pixels).maps).mean() < 0.003  # the ONNX is INT8
     assert max(path.stat().st_size for path in komawari.models.WEIGHTS.iterdir()) < 25e6

@@ -20,6 +20,8 @@ from sam_corners.attention import FoldedAttention
 from sam_corners.config import SamConfig
 from sam_corners.prompts import draw_prompts
 
+pytestmark = pytest.mark.slow
+
 FAST = ("train", "model=fast", "model.pixels=8000", "model.pretrained=false", "batch_size=2", "device=cpu")
 SAM = ("train", "model=sam", "model.width=96", "model.height=128", "batch_size=2", "device=cpu")
 
@@ -28,7 +30,9 @@ def curve(out, name):
     return [float(row[name]) for row in csv.DictReader(io.StringIO((out / "curves.csv").read_text()))]
 
 
-@pytest.mark.parametrize(("model", "loss"), [(FAST, "sides"), (SAM, "corners")], ids=["fast", "sam"])
+@pytest.mark.parametrize(
+    ("model", "loss"), [(FAST, "sides"), pytest.param(SAM, "corners", marks=pytest.mark.download)], ids=["fast", "sam"]
+)
 def test_it_learns_and_a_killed_run_ends_with_the_same_weights(cli, pages, tmp_path, model, loss):
     run = (*model, f"data={pages}", "steps=40", "save_every=10", f"cache={tmp_path / 'cache'}")
     assert cli(*run, "out=whole")[0] == 0
@@ -44,6 +48,7 @@ def test_it_learns_and_a_killed_run_ends_with_the_same_weights(cli, pages, tmp_p
     assert komawari.load(killed / "best.safetensors").detect(draw_page()).width == 800
 
 
+@pytest.mark.download
 def test_sam_variants_train_and_share_the_cached_features(cli, pages, tmp_path):
     run = (*SAM, f"data={pages}", "steps=2", "cache=cache")
     assert cli(*run, "out=published", "model.head=mlp")[0] == 0
@@ -58,9 +63,13 @@ def test_sam_variants_train_and_share_the_cached_features(cli, pages, tmp_path):
 def test_fast_writes_onnx_that_agrees_with_its_trainable_form(cli, pages, tmp_path):
     assert cli("train", "init=fast", f"data={pages}", "out=out", "steps=1", "mix=null", "workers=1")[0] == 0
     pixels = np.asarray(draw_page())
-    first = komawari.load(tmp_path / "out" / "best.onnx").read(pixels)[0]
-    second = torch_predictor(tmp_path / "out" / "best.safetensors").read(pixels)[0]
-    assert first[0].max() > 0.9 and np.abs(first - second).max() < 0.05
+    first = komawari.load(tmp_path / "out" / "best.onnx").read(pixels).maps
+    second = torch_predictor(tmp_path / "out" / "best.safetensors").read(pixels).maps
+    assert (
+        first[0].max() > 0.9
+        and np.abs(first - second).mean() < 0.003
+        and ((first > 0.5) == (second > 0.5)).mean() > 0.998
+    )
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ AS_IS = Look("colour", BLACK, WHITE, 1, 1, 1, 0)
 
 
 def western(*overrides, **options):
+    options = {"soft": 0, "bars": 0, "black_gutters": 0} | options
     return load_generator("style=western", *overrides, *(f"style.western.{k}={v}" for k, v in options.items()))
 
 
@@ -60,7 +61,7 @@ def test_the_default_mix_has_every_kind_of_layout():
     assert {tag for slot in slots for tag in slot.tags} == {"inset", "shared_border"}
     assert {3, 4, 6, 32} <= {len(slot.outline) for slot in slots}
     assert {0, 1} <= {len(plan.frames) for plan in plans}
-    assert 4.5 < len(slots) / len(plans) < 7
+    assert 4.5 < np.median([len(plan.frames) for plan in plans]) < 7
 
 
 def test_a_page_depends_only_on_the_seed_and_its_number():

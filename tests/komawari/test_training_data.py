@@ -1,0 +1,108 @@
+"""Training on pages that are drawn as it goes, and on pages that label only some categories."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from helpers import FIVE, assert_frames, draw_page, kill_when, torch_predictor
+from safetensors.numpy import load_file
+
+import komawari
+from comicnet.transforms import aspect_bucket
+from comicpage.page import CATEGORIES
+from komawari.generating import load_generator
+from komawari.training import selector
+from komawari.training.average import WeightAverage
+from komawari.training.stream import REPLAY_LAG, PageStream
+from procgen.engines import PageEncoder
+
+TINY = ("train", "model.pixels=4096", "model.pretrained=false", "batch_size=2", "device=cpu")
+SMALL_PAGES = ("style=western", "style.western.width=[200,200]")
+
+
+@pytest.fixture
+def frames_only(cli, pages, tmp_path):
+    assert cli("convert", pages, "--format", "labelled", "-o", "frames")[0] == 0
+    coco = json.loads((path := tmp_path / "frames" / "annotations.json").read_text())
+    coco["annotations"] = [record for record in coco["annotations"] if record["category_id"] == 1]
+    path.write_text(json.dumps(coco | {"images": [image | {"labelled": ["frame"]} for image in coco["images"]]}))
+    return path.parent
+
+
+def test_a_batch_is_of_one_shape_and_replays_hard_pages_most():
+    stream, history, replays = PageStream(PageEncoder(load_generator(), 88), 0.5), {}, Counter()
+    for step in range(REPLAY_LAG + 150):
+        fresh, replayed = stream.choose(step, step, 8, history)
+        assert len(set(fresh + replayed)) == 8 and len(replayed) <= 4 * (step > REPLAY_LAG)
+        assert len({aspect_bucket(*stream.encoder.generator.size(number)) for number in fresh + replayed}) == 1
+        history[step] = [(number, float(number % 4 == 0)) for number in fresh]
+        replays.update(number % 4 == 0 for number in replayed)
+    assert len({number for pages in history.values() for number, _ in pages}) == sum(map(len, history.values()))
+    assert replays[True] > 3 * replays[False] > 0
+
+
+def test_the_average_follows_the_weights_and_gives_them_back():
+    layer = torch.nn.Linear(1, 1, bias=False)
+    layer.weight.data.fill_(0)
+    average = WeightAverage(layer, 0.9, {})
+    layer.weight.data.fill_(1)
+    average.update(1000)
+    with average.applied():
+        assert layer.weight.item() == pytest.approx(0.1)
+    average.update(1001)
+    assert layer.weight.item() == 1 and average.state["weight"].item() == pytest.approx(0.19)
+
+
+@pytest.mark.slow
+def test_generated_pages_resume_exactly_with_any_number_of_workers(cli, tmp_path):
+    steps = REPLAY_LAG + 30
+    run = (
+        *TINY,
+        *SMALL_PAGES,
+        "data=generated",
+        f"steps={steps}",
+        "save_every=45",
+        "validation_pages=2",
+        "average=0.9",
+    )
+    assert cli(*run, "out=whole")[0] == 0
+    kill_when((tmp_path / "killed" / "resume.pt").exists, *run, "out=killed")
+    assert "resuming from step" in cli(*run, "out=killed", "workers=1")[2]
+    whole, resumed = (load_file(tmp_path / name / "best.safetensors") for name in ("whole", "killed"))
+    assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
+    assert not list(tmp_path.rglob("*.jpg"))
+
+
+@pytest.mark.slow
+def test_a_model_claims_only_the_categories_that_it_was_taught(cli, pages, frames_only, tmp_path):
+    assert cli(*TINY, "steps=1", f"data={frames_only}", "out=few")[0] == 0
+    assert cli(*TINY, "steps=1", f"data={pages}", f"validation={frames_only}", "out=all")[0] == 0
+    assert list(komawari.load(tmp_path / "few").known_categories) == ["frame"]
+    assert tuple(komawari.load(tmp_path / "all").known_categories) == CATEGORIES
+    with pytest.raises(komawari.KomawariError, match="does not find text"):
+        komawari.load(categories=["text"], detector=tmp_path / "few")
+
+
+@pytest.mark.slow
+def test_fine_tuning_on_frames_alone_leaves_the_boxes_as_they_were(cli, frames_only, tmp_path):
+    options = ("init=fast", "preset=standard", "steps=4", "batch_size=1", "save_every=4")
+    assert cli("train", *options, f"data={frames_only}", "out=out")[0] == 0
+    shipped = komawari.models.WEIGHTS / "fast.safetensors"
+    before, after = torch_predictor(shipped), torch_predictor(shipped)
+    after.network.__self__.network.load_state_dict(torch.load(tmp_path / "out" / "resume.pt")["network"])
+    old, new = (model.for_categories(CATEGORIES).read(np.asarray(draw_page())) for model in (before, after))
+    assert old.boxes == new.boxes and len(old.boxes) >= 5
+    assert np.abs(old.maps - new.maps).max() > 0.01
+
+
+@pytest.mark.slow
+def test_a_selector_can_be_trained(fast, tmp_path, monkeypatch):
+    from comicnet.postprocess.selection import Selector
+
+    selector.main("fast", tmp_path / "selector.onnx", "80", "style=western", "style.western.width=[400,400]")
+    monkeypatch.setattr("comicnet.fast.predictor.shipped_selector", lambda: Selector(tmp_path / "selector.onnx"))
+    page = fast.detect(draw_page())
+    assert_frames(page, FIVE)
+    assert 0.3 < page.confidence <= 1

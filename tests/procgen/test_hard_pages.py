@@ -1,0 +1,121 @@
+"""The kinds of page that models get wrong, and the labels of balloons."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pytest
+import shapely
+from PIL import Image, ImageDraw, ImageFont
+
+from komawari.generating import load_generator
+from procgen.lettering.typesetting import typeset
+from procgen.rng import BLACK
+
+KINDS = """slanted diagonal shared_borders thin_gutters black_gutters curved_gutters jagged_gutters dense inkless
+    full_bleed staggered inset l_shape round round_overlap giant splash frameless title banner text_column stick_figures
+    scanned soft bars bleed negative blank overhang text_frame"""
+PLAIN = dict.fromkeys(KINDS.split(), 0)
+
+
+def only(*overrides, **options):
+    settings = PLAIN | {"width": "[500,500]", "paper": "{white:1,cream:0,grey:0,black:0,colour:0}"} | options
+    return load_generator("style=western", *overrides, *(f"style.western.{k}={v}" for k, v in settings.items()))
+
+
+def shapes_of(plan):
+    return [shapely.Polygon(frame.slot.outline) for frame in plan.frames]
+
+
+@pytest.mark.parametrize("kind", ["curved_gutters", "jagged_gutters"])
+def test_a_bent_gutter_still_parts_its_frames(kind):
+    plans = list(map(only(**{kind: 1}).plan, range(15)))
+    for shapes in map(shapes_of, plans):
+        assert all(shape.is_valid for shape in shapes)
+        assert shapely.union_all(shapes).area == pytest.approx(sum(shape.area for shape in shapes))
+    assert sum(any(len(frame.slot.outline) > 5 for frame in plan.frames) for plan in plans) >= 12
+
+
+def test_a_round_frame_lies_over_a_neighbour_that_keeps_its_four_corners():
+    overlapped = 0
+    for plan in map(only(round_overlap=1).plan, range(20)):
+        slots = [frame.slot for frame in plan.frames]
+        for circle in (slot for slot in slots if len(slot.outline) > 4):
+            disc = shapely.Polygon(circle.outline)
+            under = [s for s in slots if s is not circle and disc.intersection(shapely.Polygon(s.outline)).area > 50]
+            overlapped += any(len(slot.outline) == 4 and slot.layer < circle.layer for slot in under)
+    assert overlapped >= 12
+
+
+def test_some_insets_are_flush_and_some_slanted():
+    flush = slanted = 0
+    for plan in map(only(inset=1).plan, range(40)):
+        hosts = shapely.union_all([shapely.LinearRing(f.slot.outline) for f in plan.frames if not f.slot.layer])
+        for inset in (shapely.Polygon(f.slot.outline) for f in plan.frames if f.slot.layer):
+            flush += hosts.buffer(0.1).intersection(inset.exterior).length > 0.15 * inset.length
+            slanted += len(inset.exterior.coords) == 5 and inset.area < 0.95 * inset.envelope.area
+    assert flush >= 5 and slanted >= 3
+
+
+def test_a_dense_grid():
+    assert min(len(only(dense=1).plan(number).frames) for number in range(3)) >= 24
+
+
+def test_bars_are_outside_every_frame_even_one_that_bleeds():
+    generator = only(bars=1, full_bleed=1)
+    for plan in map(generator.plan, range(4)):
+        pixels, page = generator.render(replace(plan, degradation=replace(plan.degradation, beyond=(255, 0, 255))))
+        y, x = np.nonzero((pixels == (255, 0, 255)).all(2))
+        frames = shapely.union_all([frame.shape for frame in page.frames])
+        assert len(x) > 0.015 * page.width * page.height
+        assert not shapely.contains_xy(frames.buffer(-1), x + 0.5, y + 0.5).any()
+        assert frames.area + len(x) > 0.75 * page.width * page.height
+
+
+@pytest.mark.parametrize("kind", ["banner", "text_column"])
+def test_banners_and_prose_are_text_in_no_frame(kind):
+    for _, page in map(only(**{kind: 1}, width="[800,800]").page, range(3)):
+        frames = shapely.union_all([frame.shape for frame in page.frames])
+        texts = [shapely.box(*box.bounds) for box in page.boxes if box.category == "text"]
+        assert any(not frames.contains(text.centroid) for text in texts)
+
+
+def test_a_balloons_label_is_what_was_painted_and_its_speaker_is_on_the_page():
+    generator, joined, spoken = only(joined_balloons=0.5, caption=0, sound=0, scanned=0), 0, 0
+    for plan in map(generator.plan, range(6)):
+        for block in (block for block in plan.lettering if block.balloon):
+            block.balloon.fill, block.balloon.bubbles = (255, 0, 255), []
+        pixels, page = generator.render(plan)
+        texts = [box for box in page.boxes if box.balloon is not None]
+        balloons = shapely.union_all([shapely.Polygon(box.balloon) for box in texts])
+        y, x = np.nonzero((pixels == (255, 0, 255)).all(2))
+        assert shapely.contains_xy(balloons.buffer(1.5), x + 0.5, y + 0.5).all() and len(x) > 0.4 * balloons.area
+        assert all(shapely.Polygon(box.balloon).contains(shapely.box(*box.bounds).centroid) for box in texts)
+        cast = {figure.character for frame in plan.frames for figure in frame.figures}
+        assert {box.character for box in texts} <= cast | {None}
+        spoken += sum(box.character is not None for box in texts)
+        joined += len(texts) - len({box.balloon.tobytes() for box in texts})
+    assert joined >= 2 and spoken >= 10
+
+
+def test_real_panels_fill_frames_and_are_left_out_of_the_boxes_losses(tmp_path):
+    Image.new("RGB", (400, 400), (0, 255, 0)).save(tmp_path / "work_1.png")
+    generator = only(f"panels={tmp_path}", real_art=1, look="{colour:1,inked:0,tint:0,grey:0,line:0,stark:0}")
+    plan = generator.plan(0)
+    real = [frame for frame in plan.frames if frame.backdrop.kind == "panel"]
+    _, page = generator.render(plan)
+    assert len(page.ignore_text) == len(real) > len(plan.frames) / 2 and set(page.ignore_text) <= set(page.ignore)
+
+
+def test_arabic_is_joined_and_runs_from_right_to_left(tmp_path):
+    font, words = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), "سلام عليكم"
+    (tmp_path / "lines.txt").write_text(words, "utf-8")
+    block = only(f"text={tmp_path / 'lines.txt'}", f"fonts={font}").plan(0).lettering[-2]
+    ink = Image.fromarray(typeset(replace(block, text=words, lines=[words], font=str(font), size=40, colour=BLACK)))
+    # The same words in Unicode's presentation forms, from left to right, which need no shaping.
+    forms = "\ufee2\ufedc\ufef4\ufee0\ufecb \ufee1\ufefc\ufeb3"
+    expected, face = Image.new("L", (400, 120)), ImageFont.truetype(font, 40, layout_engine=ImageFont.Layout.BASIC)
+    ImageDraw.Draw(expected).text((20, 20), forms, 255, face)
+    first, second = (np.asarray(image.crop(image.getbbox()).resize((40, 10)), float) for image in (ink, expected))
+    assert np.corrcoef(first.ravel(), second.ravel())[0, 1] > 0.9
