@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from comicpage.draw.raster import draw_polygon
-from comicpage.geometry import ring_of
+from comicpage.geometry import next_corners, ring_of
 from comicpage.page import Frame, Page
 
 CORE_RIM = 1.25  # map pixels between a frame's sides and its core
@@ -35,10 +35,12 @@ def core_map(stacked: list[Frame], width: int, height: int, stride: float, rim: 
 
 def side_facing(outline: np.ndarray) -> np.ndarray:
     """The map of each side of a canonical outline: 0 for the top, and on clockwise."""
-    if len(outline) == 4:
-        return np.arange(4)
-    dx, dy = (np.roll(outline, -1, axis=0) - outline).T
-    return np.round(np.arctan2(dy, dx) / (np.pi / 2)).astype(int) % 4
+    return np.arange(4) if len(outline) == 4 else facing_of(next_corners(outline) - outline)
+
+
+def facing_of(along: np.ndarray) -> np.ndarray:
+    """The map of sides that run in these directions (..., 2), clockwise round their frames."""
+    return np.round(np.arctan2(along[..., 1], along[..., 0]) / (np.pi / 2)).astype(int) % 4
 
 
 def draw_side_maps(outlines: list[np.ndarray], width: int, height: int) -> np.ndarray:

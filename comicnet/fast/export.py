@@ -2,6 +2,7 @@
 
 import copy
 import io
+import re
 import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
@@ -15,8 +16,10 @@ from onnx import TensorProto, helper
 from comicnet.fast.network import FrameNet
 
 FRAME_OUTPUTS, BOX_OUTPUTS = ["maps", "votes"], ["detections", "balloons"]
-# The LSTMs' surroundings and the last layers stay in floats: they are cheap, and place things to a part of a pixel.
-QUANTISED = ("/conv1", "/MaxPool", "/layer", "/boxes/trunk", "/boxes/extras", "/boxes/across", "/boxes/mixes")
+# The nodes that run in INT8. The last layers stay in floats, since they place things to a part of a pixel.
+QUANTISED = re.compile(
+    r"/(conv1|MaxPool|layer|context/context\.0|.*/(mix|merge)/|at_4|from_|down_to|boxes/(trunk|extras|across|mixes))"
+)
 
 
 def to_onnx(network: FrameNet, calibration: Sequence[np.ndarray] = ()) -> onnx.ModelProto:
@@ -50,6 +53,7 @@ def _quantised(model: onnx.ModelProto, calibration: Sequence[np.ndarray]) -> onn
         path = Path(folder, "model.onnx")
         onnx.save(model, path)
         quantization.quant_pre_process(path, path, skip_symbolic_shape=True)
+        quantization.quantize_dynamic(path, path, ["LSTM"], per_channel=True, reduce_range=True)
         quantization.quantize_static(
             path,
             path,
@@ -58,7 +62,7 @@ def _quantised(model: onnx.ModelProto, calibration: Sequence[np.ndarray]) -> onn
             per_channel=True,
             reduce_range=True,  # processors without VNNI overflow on weights of eight bits
             activation_type=quantization.QuantType.QUInt8,
-            nodes_to_quantize=[node.name for node in model.graph.node if node.name.startswith(QUANTISED)],
+            nodes_to_quantize=[node.name for node in model.graph.node if QUANTISED.match(node.name)],
         )
         return onnx.load(path)
 

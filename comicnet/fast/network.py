@@ -56,8 +56,8 @@ class AxialLstm(nn.Module):
         columns = self.columns(x.permute(2, 0, 3, 1).reshape(height, -1, channels))[0]
         rows = rows.reshape(width, batch, height, -1).permute(1, 2, 0, 3)
         columns = columns.reshape(height, batch, width, -1).permute(1, 0, 2, 3)
-        swept = torch.cat([rows, columns], 3).permute(0, 3, 1, 2)
-        x = x + self.merge(swept) + self.whole(swept.mean((2, 3), keepdim=True))
+        swept = torch.cat([rows, columns], 3)
+        x = x + self.merge(swept.permute(0, 3, 1, 2)) + self.whole(swept.mean((1, 2))[..., None, None])
         return x + self.mix(x.relu())
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from comicnet.postprocess.contours import trace_regions
-from comicnet.postprocess.ellipses import fit_ellipse
+from comicnet.postprocess.ellipses import find_ellipses
 from comicnet.postprocess.outlines import OutlinePoints
 from comicnet.postprocess.params import PARAMS
 from comicnet.postprocess.refinement import fit_to_side_maps, tidy_outline
@@ -30,8 +30,7 @@ def find_candidates(evidence: Evidence, ridges: np.ndarray) -> list[np.ndarray]:
     quads = _distinct(np.concatenate([evidence.proposals, traced]), PARAMS.duplicate_before_fit)
     if len(quads):
         doubtful = quads[_side_levels(quads, ridges) < PARAMS.straight_level]
-        ellipses = [ellipse for quad in doubtful if (ellipse := fit_ellipse(quad, maps[1:])) is not None]
-        others += list(_distinct(np.array(ellipses), PARAMS.duplicate_before_fit))
+        others += list(_distinct(np.array(find_ellipses(doubtful, maps[1:])), PARAMS.duplicate_before_fit))
         quads = _distinct(fit_to_side_maps(quads, maps[1:], PARAMS.fit_reach), PARAMS.duplicate_after_fit)
     height, width = maps.shape[1:]
     simple = [outline for outline in (*quads, *others) if shapely.Polygon(outline).is_valid]

@@ -13,14 +13,21 @@ _FACING = (np.round(_ANGLES / (np.pi / 2)).astype(int) + 1) % 4
 _RADII = np.linspace(0.75, 1.4, 27)  # of the ellipse that a quadrilateral's box holds
 
 
-def fit_ellipse(quad: np.ndarray, sides: np.ndarray) -> np.ndarray | None:
-    """The ellipse through the ridges of the side maps (4, h, w) on rays from a quadrilateral's middle, if any."""
-    low, high = quad.min(0), quad.max(0)
-    if not 0.3 < (high - low)[0] / (high - low)[1] < 3.3:
-        return None
+def find_ellipses(quads: np.ndarray, sides: np.ndarray) -> list[np.ndarray]:
+    """Ellipses through the ridges of the side maps (4, h, w), on rays from the middles of quadrilaterals (n, 4, 2)."""
+    low, high = quads.min(1)[:, None, None], quads.max(1)[:, None, None]
     rays = (low + high) / 2 + _RADII[:, None, None] * _UNIT * (high - low) / 2
     levels = _levels(rays, sides) * (1 - np.abs(_RADII[:, None] - 1.05))
-    ridge = rays[levels.argmax(0), np.arange(CORNERS)][levels.max(0) > 0.15]
+    # A rectangle has no ridge this near its middle on the rays towards its corners.
+    curved = levels[:, _RADII < 1.2][..., np.abs(_UNIT).min(1) > 0.6].max(1).mean(1) > PARAMS.min_arc_level
+    ridges = (
+        points[level.argmax(0), np.arange(CORNERS)][level.max(0) > 0.15]
+        for points, level in zip(rays[curved], levels[curved], strict=True)
+    )
+    return [outline for ridge in ridges if (outline := _fitted(ridge, sides)) is not None]
+
+
+def _fitted(ridge: np.ndarray, sides: np.ndarray) -> np.ndarray | None:
     for _ in range(2):  # the second fit is without the points that the first found far off
         if len(ridge) < CORNERS // 2:
             return None

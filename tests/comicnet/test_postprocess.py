@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from comicnet.maps import draw_maps
 from comicnet.postprocess.candidates import Evidence
-from comicnet.postprocess.ellipses import fit_ellipse
+from comicnet.postprocess.ellipses import find_ellipses
 from comicnet.postprocess.refinement import snap_to_page
 from comicnet.postprocess.search import search_subsets, subset_scores
 from comicnet.postprocess.selection import shipped_selector
@@ -78,13 +78,13 @@ def test_an_ellipse_is_found_from_three_of_its_arcs(x, y, radius, stretch, hidde
     frame = Frame(ellipse(x, y, radius, radius * stretch))
     sides = draw_maps(Page(*SIZE, [frame]), 1)[1:]
     sides[hidden] = 0
-    found = fit_ellipse(box_corners(frame.bounds) * 0.9 + (0.1 * x, 0.1 * y), sides)
+    (found,) = find_ellipses(box_corners(frame.bounds)[None] * 0.9 + (0.1 * x, 0.1 * y), sides)
     assert iou(Frame(found).shape, frame.shape) > 0.92
 
 
 def test_no_ellipse_is_found_in_a_rectangle():
     frame = box(20, 20, 100, 110)
-    assert fit_ellipse(frame.corners, draw_maps(Page(*SIZE, [frame]), 1)[1:]) is None
+    assert not find_ellipses(frame.corners[None], draw_maps(Page(*SIZE, [frame]), 1)[1:])
 
 
 def test_the_search_nearly_always_finds_the_best_subset():
