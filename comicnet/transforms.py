@@ -102,6 +102,9 @@ def colour_jitter(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     elif rng.random() < 0.4:
         pixels = np.ascontiguousarray(pixels[..., rng.permutation(3)])
+    if rng.random() < 0.35:  # saturation
+        gain, grey = rng.uniform(0.6, 2), cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        pixels = cv2.addWeighted(pixels, gain, grey, 1 - gain, 0)
     if rng.random() < 0.6:
         levels = (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.35))
         dark, light = abs(rng.normal(0, 0.08)), 1 + rng.normal(0, 0.07)

@@ -36,9 +36,10 @@ def _fitted(ridge: np.ndarray, sides: np.ndarray) -> np.ndarray | None:
         if not radii.min() > 4:
             return None
         local = (ridge - centre) @ (1, 1j) / turn
-        misses = np.abs(np.hypot(local.real / radii[0], local.imag / radii[1]) - 1)
-        ridge = ridge[misses < max(0.035, np.median(misses))]
-    if len(ridge) < CORNERS // 2 or np.median(misses) > 0.025:
+        # In units of what a true ellipse may miss by: a part of its size, and a part of a pixel.
+        misses = np.abs(np.hypot(local.real / radii[0], local.imag / radii[1]) - 1) / (0.025 + 0.3 / radii.min())
+        ridge = ridge[misses < max(1.4, np.median(misses))]
+    if len(ridge) < CORNERS // 2 or np.median(misses) > 1:
         return None
     # Corner k must face as _FACING[k] does, so the points are laid along the rays and not along the axes.
     local = _UNIT @ (1, 1j) / turn

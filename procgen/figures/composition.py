@@ -41,6 +41,8 @@ class Composer:
         upright = shapely.Polygon(slot.outline).area > 0.97 * np.ptp(slot.outline, axis=0).prod()
         if slot.kind == "inked" and upright and not slot.layer and rng.chance(self.style.text_frame):
             return FramePlan(slot, Backdrop(rng.choice(("paper", "plain")), rng.new_seed(), self.look), [], True)
+        if slot.kind == "open" and self._stand_figure(slot):
+            return FramePlan(slot, Backdrop("paper", rng.new_seed(), self.look), [])
         backdrop = self._backdrop(slot)
         count = rng.count(self.style.figures, first=0)
         if backdrop.peopled and rng.chance(0.75 if backdrop.kind == "panel" else 0.45):
@@ -58,6 +60,25 @@ class Composer:
         if figures and overhangs and slot.layer == 0 and figures[-1].face_height < 0.42 * size.min():
             self._break_out(figures.pop(), low, size, shown)
         return FramePlan(slot, backdrop, figures)
+
+    def _stand_figure(self, slot: Slot) -> bool:
+        """Perhaps fill a tall borderless frame with one whole figure, which reaches over its neighbours' borders."""
+        rng, layout = self.rng, self.layout
+        shown = clip_to_page(slot.outline, layout.width, layout.height)
+        low, size = shown.min(0), np.ptp(shown, axis=0)
+        character = rng.choice(self.cast)
+        build = self.characters.build(character)
+        if self.stick or not build.full_length or size[1] < 1.5 * size[0] or rng.chance(0.25):
+            return False
+        _, top, _, bottom = build.extent
+        face_height = size[1] * rng.uniform(1, 1.35) / (bottom - top)
+        face = (
+            low[0] + size[0] * rng.uniform(0.4, 0.6),
+            low[1] - size[1] * rng.uniform(0.03, 0.17) - top * face_height,
+        )
+        figure = Figure(character, face, face_height, rng.chance(0.5), self.look, rng.new_seed())
+        self.overhangs.append(Overhang(figure, box_corners((0, 0, layout.width, layout.height)), rng.choice((0, 0, 4))))
+        return True
 
     def add_giant(self) -> None:
         """A figure that stands over several frames and belongs to none."""
@@ -78,7 +99,7 @@ class Composer:
         kind = rng.pick(self.style.backdrop)
         if self.stick or (slot.kind == "open" and rng.chance(0.55)):
             bare = slot.kind != "inked" or min(look.light) > 190
-            props, posters = rng.chance(0.15), slot.kind == "inked" and rng.chance(self.style.posters)
+            props, posters = rng.chance(0.15), rng.chance(self.style.posters * (1 + self.stick) / 1.3)
             return Backdrop("paper" if bare else "plain", rng.new_seed(), look, props=props, posters=posters)
         real = self.work if slot.kind == "inked" and rng.chance(0.85) else None
         if self.panels and real and (name := self.panels.pick(rng, real, np.ptp(slot.outline, axis=0))):

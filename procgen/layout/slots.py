@@ -19,7 +19,8 @@ def slots_of(rng: Rng, style: Style, cells: list[Cell]) -> list[Slot]:
     for cell in cells:
         in_run = bool(slots) and slots[-1].kind == "open" and style.negative > 0
         kind, bleed = "inked", style.bleed
-        if rng.chance(max(style.negative, 0.18 * in_run)):
+        tall = len(cells) > 2 and cell.size[1] > 1.7 * cell.size[0]  # where a figure often stands in for a frame
+        if rng.chance(max(style.negative * (1 + 1.5 * tall), 0.18 * in_run)):
             kind = "open"
             # Two frames that both filled a gutter would have nothing between them.
             if not in_run and not any(s.kind == "painted" for s in slots) and rng.chance(0.4):
@@ -71,7 +72,7 @@ def make_round(rng: Rng, slots: list[Slot]) -> None:
 
 
 def overlap_round(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
-    """Make a frame a circle about as tall as its row. Its neighbours reach in under it, and keep whole outlines."""
+    """Make a frame a circle about as tall as its row. Its neighbours reach in under it, or cut it off."""
     boxes = _boxes(slots, 0.17 * unit)
     choices = [(slot, beside) for slot in boxes if (beside := _beside(slot, boxes, 4 * gutter))]
     if not (choices := [(s, beside) for s, beside in choices if 0.55 < np.divide(*np.ptp(s.outline, axis=0)) < 1.7]):
@@ -84,12 +85,21 @@ def overlap_round(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> No
     if len(neighbours) == 1:  # against the margin
         centre[0] = (low if sides[0] > 0 else high)[0] + sides[0] * radii[0]
     edges = [centre[0] + side * radii[0] * rng.uniform(0.25, 0.95) for side in sides]
+    on_top = rng.chance(0.55)
+    if not on_top:
+        edges = [centre[0] + side * radii[0] * rng.uniform(0.55, 0.97) for side in sides]
     for other, side, edge in zip(neighbours, sides, edges, strict=True):
         if ((other.outline[:, 0] - centre[0]) * side).max() < radii[0] + 0.14 * unit:
             return  # too little of it would show
         near = (other.outline[:, 0] - other.outline[:, 0].mean()) * side < 0
         other.outline = np.column_stack([np.where(near, edge, other.outline[:, 0]), other.outline[:, 1]])
     slot.outline = _ellipse(centre - radii, centre + radii)
+    if not on_top:
+        cuts = shapely.union_all([shapely.Polygon(other.outline) for other in neighbours])
+        cuts = cuts.buffer(rng.choice((-1, -1, gutter)), join_style="mitre")
+        slot.outline = ring_of(shapely.Polygon(slot.outline).difference(cuts))
+        slot.kind = rng.choice(("inked", "inked", "painted"))
+        return
     slot.layer = 1 + max(other.layer for other in slots)
     slot.halo = rng.choice((0, gutter / 2, gutter, gutter))
     slot.halo_inked = rng.chance(0.75)

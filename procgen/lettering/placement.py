@@ -64,9 +64,13 @@ class Letterer:
         if visible.area < 400:
             return
         if frame.text_only:
-            self._prose(visible.bounds, *((BLACK, None) if frame.backdrop.kind == "paper" else (BLACK, WHITE)))
+            self._prose(visible.bounds, *self._on_backdrop(frame))
             return
         if frame.backdrop.kind == "panel" and rng.chance(0.6):  # it has lettering of its own
+            return
+        if bare and self.wordy and visible.area > 0.9 * visible.envelope.area:  # speech fills the top of the frame
+            x0, y0, x1, y1 = visible.bounds
+            self._prose((x0, y0, x1, y0 + (y1 - y0) * rng.uniform(0.25, 0.55)), *self._on_backdrop(frame))
             return
         if rng.chance(self.style.sound):
             self._sound(visible.bounds)
@@ -74,9 +78,15 @@ class Letterer:
             self._caption(visible, faces)
         for _ in range(rng.count(self.style.balloons, first=0) + (frame.slot.kind == "open")):
             if bare or rng.chance(0.08):
-                self._loose(visible, faces, self.on_paper if frame.backdrop.kind == "paper" else None)
+                self._loose(visible, faces, self._on_backdrop(frame)[0] if frame.backdrop.kind == "paper" else None)
             else:
                 self._balloon(frame, visible, faces)
+
+    def _on_backdrop(self, frame: FramePlan) -> tuple[Colour, Colour | None]:
+        """The colour and the rim of lettering that has no balloon."""
+        if frame.backdrop.kind != "paper":
+            return BLACK, WHITE
+        return BLACK if frame.slot.kind == "inked" else self.on_paper, None
 
     def letter_blank(self, area: shapely.Geometry) -> None:
         """Paper with no frame: loose text, a lone balloon, or the thin empty strips that mark passing time."""

@@ -45,7 +45,7 @@ def test_a_round_frame_lies_over_a_neighbour_that_keeps_its_four_corners():
             disc = shapely.Polygon(circle.outline)
             under = [s for s in slots if s is not circle and disc.intersection(shapely.Polygon(s.outline)).area > 50]
             overlapped += any(len(slot.outline) == 4 and slot.layer < circle.layer for slot in under)
-    assert overlapped >= 12
+    assert overlapped >= 8
 
 
 def test_some_insets_are_flush_and_some_slanted():
