@@ -147,7 +147,10 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
         for other, cover in zip(frames, shapes, strict=True):
             if other.slot.layer > frame.slot.layer:
                 visible = visible.difference(cover)
-        letterer.letter_frame(frame, visible, faces, bare=composer.stick)
+        others = [
+            cover.bounds for f, cover in zip(frames, shapes, strict=True) if f is not frame and "inset" in f.slot.tags
+        ]
+        letterer.letter_frame(frame, visible, faces + others, bare=composer.stick)
     for slot in layout.slots:
         if slot.kind == "blank":
             letterer.letter_blank(

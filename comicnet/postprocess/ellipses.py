@@ -9,7 +9,7 @@ from comicpage.geometry import canonical
 CORNERS = 32
 _ANGLES = (np.arange(CORNERS) + 0.5) * 2 * np.pi / CORNERS
 _UNIT = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-_FACING = (np.round(_ANGLES / (np.pi / 2)).astype(int) + 1) % 4
+_FACING = (_ANGLES // (np.pi / 2) + np.array([[1], [2]])).astype(int) % 4  # the two maps that each ray may meet
 _RADII = np.linspace(0.75, 1.4, 27)  # of the ellipse that a quadrilateral's box holds
 
 
@@ -41,7 +41,7 @@ def _fitted(ridge: np.ndarray, sides: np.ndarray) -> np.ndarray | None:
         ridge = ridge[misses < max(1.4, np.median(misses))]
     if len(ridge) < CORNERS // 2 or np.median(misses) > 1:
         return None
-    # Corner k must face as _FACING[k] does, so the points are laid along the rays and not along the axes.
+    # Corner k must face as ray k does, so the points are laid along the rays and not along the axes.
     local = _UNIT @ (1, 1j) / turn
     outline = centre + _UNIT / np.hypot(local.real / radii[0], local.imag / radii[1])[:, None]
     return canonical(outline) if _levels(outline, sides).mean() > PARAMS.min_arc_level else None
@@ -49,4 +49,4 @@ def _fitted(ridge: np.ndarray, sides: np.ndarray) -> np.ndarray | None:
 
 def _levels(points: np.ndarray, sides: np.ndarray) -> np.ndarray:
     x, y = np.moveaxis(points.clip(0, np.array(sides.shape[:0:-1]) - 1).astype(int), -1, 0)
-    return sides[_FACING, y, x]
+    return np.maximum(sides[_FACING[0], y, x], sides[_FACING[1], y, x])

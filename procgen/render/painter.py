@@ -38,11 +38,14 @@ class Painter:
             self._flat(plan.backing, BLACK)
         for rule in plan.rules:
             self._balloon(rule)
-        for frame in sorted(plan.frames, key=lambda frame: (frame.slot.layer, frame.slot.kind == "inked")):
+        stacked = sorted(plan.frames, key=lambda frame: (frame.slot.layer, frame.slot.kind == "inked"))
+        for frame in (frame for frame in stacked if "inset" not in frame.slot.tags):
             self._frame(frame)
         for overhang in plan.overhangs:
             window = Window.around(overhang.within, self.canvas.whole)
             self._figure(overhang.figure, window, window.mask(overhang.within), overhang.halo, crosses=True)
+        for frame in (frame for frame in stacked if "inset" in frame.slot.tags):  # a figure could hide one whole
+            self._frame(frame)
         for sound in (block for block in plan.lettering if not block.labelled):
             self._text(sound)
         for balloon in {id(block.balloon): block.balloon for block in plan.lettering if block.balloon}.values():
