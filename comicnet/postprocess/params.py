@@ -12,7 +12,8 @@ class PostprocessParams:
     min_thickness: float = 3.5  # map pixels: a candidate's area over its length
     duplicate_before_fit: float = 3.0  # map pixels: quadrilaterals whose corners are all this near are one
     duplicate_after_fit: float = 1.2  # map pixels
-    straight_level: float = 0.85  # mean level along a quadrilateral's sides, above which no ellipse is sought in it
+    sure_level: float = 0.85  # mean level of a side map along a side, above which no other outline is sought
+    merge_gap: float = 5  # map pixels between the corners of two neighbours that may be one frame
     min_arc_level: float = 0.3  # mean level of the side maps along an ellipse that is a candidate
     # Selection
     same_side_distance: float = 3  # map pixels
