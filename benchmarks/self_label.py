@@ -21,8 +21,9 @@ from comicpage.io.files import new_folder, write_bytes, write_json
 from comicpage.io.images import list_images, read_rgb, write_image
 from comicpage.page import CATEGORIES, Frame, Page
 
-SURE_FRAME, SAME_FRAME = 0.86, 0.93  # a score, and an IoU
-SURE_BOX, SAME_BOX, POSSIBLE_BOX = 0.5, 0.6, 0.1
+SURE_FRAME, SAME_FRAME = 0.84, 0.93  # a score, and an IoU
+SURE_BOX, SAME_BOX, POSSIBLE_BOX = 0.7, 0.6, 0.15
+LEAST_COVER = 0.5  # of a page by its frames; less, and they may be signs in a frame that was missed
 BORDER = 0.014  # of the page's shorter side: what is trimmed off a panel
 SMALLEST_PANEL = 90  # pixels a side
 
@@ -42,15 +43,15 @@ def inside(pixels: np.ndarray, frame: Frame, page: Page) -> np.ndarray | None:
 
 
 def with_sure_boxes(page: Page, mirrored: Page) -> Page:
-    """Doubtful texts become regions to ignore. Many faces and bodies are missed, so none is a negative."""
-    sure, doubtful = [], []
-    for box in page.boxes:
+    """Doubtful boxes become regions to ignore."""
+    page, found = replace(page, boxes=[], ignore=[], ignore_text=[]), page.boxes
+    for box in sorted(found, key=lambda box: -box.score):
         twins = [shapely.box(*b.bounds) for b in mirrored.boxes if b.category == box.category and b.score > SURE_BOX]
         if box.score > SURE_BOX and agreeing([shapely.box(*box.bounds)], twins, SAME_BOX)[0]:
-            sure.append(replace(box, balloon=None))
-        elif box.category == "text":
-            doubtful.append(box.bounds)
-    return replace(page, boxes=sure, ignore_text=doubtful, ignore=[(0, 0, page.width, page.height)])
+            page.boxes.append(replace(box, balloon=None))
+        elif not agreeing([shapely.box(*box.bounds)], [shapely.box(*b.bounds) for b in page.boxes], 0.2)[0]:
+            page.ignored(box.category).append(box.bounds)
+    return page
 
 
 def main(source: Path, out: Path, *models: str) -> None:
@@ -66,7 +67,8 @@ def main(source: Path, out: Path, *models: str) -> None:
             for frame in (frame for frame, is_sure in zip(page.frames, sure, strict=True) if is_sure):
                 if (panel := inside(pixels, frame, page)) is not None:
                     write_image(root / "panels" / f"{work}_{(panels := panels + 1):04d}.jpg", panel)
-            if len(page.frames) == len(mirrored.frames) > 1 and sure.all():
+            covered = sum(frame.shape.area for frame in page.frames) > LEAST_COVER * page.width * page.height
+            if len(page.frames) == len(mirrored.frames) > 1 and sure.all() and covered:
                 pages.append(replace(with_sure_boxes(page, mirrored), name=f"{work}_{path.name}"))
                 write_bytes(root / "pages" / "images" / pages[-1].name, path.read_bytes())
         write_json(root / "pages" / "annotations.json", to_coco(pages, scores=False))

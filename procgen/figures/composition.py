@@ -45,9 +45,9 @@ class Composer:
             return FramePlan(slot, Backdrop("paper", rng.new_seed(), self.look), [])
         backdrop = self._backdrop(slot)
         count = rng.count(self.style.figures, first=0)
-        if backdrop.peopled and rng.chance(0.75 if backdrop.kind == "panel" else 0.45):
+        if rng.chance(0.75 if backdrop.kind == "panel" else 0.45 if backdrop.peopled else 0.15):
             count = 0
-        if self.stick or backdrop.kind == "paper" or (backdrop.kind in ("plain", "effect") and rng.chance(0.85)):
+        if self.stick or backdrop.kind == "paper" or (backdrop.kind in ("plain", "effect") and rng.chance(0.75)):
             count = max(count, 1)
         shown = clip_to_page(slot.outline, self.layout.width, self.layout.height)
         low, size = shown.min(0), np.ptp(shown, axis=0)
@@ -156,7 +156,7 @@ class Composer:
             look = replace(look, gamma=look.gamma * rng.uniform(0.55, 1.25), screen=look.screen * rng.chance(0.5))
         elif look.kind != "tint":
             look = replace(look, light=mix(look.light, WHITE, 0.4), dark=BLACK)
-        tilt = rng.gauss(0, 8) if build.full_length else rng.uniform(-3, 3)
+        tilt = rng.gauss(0, rng.choice((7, 7, 22))) if build.full_length else rng.uniform(-3, 3)
         return Figure(character, (x, y), face_height, rng.chance(0.5), look, rng.new_seed(), tilt)
 
     def _break_out(self, figure: Figure, low: np.ndarray, size: np.ndarray, shown: np.ndarray) -> None:

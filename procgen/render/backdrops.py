@@ -49,7 +49,7 @@ class Sketch:
 
 def draw_place(rng: Rng, width: int, height: int) -> np.ndarray:
     sketch = Sketch(wash(width, height, rng.colour((0, 0.5), (0.7, 1)), rng.colour((0, 0.25), (0.85, 1))), rng)
-    rng.choice((_country, _town, _town, _room, _room, _room))(sketch, rng)
+    rng.choice((_country, _town, _town, _room, _room, _room, _still_life, _still_life))(sketch, rng)
     if rng.chance(0.7):
         _clutter(sketch, rng)
     if rng.chance(0.3):  # a tilted camera
@@ -87,6 +87,37 @@ def _country(sketch: Sketch, rng: Rng) -> None:
         sketch.blob(x, y - 2 * size, size, 0.9, leaves)
     tufts = [(rng.random(), rng.uniform(horizon + 0.1, 1)) for _ in range(30)]
     sketch.lines([[(x, y), (x + rng.uniform(-0.01, 0.01), y - 0.03)] for x, y in tufts])
+
+
+def _still_life(sketch: Sketch, rng: Rng) -> None:
+    """Things seen from close, where a face would be: a dial, a dish, a flower, a heap, a sheet of paper."""
+    thing = rng.choice(("dial", "dish", "flower", "heap", "sheet"))
+    for _ in range(rng.count((5, 2, 1, 1))):
+        x, y, radius = rng.uniform(0.25, 0.75), rng.uniform(0.35, 0.7), rng.uniform(0.2, 0.5) * min(1, sketch.aspect)
+        radii = radius * np.array([1 / sketch.aspect, 1 if thing == "dial" else rng.uniform(0.5, 1)])
+        rays = oval(0, 0, *radii, rng.randint(8, 26))
+        if thing in ("dial", "dish"):
+            for ring in (1, rng.uniform(0.75, 0.93)):
+                sketch.shape(oval(x, y, *(ring * radii)), rng.choice((WHITE, None)))
+        if thing == "dial":
+            sketch.lines([[(x + a * dx, y + a * dy) for a in (0.7 * rng.chance(0.85), 0.6)] for dx, dy in rays])
+        elif thing == "flower":
+            colour = rng.choice((WHITE, sketch.colour()))
+            for ray in np.concatenate([rays, 0.6 * rays]):
+                side = 0.14 * ray[::-1] * (-1 / sketch.aspect, sketch.aspect)
+                sketch.shape(
+                    smooth(np.array([0 * ray, 0.7 * ray + side, 1.15 * ray, 0.7 * ray - side]) + np.array([x, y])),
+                    colour,
+                )
+        elif thing == "sheet":
+            across, down = rays[1], rays[1 + len(rays) // 4]
+            sketch.shape([(x, y) + a * across + b * down for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1))], WHITE)
+            rows = np.linspace(-0.8, 0.8, 9)
+            sketch.lines([[(x, y) + a * across + b * down for a in (-0.8, rng.uniform(0, 0.8))] for b in rows])
+        else:
+            for dx, dy in rays:
+                reach = rng.uniform(0, 0.65)
+                sketch.blob(x + reach * dx, y + reach * dy, radius * rng.uniform(0.1, 0.35), 0.8, sketch.colour())
 
 
 def _town(sketch: Sketch, rng: Rng) -> None:
