@@ -23,7 +23,9 @@ _lock = threading.Lock()  # PDFium allows one call at a time, even for different
 class _Document:
     def __init__(self, path: Path) -> None:
         self.path, self.rendered = path, 0
-        self.pdf = self._open()
+        with _lock:
+            self.pdf = self._open()
+            self.pages = len(self.pdf)
 
     def _open(self) -> pdfium.PdfDocument:
         try:
@@ -66,4 +68,4 @@ def _scale(page: pdfium.PdfPage, where: str) -> float:
 
 def open_pdf(path: Path, stack: ExitStack) -> list[tuple[str, Callable[[], bytes]]]:
     document = stack.enter_context(closing(_Document(path)))
-    return [(f"{number + 1:04d}.jpg", partial(document.render, number)) for number in range(len(document.pdf))]
+    return [(f"{number + 1:04d}.jpg", partial(document.render, number)) for number in range(document.pages)]
