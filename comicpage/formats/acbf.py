@@ -1,19 +1,21 @@
-"""ACBF, and a copy of a book as a CBZ that holds it."""
+"""ACBF: the XML in which comic readers find frames and text layers."""
 
 import base64
 import datetime
-import zipfile
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
 from comicpage.books.book import Book, PageImage
 from comicpage.errors import KomawariError
-from comicpage.formats.comic_info import to_comic_info
+from comicpage.formats.labels import LabelFile, Labels
 from comicpage.geometry import bounds_of, box_corners
-from comicpage.io.files import read_as, replacing
-from comicpage.io.xml import Element, named, node, points_in, text_in, to_xml
+from comicpage.io.files import read_as
+from comicpage.io.images import is_image, visible_files
+from comicpage.io.names import relative_name
+from comicpage.io.xml import Element, local_name, named, node, points_in, text_in, to_xml
 from comicpage.page import Box, Frame, Page
 
 NAMESPACE = "http://www.acbf.info/xml/acbf/1.1"
@@ -96,21 +98,18 @@ def _contents(name: str, page: Page | None) -> list[Element]:
     return [node("image", href=name), *layers, *(node("frame", points=points(frame.corners)) for frame in frames)]
 
 
-def write_cbz(path: Path, pages: list[Page], book: Book) -> None:
-    """Every image of the book is copied, also one with no labels or one that could not be decoded."""
-    labels = {book.image(page.name).name: page for page in pages}
-    digits = max(4, len(str(len(book.images))))
-    copied: dict[str, Page | None] = {}
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for number, image in enumerate(book.images, 1):
-            name = f"{number:0{digits}d}{PurePosixPath(image.name).suffix.lower()}"
-            try:
-                archive.writestr(name, image.content())
-            except KomawariError:
-                if image.name in labels:
-                    raise
-                continue  # it was named when its frames were sought
-            copied[name] = labels.get(image.name)
-        info = book.comic_info or to_comic_info(book.title, len(copied), pages[0].direction)
-        archive.writestr("ComicInfo.xml", info, zipfile.ZIP_DEFLATED)
-        archive.writestr("frames.acbf", to_acbf(book.title, copied), zipfile.ZIP_DEFLATED)
+def read(file: LabelFile) -> Iterator[Labels]:
+    path, root = file.path, file.xml
+    if local_name(root) == "ACBF":
+        book = file.book or Book(path.stem, embedded_images(root, str(path)) or _images_beside(path, root))
+        book.files += [image.source for image in book.images if isinstance(image.source, Path)]
+        pages, omissions = from_acbf(root, str(path), book)
+        yield Labels(path, path.with_suffix(""), path.parent, pages, book, omissions)
+
+
+def _images_beside(path: Path, root: Element) -> list[PageImage]:
+    """The files that an ACBF file names inside its own folder; failing that, those of an `images` folder there."""
+    names = dict.fromkeys(relative_name(image.get("href", "")) for image in root.iter("{*}image"))
+    files = {name: file for name in names if (file := path.parent / name).is_file()}
+    files = files or {file.name: file for file in visible_files(path.parent / "images") if is_image(file)}
+    return [PageImage(name, str(file), file) for name, file in files.items()]

@@ -1,14 +1,18 @@
 """COCO files, with a page's direction and a frame's place in the reading order added."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from comicpage.books.book import Book
+from comicpage.formats.labels import LabelFile, Labels
+from comicpage.formats.registry import LABELS
 from comicpage.geometry import box_corners, signed_area
-from comicpage.io.files import check_version, read_as
+from comicpage.io.files import check_version, json_bytes, read_as, write_bytes, write_json
+from comicpage.io.names import file_names
 from comicpage.page import CATEGORIES, Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1
@@ -124,3 +128,20 @@ def _corners(record: dict[str, Any]) -> np.ndarray:
         return box_corners(_bounds(record["bbox"]))
     ring = max(rings, key=lambda ring: abs(signed_area(ring)))
     return ring[:-1] if len(ring) > 3 and (ring[0] == ring[-1]).all() else ring
+
+
+def read(file: LabelFile) -> Iterator[Labels]:
+    if isinstance(file.json, dict):
+        yield file.labels(from_coco(file.json, file.path))
+
+
+def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
+    file.write(json_bytes(to_coco(pages)))
+
+
+def write_folder(root: Path, pages: list[Page], book: Book) -> None:
+    """Write a labelled folder: `images/`, and their COCO file."""
+    named = [replace(page, name=name) for page, name in zip(pages, file_names(p.name for p in pages), strict=True)]
+    for page, copy in zip(pages, named, strict=True):
+        write_bytes(root / "images" / copy.name, book.image(page.name).content())
+    write_json(root / LABELS, to_coco(named))

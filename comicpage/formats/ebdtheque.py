@@ -1,9 +1,11 @@
 """eBDtheque's SVG files, one for each page. It boxes no faces."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from comicpage.formats.labels import LabelFile, Labels, sibling_folder, subfolder
 from comicpage.geometry import bounds_of, canonical
 from comicpage.io.files import read_as
 from comicpage.io.names import relative_name
@@ -68,3 +70,12 @@ def _texts(lines: list[tuple[np.ndarray, Element]]) -> list[Box]:
         )
         for block in blocks.values()
     ]
+
+
+def read(file: LabelFile) -> Iterator[Labels]:
+    """A folder's SVG files make one book. The images lie in `Pages/`, in that folder or beside it."""
+    folder = file.path.parent
+    if pages := [page for path in file.group or [file.path] if (page := read_ebdtheque(path))]:
+        places = (subfolder(folder, "pages"), sibling_folder(folder, "pages"))
+        images = next((place for place in places if (place / pages[0].name).exists()), folder)
+        yield Labels(file.path, folder if file.group else file.path.with_suffix(""), images, pages)

@@ -4,12 +4,11 @@ import datetime
 import hashlib
 import uuid
 import zipfile
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from comicpage.books.book import Book
-from comicpage.io.files import replacing
 from comicpage.io.xml import Element, node, to_xml
 from comicpage.page import Bounds, Page
 
@@ -22,10 +21,10 @@ TYPE = f"{{{OPS}}}type"
 PAGE_TYPE, IMAGE_TYPES = "application/xhtml+xml", {".jpg": "image/jpeg", ".png": "image/png"}
 
 
-def write_epub(path: Path, pages: list[Page], book: Book) -> None:
+def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
     title, digest = book.title.strip() or "Untitled", hashlib.sha256()
     items, regions, contents = [], [], []
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("mimetype", "application/epub+zip", zipfile.ZIP_STORED)
         archive.writestr("META-INF/container.xml", _container())
         for number, page in enumerate(pages, 1):

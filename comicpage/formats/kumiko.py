@@ -1,13 +1,15 @@
 """Kumiko's JSON: a list of pages, each with the upright boxes of its frames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from comicpage.books.book import Book
+from comicpage.formats.labels import LabelFile, Labels
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.io.files import read_as
+from comicpage.io.files import json_bytes, read_as
 from comicpage.page import Frame, Page
 
 
@@ -48,3 +50,12 @@ def from_kumiko(records: Any, path: Path) -> list[Page]:
             )
             for record in records
         ]
+
+
+def read(file: LabelFile) -> Iterator[Labels]:
+    if file.lists("panels"):
+        yield file.labels(from_kumiko(file.json, file.path))
+
+
+def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
+    file.write(json_bytes(to_kumiko(pages)))

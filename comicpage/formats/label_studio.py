@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -9,6 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import numpy as np
 
 from comicpage.books.book import PageImage
+from comicpage.formats.labels import LabelFile, Labels
 from comicpage.geometry import box_corners, canonical
 from comicpage.io.files import read_as
 from comicpage.io.names import relative_name
@@ -52,3 +54,9 @@ def _corners(value: dict[str, Any], percent: np.ndarray) -> np.ndarray:
     upright = box_corners((0, 0, value["width"], value["height"])) * percent
     turned = upright @ [[math.cos(turn), math.sin(turn)], [-math.sin(turn), math.cos(turn)]]
     return turned + percent * (value["x"], value["y"])
+
+
+def read(file: LabelFile) -> Iterator[Labels]:
+    if file.lists("data"):
+        images = file.images or file.path.parent
+        yield file.labels(from_label_studio(file.json, file.path, images), images)

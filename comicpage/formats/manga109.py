@@ -1,16 +1,22 @@
 """Manga109: a book is one XML file of upright boxes, and each of its pages is a spread."""
 
 import zlib
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from comicpage.books.book import Book
+from comicpage.errors import require
+from comicpage.formats.labels import LabelFile, Labels, sibling_folder, subfolder
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.io.files import new_folder, read_as, write_bytes
+from comicpage.io.files import read_as, read_text, write_bytes
 from comicpage.io.images import encoded
 from comicpage.io.names import file_names
 from comicpage.io.xml import Element, local_name, named, node, to_xml
 from comicpage.page import CATEGORIES, Box, Frame, Page
+from comicpage.progress import notify
 
 TEST_VOLUMES = (
     "UltraEleven", "UnbalanceTokyo", "WarewareHaOniDearu", "YamatoNoHane", "YasasiiAkuma",
@@ -72,13 +78,46 @@ def _edges(item: Frame | Box) -> dict[str, int]:
     return dict(zip(EDGES, whole_bounds(item.bounds), strict=True))
 
 
-def write_manga109_set(path: Path, pages: list[Page], book: Book) -> None:
+def read(file: LabelFile) -> Iterator[Labels]:
+    path = file.path
+    if local_name(file.xml) == "book":
+        images = sibling_folder(path.parent, "images") / path.stem
+        yield Labels(
+            path, path.with_suffix(""), images if images.is_dir() else path.parent, from_manga109(file.xml, path)
+        )
+
+
+def read_set(file: LabelFile) -> Iterator[Labels]:
+    """The books that `books.txt` lists, or with `file.volumes` those of the published training or test split."""
+    listing, annotations = file.path, subfolder(file.path.parent, "annotations")
+    if annotations == listing.parent:
+        return
+    titles = [line.strip() for line in read_text(listing).splitlines() if line.strip()]
+    absent = [title for title in TEST_VOLUMES if title not in titles]
+    if file.volumes != "all" and len(absent) == len(TEST_VOLUMES):
+        notify(f"{listing}: lists none of Manga109's test volumes, so all its books are used")
+    elif file.volumes != "all":
+        titles = [title for title in titles if (title in TEST_VOLUMES) == (file.volumes == "test")]
+        if absent and file.volumes == "test":
+            notify(f"{listing}: lacks the test volumes {', '.join(absent)}")
+    for title in titles:
+        path = annotations / f"{title}.xml"
+        require(path.is_file(), f"{listing}: lists {title}, but {path} is missing")
+        book = replace(file, path=path)
+        require(local_name(book.xml) == "book", f"{path}: is not a Manga109 book")
+        yield from read(book)
+
+
+def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
+    file.write(to_manga109(pages, book.title))
+
+
+def write_set(root: Path, pages: list[Page], book: Book) -> None:
     title = file_names([book.title.replace("/", "_").strip()])[0]
-    with new_folder(path) as root:
-        for index, page in enumerate(pages):
-            image = book.image(page.name)
-            content, suffix = image.portable()
-            jpeg = content if suffix == ".jpg" else encoded(image.pixels(), "JPEG")
-            write_bytes(root / "images" / title / f"{index:03d}.jpg", jpeg)
-        write_bytes(root / "annotations" / f"{title}.xml", to_manga109(pages, title, keep_names=False))
-        write_bytes(root / "books.txt", f"{title}\n".encode())
+    for index, page in enumerate(pages):
+        image = book.image(page.name)
+        content, suffix = image.portable()
+        jpeg = content if suffix == ".jpg" else encoded(image.pixels(), "JPEG")
+        write_bytes(root / "images" / title / f"{index:03d}.jpg", jpeg)
+    write_bytes(root / "annotations" / f"{title}.xml", to_manga109(pages, title, keep_names=False))
+    write_bytes(root / "books.txt", f"{title}\n".encode())

@@ -1,10 +1,12 @@
 """Our own JSON, which holds all that a page does."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from comicpage.io.files import check_version, read_as
+from comicpage.books.book import Book
+from comicpage.formats.labels import LabelFile, Labels
+from comicpage.io.files import check_version, json_bytes, read_as
 from comicpage.page import Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1
@@ -87,3 +89,12 @@ def page_from_json(record: dict[str, Any]) -> Page:
 def _bounds(values: list[float]) -> Bounds:
     x0, y0, x1, y1 = map(float, values)
     return x0, y0, x1, y1
+
+
+def read(file: LabelFile) -> Iterator[Labels]:
+    if isinstance(file.json, dict) and "pages" in file.json:
+        yield file.labels(from_json(file.json, file.path))
+
+
+def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
+    file.write(json_bytes(to_json(pages)))

@@ -1,90 +1,61 @@
-"""Every format that can be written, and the checks on where it goes. Each is imported only when it is used."""
+"""Where results go: the choice of a format, the checks before the work starts, and the writing itself."""
 
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from comicpage.books.book import Book
 from comicpage.errors import require
-from comicpage.formats.coco import to_coco
-from comicpage.formats.kumiko import to_kumiko
-from comicpage.formats.results import to_json
-from comicpage.io.files import check_new_folder, json_bytes, new_folder, protect, write_bytes, write_json
+from comicpage.formats.registry import LABELS, WRITABLE, Format, Output, function_named
+from comicpage.io.files import check_new_folder, new_folder, protect, replacing
 from comicpage.io.images import SUFFIXES
-from comicpage.io.names import file_names
 from comicpage.page import Page
 
-JSON = {"json": to_json, "coco": to_coco, "kumiko": to_kumiko}
-BOOKS = ("cbz", "epub")
-FOLDERS = ("labelled", "yolo", "yolo-segment", "manga109-set")
-FORMATS = (*JSON, "manga109", *BOOKS, *FOLDERS)
-BY_SUFFIX = {".cbz": "cbz", ".epub": "epub", ".xml": "manga109"}
 NO_RESULTS = (*SUFFIXES, ".cbr", ".pdf", ".acbf")
 
 
 @dataclass
 class Destination:
-    format: str
+    format: Format
     path: Path | None  # None for standard output
 
     @classmethod
     def of(cls, name: str | None, path: Path | None) -> "Destination":
         """Without a format, the file's suffix chooses."""
         suffix = path.suffix.lower() if path else ""
-        name = name or BY_SUFFIX.get(suffix, "json")
-        require(path is not None or name not in (*BOOKS, *FOLDERS), f"--format {name} needs -o to say where")
-        fits = name in FOLDERS or (BY_SUFFIX.get(suffix, name) == name and suffix not in NO_RESULTS)
-        require(fits, f"{path}: is no name for a {name} file; change it, or --format")
-        return cls(name, path)
+        fitting = [row for row in WRITABLE.values() if suffix in row.suffixes and row.output is not Output.FOLDER]
+        chosen = WRITABLE[name or (fitting[0].name if fitting else "json")]
+        require(path is not None or chosen.output is Output.TEXT, f"--format {name} needs -o to say where")
+        fits = chosen.output is Output.FOLDER or (chosen in fitting if fitting else suffix not in NO_RESULTS)
+        require(fits, f"{path}: is no name for a {chosen.name} file; change it, or --format")
+        return cls(chosen, path)
 
     @property
     def needs_images(self) -> bool:
-        return self.format in (*BOOKS, *FOLDERS)
+        return self.format.output is not Output.TEXT
 
     def check(self, inputs: Iterable[Path]) -> None:
         """Refuse, before the work starts, what would destroy a page or a folder's labels."""
         if not self.path:
             return
         protect(inputs, [self.path])
-        if self.format in FOLDERS:
+        if self.format.output is Output.FOLDER:
             check_new_folder(self.path)
             return
         require(not self.path.is_dir(), f"{self.path}: is a folder; name a file")
-        labels = self.path.name.lower() == "annotations.json" and (self.path.parent / "images").is_dir()
+        labels = self.path.name.lower() == LABELS and (self.path.parent / "images").is_dir()
         require(not (labels and self.path.exists()), f"{self.path}: holds a folder's labels; choose another output")
 
     def write(self, pages: list[Page], book: Book) -> None:
-        if self.path and self.needs_images:
-            _write_with_images(self.format, self.path, pages, book)
-            return
-        if self.format in JSON:
-            content = json_bytes(JSON[self.format](pages))
-        else:
-            from comicpage.formats.manga109 import to_manga109
-
-            content = to_manga109(pages, book.title)
-        if self.path:
-            write_bytes(self.path, content)
-        else:
+        write = function_named(self.format.writer)
+        if not self.path:
             sys.stdout.flush()
-            sys.stdout.buffer.write(content)
+            write(sys.stdout.buffer, pages, book)
             sys.stdout.flush()
-
-
-def _write_with_images(name: str, path: Path, pages: list[Page], book: Book) -> None:
-    from comicpage.formats import acbf, epub, manga109, yolo
-
-    if name.startswith("yolo"):
-        yolo.write_yolo(path, pages, book, segments=name == "yolo-segment")
-    else:
-        writers = {"cbz": acbf.write_cbz, "epub": epub.write_epub, "manga109-set": manga109.write_manga109_set}
-        writers.get(name, _write_labelled)(path, pages, book)
-
-
-def _write_labelled(path: Path, pages: list[Page], book: Book) -> None:
-    named = [replace(page, name=name) for page, name in zip(pages, file_names(p.name for p in pages), strict=True)]
-    with new_folder(path) as root:
-        for page, copy in zip(pages, named, strict=True):
-            write_bytes(root / "images" / copy.name, book.image(page.name).content())
-        write_json(root / "annotations.json", to_coco(named))
+        elif self.format.output is Output.FOLDER:
+            with new_folder(self.path) as folder:
+                write(folder, pages, book)
+        else:
+            with replacing(self.path) as scratch, scratch.open("wb") as file:
+                write(file, pages, book)

@@ -1,6 +1,7 @@
 """YOLO data sets in Ultralytics' layout: `data.yaml`, images, and a text file of labels for each."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -8,8 +9,9 @@ import yaml
 
 from comicpage.books.book import Book, PageImage
 from comicpage.errors import KomawariError, require
+from comicpage.formats.labels import LabelFile, Labels
 from comicpage.geometry import bounds_of, box_corners
-from comicpage.io.files import new_folder, read_as, read_text, write_bytes
+from comicpage.io.files import read_as, read_text, write_bytes
 from comicpage.io.images import list_images
 from comicpage.io.names import file_names
 from comicpage.page import CATEGORIES, Box, Frame, Page
@@ -20,21 +22,24 @@ def _label_path(image: Path) -> Path:
     return (Path(f"{before}/labels/{after}") if found else image).with_suffix(".txt")
 
 
-def write_yolo(path: Path, pages: list[Page], book: Book, segments: bool) -> None:
+def write_segments(root: Path, pages: list[Page], book: Book) -> None:
+    write(root, pages, book, segments=True)
+
+
+def write(root: Path, pages: list[Page], book: Book, segments: bool = False) -> None:
     names = [c for c in CATEGORIES if any(c in p.labelled or c in (box.category for box in p.boxes) for p in pages)]
     # A label file has its image's stem, so two images may not share one.
     files = file_names((page.name for page in pages), lambda name: os.path.splitext(name)[0].casefold())  # noqa: PTH122
-    with new_folder(path) as root:
-        for page, file in zip(pages, files, strict=True):
-            content, suffix = book.image(page.name).portable()
-            image = root / "images" / PurePosixPath(file).with_suffix(suffix)
-            write_bytes(image, content)
-            shapes = [("frame", frame.corners) for frame in page.frames if "frame" in names]
-            shapes += [(box.category, box_corners(box.bounds)) for box in page.boxes]
-            rows = (_row(names.index(c), corners / (page.width, page.height), segments) for c, corners in shapes)
-            write_bytes(_label_path(image), "".join(rows).encode())
-        settings = {"train": "images", "val": "images", "names": dict(enumerate(names))}
-        write_bytes(root / "data.yaml", yaml.safe_dump(settings, sort_keys=False).encode())
+    for page, file in zip(pages, files, strict=True):
+        content, suffix = book.image(page.name).portable()
+        image = root / "images" / PurePosixPath(file).with_suffix(suffix)
+        write_bytes(image, content)
+        shapes = [("frame", frame.corners) for frame in page.frames if "frame" in names]
+        shapes += [(box.category, box_corners(box.bounds)) for box in page.boxes]
+        rows = (_row(names.index(c), corners / (page.width, page.height), segments) for c, corners in shapes)
+        write_bytes(_label_path(image), "".join(rows).encode())
+    settings = {"train": "images", "val": "images", "names": dict(enumerate(names))}
+    write_bytes(root / "data.yaml", yaml.safe_dump(settings, sort_keys=False).encode())
 
 
 def _row(number: int, corners: np.ndarray, segments: bool) -> str:
@@ -43,8 +48,9 @@ def _row(number: int, corners: np.ndarray, segments: bool) -> str:
     return f"{number} {' '.join(f'{value:.6f}' for value in values)}\n"
 
 
-def read_yolo(path: Path) -> tuple[list[Page], Path]:
-    """The pages of every split, and the folder to which their names are relative."""
+def read(file: LabelFile) -> Iterator[Labels]:
+    """The pages of every split."""
+    path = file.path
     try:
         settings = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
@@ -63,7 +69,7 @@ def read_yolo(path: Path) -> tuple[list[Page], Path]:
         folders = list(dict.fromkeys(_folder(path, settings.get("path") or "", entry) for entry in entries))
         root = Path(os.path.commonpath(folders))
     images = dict.fromkeys(image for folder in folders for image in list_images(folder))
-    return [_page(image, root, names, labelled) for image in images], root
+    yield Labels(path, path.parent, root, [_page(image, root, names, labelled) for image in images])
 
 
 def _folder(path: Path, base: str, entry: str) -> Path:

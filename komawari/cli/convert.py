@@ -7,15 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from comicpage.books.book import Book, PageImage
-from comicpage.books.loader import container_of, open_books
+from comicpage.books.loader import open_books
 from comicpage.datasets.labelled import check_size
 from comicpage.errors import KomawariError, require
-from comicpage.formats.acbf import embedded_images, from_acbf
-from comicpage.formats.reading import Labels, find_labels, in_reading_order, read_label_file
+from comicpage.formats.labels import LabelFile
+from comicpage.formats.reading import Labels, in_reading_order, read_labels
 from comicpage.formats.writing import Destination
-from comicpage.io.images import is_image, visible_files
+from comicpage.io.images import is_image
 from comicpage.io.names import made_unique, relative_name
-from comicpage.io.xml import Element, local_name, parse_xml
 from comicpage.page import Page
 from comicpage.progress import notify, progress
 from komawari.cli.image_outputs import ImageOutputs
@@ -50,36 +49,13 @@ def convert(options: Namespace) -> int:
 
 
 def _read(path: Path, given: Book | None, options: Namespace, stack: ExitStack) -> _Source:
-    if path.is_file() and container_of(path):
-        book = stack.enter_context(open_books([path], options.direction))
-        if not book.acbf:
-            raise KomawariError(f"{path}: holds no ACBF file with frames; `komawari detect` finds them")
-        where, read = book.acbf
-        return _from_acbf(parse_xml(read(), where), where, given or book)
     require(not is_image(path), f"{path}: is an image, not labels; `komawari detect` finds its frames")
-    if path.is_file() and path.suffix.lower() in (".acbf", ".xml"):
-        root = parse_xml(path.read_bytes(), path)
-        if local_name(root) == "ACBF":
-            book = given or Book(path.stem, embedded_images(root, str(path)) or _images_beside(path, root))
-            return _from_acbf(root, str(path), book)
     folder = options.images if given and options.images.is_dir() else None
-    found = list(find_labels(path)) if path.is_dir() else [read_label_file(path, folder)]
+    found = list(read_labels(LabelFile(path, given, folder, stack=stack)))
     require(bool(found), f"{path}: holds no labelled set; name a file of labels")
+    if found[0].book:
+        return _Source(found[0].pages, found[0].book, found[0].omissions)
     return _joined(found, path, given)
-
-
-def _images_beside(path: Path, root: Element) -> list[PageImage]:
-    """The files that an ACBF file names inside its own folder; failing that, those of an `images` folder there."""
-    names = dict.fromkeys(relative_name(image.get("href", "")) for image in root.iter("{*}image"))
-    files = {name: file for name in names if (file := path.parent / name).is_file()}
-    files = files or {file.name: file for file in visible_files(path.parent / "images") if is_image(file)}
-    return [PageImage(name, str(file), file) for name, file in files.items()]
-
-
-def _from_acbf(root: Element, where: str, book: Book) -> _Source:
-    book.files += [image.source for image in book.images if isinstance(image.source, Path)]
-    pages, failures = from_acbf(root, where, book)
-    return _Source(pages, book, failures)
 
 
 def _joined(found: list[Labels], path: Path, given: Book | None) -> _Source:

@@ -20,7 +20,7 @@ def demo(options: Namespace) -> int:
             image.direction = direction
         image_outputs, results = (
             ImageOutputs([image.name for image in book.images], out),
-            Destination("json", out / "frames.json"),
+            Destination.of("json", out / "frames.json"),
         )
         image_outputs.check(options.inputs, book.files)
         results.check(book.files)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from comicpage.errors import KomawariError, first_line
-from comicpage.formats.writing import FORMATS
+from comicpage.formats.registry import WRITABLE
 
 HYDRA_COMMANDS = {
     "index": "embed a folder of art with CLIP",
@@ -58,7 +58,9 @@ def _parser() -> argparse.ArgumentParser:
     finding.add_argument("--categories", type=_names, metavar="LIST", help="any of frame,text,face,body")
     finding.add_argument("--min-score", type=_share, metavar="SCORE", help="default: the model's own cut")
     writing = _Parser(add_help=False)
-    writing.add_argument("--format", choices=FORMATS, type=str.lower, help="default: json, or what -o's suffix says")
+    formats = "; ".join(f"{row.name} (no {row.loses})" if row.loses else row.name for row in WRITABLE.values())
+    formats += ". Default: json, or what -o's suffix says"
+    writing.add_argument("--format", choices=WRITABLE, type=str.lower, metavar="NAME", help=formats)
     writing.add_argument("-o", "--output", type=Path, metavar="PATH", help="default: standard output")
     writing.add_argument("--overlay", type=Path, metavar="DIR", help="also draw the frames on each page")
     writing.add_argument("--crops", type=Path, metavar="DIR", help="also write each frame as an image")

@@ -155,10 +155,10 @@ def test_acbf_with_embedded_images_and_a_missing_one(cli, tmp_path):
         ("a.json", '[{"panels": [[1, 2]], "size": [5, 5]}]', "Kumiko"),
         ("a.json", "[]", "holds no pages"),
         ("a.xml", "<book><pages><page/></pages></book>", "'width' is missing"),
-        ("a.xml", "<ComicInfo/>", "neither Manga109 nor ACBF"),
+        ("a.xml", "<ComicInfo/>", "holds no pages as Manga109 or ACBF"),
         ("a.acbf", "<ACBF>", "not valid XML"),
         ("a.yaml", "names: [", "not valid YAML"),
-        ("a.svg", "<svg/>", "not an eBDtheque page"),
+        ("a.svg", "<svg/>", "holds no pages as an eBDtheque page"),
     ],
 )
 def test_bad_labels_get_one_line(refusal, tmp_path, name, content, cause):

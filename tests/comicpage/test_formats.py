@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -19,8 +20,8 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from comicpage import Box, Frame, Page
+from comicpage.formats.registry import WRITABLE
 from comicpage.formats.results import from_json, to_json
-from comicpage.formats.writing import FORMATS
 from comicpage.page import CATEGORIES
 from komawari.cli.main import main
 
@@ -47,7 +48,7 @@ def convert(*arguments):
     assert main(["convert", *map(str, arguments)]) == 0
 
 
-@pytest.mark.parametrize("name", [name for name in FORMATS if name != "epub"])
+@pytest.mark.parametrize("name", [name for name in WRITABLE if name != "epub"])
 @settings(max_examples=8)
 @given(pages=st.tuples(labelled_pages("1 <&>.png"), labelled_pages("images/頁.png")))
 def test_round_trip(name, pages):
@@ -149,3 +150,11 @@ def test_labels_for_other_images_are_refused(cli, refusal, book, tmp_path):
     write_zip(tmp_path / "small.cbz", [("b/1.jpg", encoded(Image.new("L", (80, 114))))])
     assert "labels are for 800x1140" in refusal("convert", "found.json", "--images", "small.cbz", "-o", "out.epub")
     assert "one of the inputs" in refusal("convert", "found.json", "--format", "coco", "-o", "found.json")
+
+
+def test_a_format_is_imported_only_when_it_is_used(tmp_path):
+    (tmp_path / "found.json").write_text(json.dumps(to_json([Page(9, 9, name="a.png")])))
+    script = "import sys; from komawari.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    arguments = [sys.executable, "-P", "-c", script, "convert", tmp_path / "found.json", "--format", "kumiko"]
+    modules = set(subprocess.run(arguments, capture_output=True, text=True, check=True).stdout.split())
+    assert "comicpage.formats.kumiko" in modules and not modules & {"comicpage.formats.epub", "lxml", "yaml"}
