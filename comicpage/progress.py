@@ -9,7 +9,25 @@ SECONDS_BETWEEN_LOG_LINES = 20
 
 
 def notify(message: str) -> None:
+    """Tell the user something, in one line."""
     print(message, file=sys.stderr, flush=True)
+
+
+class Omissions:
+    """What a command has left out. Each is named once, on standard error, and any makes the exit status 1."""
+
+    def __init__(self) -> None:
+        self._named: set[str] = set()
+
+    def report(self, *errors: Exception | str) -> None:
+        for message in map(str, errors):
+            if message not in self._named:
+                self._named.add(message)
+                notify(f"komawari: {message}")
+
+    @property
+    def exit_status(self) -> int:
+        return int(bool(self._named))
 
 
 @contextmanager

@@ -1,100 +1,167 @@
-"""The entries of a CBZ, or through libarchive of a CBR. No entry's name is ever made a path."""
+"""Opens archives of any kind, also inside one another, within limits on what they unpack to."""
 
+import locale
 import tempfile
-import threading
 import zipfile
-import zlib
-from collections.abc import Callable
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import Any
 
-from comicpage.errors import KomawariError, first_line
+from comicpage.books.entries import BLOCK, Entry, Scratch, Window
+from comicpage.books.zips import has_usual_methods, open_zip, zip_entries
+from comicpage.errors import KomawariError, first_line, require
+from comicpage.io.names import decode_names
 
-LARGEST_ENTRY = 512 * 10**6
-LARGEST_UNPACKED = 64 * 10**9  # of a CBR, which can only be read in its own order and so goes through a scratch file
-TOO_LARGE = "is above the limit of 512 MB unpacked; scale it down"
-
-Entry = tuple[str, Callable[[], bytes]]
-
-
-def open_archive(path: Path, wanted: Callable[[str], bool], stack: ExitStack) -> list[Entry]:
-    """The wanted entries, readable while `stack` is open. One that is damaged fails when it is read."""
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start.startswith(b"PK") or (start != b"Rar!" and zipfile.is_zipfile(path)):
-        try:
-            archive = stack.enter_context(zipfile.ZipFile(path))
-        except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
-            raise KomawariError(f"{path}: the archive is damaged or cut short ({first_line(error)})") from error
-        entries = [entry for entry in archive.infolist() if not entry.is_dir() and wanted(entry.filename)]
-        # Python sets no bound on what its other methods unpack.
-        if all(e.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or e.flag_bits & 1 for e in entries):
-            return [(entry.filename, partial(_unzip, path, archive, entry)) for entry in entries]
-    return _Spool(path, stack.enter_context(tempfile.TemporaryFile())).fill(wanted)
+DEEPEST = 3  # archives inside the outermost one, each inside the last
+MOST_ENTRIES = 100_000  # in the archives inside it
+LARGEST_UNPACKED = 64 * 10**9  # bytes
+# Images hardly compress, so an archive that unpacks to more than this is no book.
+ALWAYS_UNPACKED, LARGEST_RATIO = 10**9, 100
+RAR4, RAR4_FLAGS, RAR4_SOLID = b"Rar!\x1a\x07\x00", 10, 0x8
+SOLID_BATCH = 256 * 10**6  # bytes that one pass over a solid RAR 4 archive holds in memory
 
 
-def _refuse(path: Path, name: str, cause: str) -> NoReturn:
-    raise KomawariError(f"{path}/{name}: {cause}")
+class LimitExceeded(KomawariError):
+    """Ends the reading of the outermost archive, where other errors cost only one entry."""
 
 
-def _unzip(path: Path, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    if entry.file_size > LARGEST_ENTRY:
-        _refuse(path, entry.filename, TOO_LARGE)
-    if entry.flag_bits & 1:
-        _refuse(path, entry.filename, "is encrypted; unpack the archive with its password first")
-    try:
-        with archive.open(entry) as file:
-            return file.read(entry.file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
-        _refuse(path, entry.filename, f"is damaged in the archive ({first_line(error)})")
+class Unpacker:
+    """Opens one archive on disk and those inside it, and counts what they unpack to."""
 
+    def __init__(self, path: Path, scratch: Scratch) -> None:
+        self.path, self.scratch, self.comment = path, scratch, b""
+        self._limit = min(LARGEST_UNPACKED, ALWAYS_UNPACKED + LARGEST_RATIO * path.stat().st_size)
+        self._bytes = self._entries = 0
 
-class _Spool:
-    def __init__(self, path: Path, file: IO[bytes]) -> None:
-        self.path, self.file, self.lock = path, file, threading.Lock()
+    def open(self, archive: Entry, depth: int) -> list[Entry]:
+        """An archive's entries, in its own order and under its own names. `depth` is 0 for the outermost."""
+        where = archive.where
+        require(depth <= DEEPEST, f"{where}: is beyond the limit of {DEEPEST} archives inside an archive; unpack it")
+        file = Window.of(archive.path) if archive.path else self.scratch.store(archive.blocks(), where)
+        start = file.read(16)
+        if start.startswith(b"PK") or (not start.startswith((b"Rar!", b"7z\xbc")) and _is_zip(file)):
+            zipped = open_zip(file, where)
+            if depth:
+                self._count(sum(record.file_size for record in zipped.infolist()), len(zipped.infolist()))
+            else:
+                self.comment = zipped.comment
+            if has_usual_methods(zipped):
+                return zip_entries(zipped, where)
+        solid = start.startswith(RAR4) and len(start) > RAR4_FLAGS and start[RAR4_FLAGS] & RAR4_SOLID
+        with _as_path(archive, file) as path:
+            return self._solid_rar4(path, where) if solid else self._libarchive(path, where)
+
+    def expect(self, inner: Iterable[Entry]) -> None:
+        """Count the entries that will go into the scratch file, before the first of them does."""
+        self._count(sum(entry.size for entry in inner), 0)
+
+    def _count(self, size: int, entries: int) -> None:
+        self._bytes, self._entries = self._bytes + size, self._entries + entries
+        if self._bytes > self._limit:
+            raise LimitExceeded(
+                f"{self.path}: unpacks to more than {self._limit / 1e9:.1f} GB, the limit for an archive of its size; "
+                "unpack or split it yourself"
+            )
+        if self._entries > MOST_ENTRIES:
+            raise LimitExceeded(f"{self.path}: is above the limit of {MOST_ENTRIES:,} files; split it")
+
+    def _libarchive(self, path: Path, where: str) -> list[Entry]:
         try:
             import libarchive
         except (ImportError, OSError, AttributeError, TypeError) as error:  # each is how some system lacks it
             raise KomawariError(
-                f"{path}: is no ZIP, and other archives need libarchive: apt install libarchive13, brew install "
+                f"{where}: is no ZIP, and other archives need libarchive: apt install libarchive13, brew install "
                 "libarchive, or set LIBARCHIVE to the library's path"
             ) from error
-        self.library = libarchive
-
-    def fill(self, wanted: Callable[[str], bool]) -> list[Entry]:
-        entries: list[Entry] = []
+        found: list[tuple[str | bytes, Window | str]] = []  # each name, with the content or why there is none
         try:
-            with self.library.file_reader(str(self.path)) as archive:
-                for entry in archive:
-                    name = entry.pathname if isinstance(entry.pathname, str) else entry.pathname.decode("cp437")
-                    if entry.isfile and wanted(name):
-                        entries.append((name, self._unpack(name, entry)))
-        except self.library.ArchiveError as error:
+            with _unicode_names(), libarchive.file_reader(str(path)) as archive:
+                for record in (record for record in archive if not record.isdir):
+                    self._count(record.size or 0, 1)
+                    try:
+                        if record.islnk or record.issym:
+                            content = dict(found).get(record.linkpath, "is a link to a file outside the archive")
+                        else:
+                            content = self.scratch.store(self._counted(record), where)
+                    except libarchive.ArchiveError as error:
+                        content = f"is damaged or encrypted ({first_line(Exception(error.msg))})"
+                    found.append((record.pathname or "", content))
+        except libarchive.ArchiveError as error:
             cause = first_line(Exception(error.msg))
-            if not entries:
-                raise KomawariError(f"{self.path}: not an archive that can be read ({cause})") from error
-            last = entries[-1][0]  # the pages that are lost have no names, so one more entry stands for them
-            entries.append((last, partial(_refuse, self.path, last, f"the archive breaks off after it ({cause})")))
-        return entries
+            require(bool(found), f"{where}: not an archive that can be read ({cause})")
+            found.append(("(the rest)", f"is lost, since the archive breaks off ({cause})"))
+        return _entries(found, where)
 
-    def _unpack(self, name: str, entry: Any) -> Callable[[], bytes]:
-        if (entry.size or 0) > LARGEST_ENTRY:
-            return partial(_refuse, self.path, name, TOO_LARGE)
-        start = self.file.tell()
+    def _counted(self, record: Any) -> Iterator[bytes]:
+        """A record's blocks. Some archives declare no size."""
+        declared = record.size or 0
+        for block in record.get_blocks(BLOCK):
+            self._count(max(0, len(block) - declared), 0)
+            declared = max(0, declared - len(block))
+            yield block
+
+    def _solid_rar4(self, path: Path, where: str) -> list[Entry]:
+        """libarchive reads every other kind of RAR. Each pass unpacks from the archive's start."""
+        import rars
+
+        found: list[tuple[str | bytes, Window | str]] = []
         try:
-            for block in entry.get_blocks(2**20):
-                self.file.write(block)
-                if self.file.tell() > LARGEST_UNPACKED:
-                    raise KomawariError(f"{self.path}: is above the limit of 64 GB unpacked; split it")
-                if self.file.tell() - start > LARGEST_ENTRY:
-                    return partial(_refuse, self.path, name, TOO_LARGE)
-        except self.library.ArchiveError as error:
-            return partial(_refuse, self.path, name, f"is damaged or encrypted ({first_line(Exception(error.msg))})")
-        return partial(self._read, start, self.file.tell() - start)
+            archive = rars.RarFile(path)
+            records = [record for record in archive.infolist() if not record.is_dir()]
+            self._count(sum(record.file_size for record in records), len(records))
+            batches: dict[int, list[Any]] = {}
+            end = 0
+            for record in records:
+                end += record.file_size
+                batches.setdefault(end // SOLID_BATCH, []).append(record)
+            options = rars.ReadOptions(max_member_output_bytes=2 * SOLID_BATCH)
+            for batch in batches.values():
+                for record, content in zip(batch, archive.read_many(batch, options=options), strict=True):
+                    found.append((record.orig_filename_bytes, self.scratch.store([content], where)))
+        except (rars.Error, ValueError, MemoryError) as error:
+            raise KomawariError(f"{where}: the archive is damaged or encrypted ({first_line(error)})") from error
+        return _entries(found, where)
 
-    def _read(self, start: int, size: int) -> bytes:
-        with self.lock:
-            self.file.seek(start)
-            return self.file.read(size)
+
+def _is_zip(file: Window) -> bool:
+    """A ZIP may follow other bytes. But a TAR that holds one ends like one too."""
+    file.seek(257)
+    return file.read(5) != b"ustar" and zipfile.is_zipfile(file)
+
+
+def _entries(found: list[tuple[str | bytes, Window | str]], where: str) -> list[Entry]:
+    entries = []
+    for name, (_, content) in zip(decode_names([name for name, _ in found]), found, strict=True):
+        inside = f"{where}/{name}"
+        if isinstance(content, str):
+            entries.append(Entry.unreadable(name, inside, KomawariError(f"{inside}: {content}")))
+        else:
+            entries.append(Entry(name, inside, content.blocks, content.size))
+    return entries
+
+
+@contextmanager
+def _as_path(archive: Entry, file: Window) -> Iterator[Path]:
+    """A file on disk, for libraries that would swallow Ctrl-C in a call back to Python."""
+    if archive.path:
+        yield archive.path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder, "archive")).open("wb") as copy:
+            copy.writelines(file.blocks())
+        yield path
+
+
+@contextmanager
+def _unicode_names() -> Iterator[None]:
+    """libarchive converts names to the locale's encoding, and under `LC_ALL=C` drops those that it cannot."""
+    before = locale.setlocale(locale.LC_CTYPE)
+    for name in ("C.UTF-8", "en_US.UTF-8"):  # Linux has the first, and macOS the second
+        with suppress(locale.Error):
+            locale.setlocale(locale.LC_CTYPE, name)
+            break
+    try:
+        yield
+    finally:
+        locale.setlocale(locale.LC_CTYPE, before)

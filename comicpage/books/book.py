@@ -2,6 +2,7 @@
 
 import io
 import re
+import zipfile
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -12,19 +13,35 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from PIL import Image
 
+from comicpage.books.entries import Entry
+from comicpage.books.metadata import Metadata
 from comicpage.errors import KomawariError, first_line
-from comicpage.io.images import encoded, opened, orientation_of, upright_rgb, upright_size
-from comicpage.io.names import file_names
+from comicpage.io.images import COMPLETED, LONGEST_JPEG, encoded, opened, orientation_of, upright_rgb, upright_size
+from comicpage.io.names import NAME_ENCODINGS, file_names, relative_name
+from comicpage.page import Page
+from comicpage.progress import notify
 
 PORTABLE = {"JPEG": ".jpg", "PNG": ".png"}
 
 
-@dataclass
+@dataclass(eq=False)
 class PageImage:
-    name: str  # its path inside its folder or archive
-    where: str  # for messages
+    """A page's image, not yet read. Reading it raises `KomawariError` if it is damaged.
+
+    Attributes:
+        name: Its path inside its folder or archive.
+        where: Its whole path, for messages.
+        rendered: It is drawn from a PDF, at a size of our choosing.
+        record: Its date and comment, if it lies in a ZIP.
+    """
+
+    name: str
+    where: str
     source: Path | Callable[[], bytes]
     direction: str = "ltr"
+    rendered: bool = False
+    record: zipfile.ZipInfo | None = None
+    _warned: bool = field(default=False, init=False)
 
     def content(self) -> bytes:
         """The file's bytes, unchanged."""
@@ -34,10 +51,15 @@ class PageImage:
             raise KomawariError(f"{self.where}: cannot read: {first_line(error)}") from error
 
     def pixels(self) -> np.ndarray:
+        """(height, width, 3) RGB, upright."""
         with self._opened() as image:
+            if COMPLETED in image.info and not self._warned:
+                self._warned = True
+                notify(f"{self.where}: lacks its last bytes, but shows whole")
             return upright_rgb(image)
 
     def size(self) -> tuple[int, int]:
+        """Width and height in pixels, upright."""
         with self._opened() as image:
             return upright_size(image)
 
@@ -47,21 +69,85 @@ class PageImage:
         with opened(io.BytesIO(content), self.where) as image:
             plain = image.mode in ("1", "L", "P", "RGB") and not image.has_transparency_data
             if plain and image.format in PORTABLE and orientation_of(image) == 1:
-                return content, PORTABLE[image.format]
-            kind = "JPEG" if image.format in ("JPEG", "MPO", "WEBP", "AVIF") and max(image.size) < 65_000 else "PNG"
+                return image.info.get(COMPLETED, content), PORTABLE[image.format]
+            kind = (
+                "JPEG" if image.format in ("JPEG", "MPO", "WEBP", "AVIF") and max(image.size) < LONGEST_JPEG else "PNG"
+            )
             return encoded(upright_rgb(image), kind), PORTABLE[kind]
 
     def _opened(self) -> AbstractContextManager[Image.Image]:
         return opened(self.source if isinstance(self.source, Path) else io.BytesIO(self.content()), self.where)
 
 
+@dataclass(eq=False)
+class Volume:
+    """Pages that share their metadata and their direction: one input, or an archive or a described folder inside it.
+
+    Attributes:
+        separate: It is a book of its own, which is joined to others only on request.
+        forced: The user has given its direction.
+    """
+
+    where: str
+    metadata: Metadata = field(default_factory=Metadata)
+    images: list[PageImage] = field(default_factory=list)
+    comic_info: Entry | None = None
+    acbf: Entry | None = None
+    separate: bool = True
+    forced: bool = False
+
+    def turn(self, direction: str) -> None:
+        for image in self.images:
+            image.direction = direction
+
+
 @dataclass
 class Book:
+    """The pages of one or more inputs.
+
+    Attributes:
+        title: The name of its file or folder.
+        files: All that it is read from, which no output may replace.
+        volumes: The outermost comes first.
+        others: Its files that are no pages.
+        is_archive: It is one archive, so a copy of it keeps its names and its other files.
+        comment: That archive's comment, in which some taggers keep their metadata.
+        splits: "train", "val" or "test", by page name, where a data set says.
+    """
+
     title: str
     images: list[PageImage]
-    files: list[Path] = field(default_factory=list)  # all that it is read from, which no output may replace
-    comic_info: bytes | None = None
-    acbf: tuple[str, Callable[[], bytes]] | None = None  # where its frames lie, and how to read them
+    files: list[Path] = field(default_factory=list)
+    volumes: list[Volume] = field(default_factory=list)
+    others: list[Entry] = field(default_factory=list)
+    is_archive: bool = False
+    comment: bytes = b""
+    splits: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def main_volume(self) -> Volume:
+        """The one that describes the whole: the only one with pages, or else the outermost."""
+        filled = [volume for volume in self.volumes if volume.images]
+        return filled[0] if len(filled) == 1 else next(iter(self.volumes), Volume(self.title))
+
+    @property
+    def metadata(self) -> Metadata:
+        around = self.volumes[0].metadata if self.volumes else Metadata()
+        return self.main_volume.metadata.over(around).over(Metadata(self.title.strip() or "Untitled"))
+
+    def separate_books(self) -> list[str]:
+        """Where each of the books lies that this one is made of."""
+        return [volume.where for volume in self.volumes if volume.separate and volume.images]
+
+    def with_labels(self, pages: list[Page]) -> dict[PageImage, Page | None]:
+        """Every image with its labels, in their order. An image that has none follows its neighbour in the book."""
+        labels = {self.image(page.name): page for page in pages}
+        followers: dict[PageImage | None, list[PageImage]] = defaultdict(list)
+        last = None
+        for image in self.images:
+            last = image if image in labels else last
+            followers[last].append(image)
+        return {image: labels.get(image) for leader in (None, *labels) for image in followers[leader]}
 
     def find(self, name: str) -> PageImage | None:
         """The image that a label names. Letter case, padding zeros and the suffix may differ, if only one fits."""
@@ -81,9 +167,18 @@ class Book:
         for image in self.images:
             for lookup, key in zip(lookups, _keys(image.name), strict=True):
                 lookup[key].append(image)
+        for image in self.images:
+            for name in _other_names(image.name):
+                lookups[0].setdefault(name, [image])
         return lookups
 
 
 def _keys(name: str) -> tuple[str, ...]:
     loose = PurePosixPath(re.sub(r"(?<![0-9])0+(?=[0-9])", "", file_names([name])[0].casefold()))
     return name, str(loose), str(loose.parent / loose.stem)
+
+
+def _other_names(name: str) -> list[str]:
+    """What labels call a page if their tool took its archive's names for CP437, or read only a TIFF's first page."""
+    garbled = [relative_name(name.encode(encoding, "replace").decode("cp437")) for encoding in NAME_ENCODINGS[:2]]
+    return [*(() if name.isascii() else garbled), re.sub(r"(?i)(\.tiff?)/0001\.png$", r"\1", name)]

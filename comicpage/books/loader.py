@@ -1,133 +1,241 @@
 """Opens whatever a user names as a book."""
 
+import io
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+import posixpath
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from PIL import ImageSequence
 
-from comicpage.books.archives import Entry, open_archive
-from comicpage.books.book import Book, PageImage
+from comicpage.books.archives import LimitExceeded, Unpacker
+from comicpage.books.book import Book, PageImage, Volume
+from comicpage.books.entries import Entry, Scratch
+from comicpage.books.kinds import EPUB_CONTAINER, Kind, container_of, is_ignored, kind_of
+from comicpage.books.metadata import Metadata, from_acbf_file, from_comic_info
 from comicpage.errors import KomawariError, require
-from comicpage.io.images import NO_IMAGES, SUFFIXES, encoded, is_image, opened, upright_rgb, visible_files
-from comicpage.io.names import is_stray, made_unique, natural_key, relative_name
-from comicpage.progress import notify
+from comicpage.io.folders import visible_files
+from comicpage.io.images import NO_IMAGES, encoded, opened, upright_rgb
+from comicpage.io.names import made_unique, natural_key, relative_name
 
-ARCHIVES = {".cbz", ".zip", ".cbr", ".rar", ".cb7", ".7z", ".cbt", ".tar"}
-OVERLAY_ENDING = ".frames.jpg"
 COMIC_INFO = "comicinfo.xml"
 SUBFILE_TYPE, REDUCED = 254, 1  # how a TIFF marks a thumbnail
 
 
 @contextmanager
-def open_books(inputs: Sequence[Path], direction: str | None = None) -> Iterator[Book]:
-    """All the inputs as one book. Where two pages would share a name, every name starts from their common folder."""
+def open_books(inputs: Sequence[Path], direction: str | None = None, output: Path | None = None) -> Iterator[Book]:
+    """Open all the inputs as one book, whose pages can be read inside the block.
+
+    Whatever could be a page but cannot be read is listed as one, and raises `KomawariError` when it is read. Where two
+    pages would share a name, every name starts from the inputs' common folder.
+
+    Args:
+        inputs: Images, folders, archives, PDF and EPUB files.
+        direction: "ltr" or "rtl", in place of what the books say.
+        output: An earlier output, which is not read even if it lies in one of the folders.
+
+    Example:
+        >>> with open_books([Path("book.cbz")]) as book:
+        ...     pixels = book.images[0].pixels()
+    """
     full = {Path(os.path.abspath(path)): path for path in inputs}  # noqa: PTH100 - a link keeps its own name
     with ExitStack() as stack:
-        books = {path: _open(given, path.stem, direction, stack) for path, given in full.items()}
-        if len(books) == 1:
-            yield next(iter(books.values()))
+        scratch = Scratch(stack)
+        books = {path: _Loader(stack, scratch, output).load(given) for path, given in full.items()}
+        book = next(iter(books.values())) if len(books) == 1 else _joined(books)
+        for volume in book.volumes:
+            volume.turn(direction or volume.metadata.direction or "ltr")
+            volume.forced = bool(direction)
+        yield book
+
+
+def _joined(books: dict[Path, Book]) -> Book:
+    loose = {path for path in books if path.is_file() and not container_of(path)}
+    images = [image for book in books.values() for image in book.images]
+    if len({image.name.casefold() for image in images}) < len(images):
+        homes = {path: path.parent if path in loose else path for path in books}  # a lone image's name holds its file's
+        root = os.path.commonpath(list(homes.values()))
+        for path, book in books.items():
+            for image in book.images:
+                image.name = (homes[path].relative_to(root) / image.name).as_posix()
+    once = list({image.name: image for image in images}.values())  # a page named again inside its folder
+    title = next(iter(books.values())).title
+    # The lone images are the pages of one book. Being first, it also stands for the whole, which has no metadata.
+    pages = [image for path, book in books.items() if path in loose for image in book.images]
+    volumes = [Volume(f"{pages[0].where} and the other images" if pages else title, images=pages)]
+    volumes += [volume for path, book in books.items() if path not in loose for volume in book.volumes]
+    kept = set(once)
+    for volume in volumes:
+        volume.images = [image for image in volume.images if image in kept]
+    return Book(title, once, [file for book in books.values() for file in book.files], volumes)
+
+
+class _Loader:
+    """Gathers the pages of one input, and of all that lies inside it."""
+
+    def __init__(self, stack: ExitStack, scratch: Scratch, output: Path | None) -> None:
+        self.stack, self.scratch, self.output = stack, scratch, output and output.resolve()
+        self.book = Book("", [])
+
+    def load(self, path: Path) -> Book:
+        require(path.exists(), f"{path}: no such file or folder; check the path")
+        require(path.is_dir() or path.is_file(), f"{path}: is neither a file nor a folder")
+        book, volume = self.book, self._volume(str(path), None)
+        if path.is_dir():
+            book.title = path.resolve().name
+            files = [f for f in visible_files(path) if not (self.output and f.resolve().is_relative_to(self.output))]
+            self._add_files([_on_disk(file, file.relative_to(path).as_posix()) for file in files], "", volume)
+        else:
+            book.title, book.files, entry = path.stem, [path], Entry.on_disk(path, path.name)
+            if kind := container_of(path):
+                self._add_container(entry, kind, "", volume, None, 0)
+            else:
+                self._add_image(entry, volume)
+        require(bool(book.images), f"{path}: {NO_IMAGES}")
+        for image, name in zip(book.images, made_unique(image.name for image in book.images), strict=True):
+            image.name = name  # a folder in an archive may bear the name of an archive beside it
+        return book
+
+    def _volume(self, where: str, outer: Volume | None, separate: bool = True) -> Volume:
+        """A part of a book reads in the direction of the whole, unless it says otherwise."""
+        around = outer.metadata if outer else Metadata()
+        volume = Volume(where, Metadata(manga=around.manga).reading(around.direction, around.direction_source))
+        volume.separate = separate
+        self.book.volumes.append(volume)
+        return volume
+
+    def _add_files(
+        self, entries: list[Entry], top: str, volume: Volume, unpacker: Unpacker | None = None, depth: int = 0
+    ) -> None:
+        """Add the files of one folder or archive, in order. All their names start with `top`."""
+        volumes = self._described(entries, top, volume, in_archive=bool(unpacker))
+        kinds = [kind_of(entry) for entry in entries]
+        if unpacker:
+            unpacker.expect(entry for entry, kind in zip(entries, kinds, strict=True) if kind is Kind.ARCHIVE)
+        for entry, kind in zip(entries, kinds, strict=True):
+            owner = _nearest(volumes, entry.name) or volume
+            if entry.path and (kind is not Kind.OTHER or entry in (owner.comic_info, owner.acbf)):
+                self.book.files.append(entry.path)
+            if kind is Kind.OTHER:
+                self.book.others.append(entry)
+            elif kind is Kind.PAGE:
+                self._add_image(entry, owner)
+            else:
+                try:
+                    self._add_container(
+                        entry, kind, f"{entry.name}/", self._volume(entry.where, owner), unpacker, depth
+                    )
+                except KomawariError as error:
+                    if unpacker and isinstance(error, LimitExceeded):
+                        raise
+                    self._add(_page(Entry.unreadable(entry.name, entry.where, error)), owner)
+
+    def _described(self, entries: list[Entry], top: str, volume: Volume, in_archive: bool) -> dict[str, Volume]:
+        """The volume of each folder that has a ComicInfo.xml or an ACBF file."""
+        found: dict[str, dict[str, Entry]] = {}
+        for entry in (entry for entry in entries if not is_ignored(entry.name)):
+            folder, name = posixpath.split(entry.name)
+            if name.lower() == COMIC_INFO or name.lower().endswith(".acbf"):
+                found.setdefault(folder, {}).setdefault(name.lower().rpartition(".")[2], entry)
+        volumes: dict[str, Volume] = {}
+        for folder, files in sorted(found.items(), key=lambda item: len(item[0])):
+            if folder == top.rstrip("/") or (in_archive and len(found) == 1):  # many an archive wraps all in a folder
+                own = volume
+            else:
+                where = posixpath.dirname(next(iter(files.values())).where)
+                own = self._volume(where, _nearest(volumes, folder) or volume, separate=not in_archive)
+            volumes[folder], own.comic_info, own.acbf = own, files.get("xml"), files.get("acbf")
+            if own.acbf:
+                own.metadata = from_acbf_file(own.acbf).over(own.metadata)
+            if own.comic_info:
+                own.metadata = from_comic_info(own.comic_info).over(own.metadata)
+        return volumes
+
+    def _add_container(
+        self, entry: Entry, kind: Kind, top: str, volume: Volume, unpacker: Unpacker | None, depth: int
+    ) -> None:
+        if kind is Kind.PDF:
+            self._add_pdf(entry, top, volume)
             return
-        images = [image for book in books.values() for image in book.images]
-        if len({image.name.casefold() for image in images}) < len(images):
-            # A lone image's name already holds its file's.
-            homes = {path: path.parent if _is_loose(path) else path for path in books}
-            root = os.path.commonpath(list(homes.values()))
-            images = [
-                replace(image, name=(homes[path].relative_to(root) / image.name).as_posix())
-                for path, book in books.items()
-                for image in book.images
-            ]
-        once = list({image.name: image for image in images}.values())  # a page named again inside its folder
-        yield Book(next(iter(books.values())).title, once, [file for book in books.values() for file in book.files])
+        unpacker = unpacker or Unpacker(entry.path or Path(), self.scratch)
+        entries = _in_order(unpacker.open(entry, depth))
+        if any(inner.name == EPUB_CONTAINER for inner in entries):
+            from comicpage.books.spine import read_spine
+
+            pages, metadata = read_spine(entries, entry.where)
+            volume.metadata = metadata.over(volume.metadata)
+            for page in pages:
+                self._add_image(replace(page, name=top + page.name), volume)
+            return
+        if not top:
+            self.book.is_archive, self.book.comment = True, unpacker.comment
+        self._add_files([replace(inner, name=top + inner.name) for inner in entries], top, volume, unpacker, depth + 1)
+
+    def _add_pdf(self, entry: Entry, top: str, volume: Volume) -> None:
+        from comicpage.books.pdf import Document
+
+        document = self.stack.enter_context(closing(Document(entry)))
+        volume.metadata = document.metadata.over(volume.metadata)
+        for number in range(document.pages):
+            name = f"{number + 1:04d}.jpg"
+            self._add(
+                PageImage(top + name, f"{entry.where}/{name}", partial(document.render, number), rendered=True), volume
+            )
+
+    def _add_image(self, entry: Entry, volume: Volume) -> None:
+        if len(numbers := _tiff_pages(entry)) < 2:
+            self._add(_page(entry), volume)
+            return
+        if not entry.path:  # or it would be unpacked again for each page
+            entry = self.scratch.keep(entry, entry.blocks())
+        for number in numbers:
+            name, where = f"{entry.name}/{number + 1:04d}.png", f"{entry.where}, page {number + 1}"
+            self._add(PageImage(name, where, partial(_tiff_page, entry, number, where)), volume)
+
+    def _add(self, image: PageImage, volume: Volume) -> None:
+        self.book.images.append(image)
+        volume.images.append(image)
 
 
-def _is_loose(path: Path) -> bool:
-    return path.is_file() and container_of(path) is None
+def _page(entry: Entry) -> PageImage:
+    return PageImage(entry.name, entry.where, entry.path or entry.read, record=entry.record)
 
 
-def container_of(path: Path) -> str | None:
-    """By content, since many a .cbr is a ZIP."""
-    with path.open("rb") as file:
-        start = file.read(6)
-    if start.startswith(b"%PDF") or (path.suffix.lower() == ".pdf" and not start.startswith((b"PK", b"Rar!"))):
-        return "pdf"
-    return "archive" if start.startswith((b"PK", b"Rar!", b"7z\xbc")) or path.suffix.lower() in ARCHIVES else None
+def _on_disk(path: Path, name: str) -> Entry:
+    if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises where a folder is closed to us
+        return Entry.on_disk(path, name)
+    cause = "is a link that leads nowhere" if os.path.islink(path) else "cannot be read"  # noqa: PTH114
+    return Entry.unreadable(name, str(path), KomawariError(f"{path}: {cause}"))
 
 
-def _open(path: Path, title: str, direction: str | None, stack: ExitStack) -> Book:
-    require(path.exists(), f"{path}: no such file or folder; check the path")
-    require(path.is_dir() or path.is_file(), f"{path}: is neither a file nor a folder")
-    if path.is_dir():
-        book, info = _folder(path)
-    elif (kind := container_of(path)) == "pdf":
-        from comicpage.books.pdf import open_pdf
-
-        book, info = Book(title, [PageImage(n, f"{path}/{n}", read) for n, read in open_pdf(path, stack)], [path]), None
-    elif kind:
-        book, info = _archive(path, title, stack)
-    else:
-        book, info = Book(title, _pages_of_file(path, path.name), [path]), None
-    require(bool(book.images), f"{path}: {NO_IMAGES}")
-    if info:
-        book.comic_info = info[1]()
-    if info and book.comic_info and not direction:
-        from comicpage.formats.comic_info import direction_in
-
-        direction = direction_in(book.comic_info, info[0])
-    for image in book.images:
-        image.direction = direction or "ltr"
-    return book
+def _in_order(entries: list[Entry]) -> list[Entry]:
+    """In natural order, under names that are relative and distinct. A folder's name keeps its slash."""
+    folders = {f"{name}/": e for e in entries if e.name.endswith(("/", "\\")) and (name := relative_name(e.name))}
+    files = [(relative_name(e.name) or "unnamed", e) for e in entries if not e.name.endswith(("/", "\\"))]
+    files.sort(key=lambda file: natural_key(PurePosixPath(file[0])))
+    named = zip(made_unique(name for name, _ in files), (entry for _, entry in files), strict=True)
+    return [replace(entry, name=name) for name, entry in (*folders.items(), *named)]
 
 
-def _folder(folder: Path) -> tuple[Book, Entry | None]:
-    files = visible_files(folder)
-    if others := [file for file in files if file.suffix.lower() in (*ARCHIVES, ".pdf")]:
-        hint = f"{folder}: holds {len(others)} archives or PDFs, such as {others[0].name}; name each as an input"
-        require(any(map(is_image, files)), hint)
-        notify(hint)
-    pages = [file for file in files if is_image(file) and not file.name.endswith(OVERLAY_ENDING)]
-    images = [image for file in pages for image in _pages_of_file(file, file.relative_to(folder).as_posix())]
-    infos = [file for file in files if file.parent == folder and file.name.lower() == COMIC_INFO]
-    book = Book(folder.resolve().name, images, pages + infos)
-    return book, (str(infos[0]), infos[0].read_bytes) if infos else None
+def _nearest(volumes: dict[str, Volume], name: str) -> Volume | None:
+    folders = ("" if folder == "." else folder for folder in map(str, PurePosixPath(name).parents))
+    return next((volumes[folder] for folder in folders if folder in volumes), None)
 
 
-def _archive(path: Path, title: str, stack: ExitStack) -> tuple[Book, Entry | None]:
-    def wanted(raw: str) -> bool:
-        name = PurePosixPath(relative_name(raw))
-        useful = name.suffix.lower() in (*SUFFIXES, ".acbf") or name.name.lower() == COMIC_INFO
-        return useful and not any(map(is_stray, name.parts))
-
-    entries = [(PurePosixPath(relative_name(raw)), read) for raw, read in open_archive(path, wanted, stack)]
-    pages = sorted((entry for entry in entries if is_image(entry[0])), key=lambda entry: natural_key(entry[0]))
-    names = made_unique(str(name) for name, _ in pages)
-
-    def topmost(fits: Callable[[PurePosixPath], bool]) -> Entry | None:
-        found = sorted((entry for entry in entries if fits(entry[0])), key=lambda entry: len(entry[0].parts))
-        return (f"{path}/{found[0][0]}", found[0][1]) if found else None
-
-    images = [PageImage(name, f"{path}/{name}", read) for name, (_, read) in zip(names, pages, strict=True)]
-    book = Book(title, images, [path], acbf=topmost(lambda name: name.suffix.lower() == ".acbf"))
-    return book, topmost(lambda name: name.name.lower() == COMIC_INFO)
-
-
-def _pages_of_file(path: Path, name: str) -> list[PageImage]:
-    numbers = []
-    if path.suffix.lower() in (".tif", ".tiff"):
-        with suppress(KomawariError), opened(path) as image:  # a broken one is named when its turn comes
+def _tiff_pages(entry: Entry) -> list[int]:
+    """The numbers of a TIFF's images, less its thumbnails. A broken one is named when its turn comes."""
+    if entry.name.lower().endswith((".tif", ".tiff")):
+        with suppress(KomawariError), opened(entry.path or io.BytesIO(entry.read())) as image:
             if image.format == "TIFF":
                 sheets = enumerate(ImageSequence.Iterator(image))
-                numbers = [number for number, sheet in sheets if not sheet.getexif().get(SUBFILE_TYPE, 0) & REDUCED]
-    if len(numbers) < 2:
-        return [PageImage(name, str(path), path)]
-    return [PageImage(f"{name}/{n + 1:04d}.png", f"{path}, page {n + 1}", partial(_sheet, path, n)) for n in numbers]
+                return [number for number, sheet in sheets if not sheet.getexif().get(SUBFILE_TYPE, 0) & REDUCED]
+    return []
 
 
-def _sheet(path: Path, number: int) -> bytes:
-    with opened(path, f"{path}, page {number + 1}") as image:
+def _tiff_page(entry: Entry, number: int, where: str) -> bytes:
+    with opened(entry.path or io.BytesIO(entry.read()), where) as image:
         image.seek(number)
         return encoded(upright_rgb(image), "PNG")

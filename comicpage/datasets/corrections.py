@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,13 +10,18 @@ import cv2
 from filelock import FileLock
 
 from comicpage.books.book import Book, PageImage
+from comicpage.books.kinds import CORRECTIONS_ENDING
+from comicpage.datasets.labelled import fitted
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.formats.coco import DESCRIPTION, from_coco, to_coco
-from comicpage.formats.reading import LABELS
+from comicpage.formats.registry import LABELS
 from comicpage.formats.results import page_to_json
-from comicpage.io.files import check_new_folder, json_bytes, read_json, write_bytes, write_json
-from comicpage.io.names import file_names
+from comicpage.io.files import check_new_folder, json_bytes, read_json, remove_scratch, write_bytes, write_json
+from comicpage.io.names import file_names, made_unique
 from comicpage.page import Page
+
+ALIKE_BELOW = 3  # mean difference in grey levels
+THUMBNAIL = (128, 128)  # at which two renderings of different sizes are compared
 
 
 class StaleRevision(KomawariError):
@@ -23,75 +29,128 @@ class StaleRevision(KomawariError):
 
 
 def default_folder(book: Path) -> Path:
+    """`book.cbz.labels`, beside the book."""
     path = book.resolve()
-    return path.with_name(f"{path.name}.labels")
+    return path.with_name(path.name + CORRECTIONS_ENDING)
 
 
 def revision_of(page: Page | None) -> str:
+    """A short hash of a page's labels; empty for none."""
     return hashlib.sha256(json_bytes(page_to_json(page))).hexdigest()[:16] if page else ""
 
 
 class Corrections:
-    """The file is read again whenever it changes, so several programs may share the folder."""
+    """The corrected pages of a book. The file is read again whenever it changes, so programs may share the folder.
+
+    The folder holds a copy of each corrected image, by which a page is found again after it was renamed.
+    """
 
     def __init__(self, folder: Path, book: Book) -> None:
-        self.folder, self.path = folder, folder / LABELS
-        names = [image.name for image in book.images]
-        self.files = dict(zip(names, file_names(names), strict=True))
+        self.folder, self.path, self._book = folder, folder / LABELS, book
+        self._names = dict(zip(book.images, file_names(image.name for image in book.images), strict=True))
         self._lock = threading.RLock()
         self._stamp: tuple[int, ...] | None = None
-        self._pages: dict[str, Page] = {}
+        self._pages: dict[str, Page] = {}  # by the names of their copies
+        self._files: dict[PageImage, str] = {}  # those names, for the book's images
+        self._digests: dict[PageImage | str, bytes | None] = {}
         if not (self.path.exists() or (folder / ".lock").exists()):  # a first save may have been cut short
             check_new_folder(folder)
-        self._stored()
+        self._refresh()
 
     def peek(self, image: PageImage) -> Page | None:
-        """The page's labels, without a look at whether they were made for this very image."""
-        page = self._stored().get(self.files[image.name])
-        return page and replace(page, name=image.name)
+        """The page's labels, without a look at whether an image that has changed still fits them."""
+        with self._lock:
+            self._refresh()
+            return replace(self._pages[self._files[image]], name=image.name) if image in self._files else None
 
     def get(self, image: PageImage) -> Page | None:
-        page, copy = self.peek(image), self._copy_of(image)
-        if page and copy.content() != image.content():  # a PDF may render a little differently
-            old, new = copy.pixels(), image.pixels()
-            alike = old.shape == new.shape and cv2.norm(old, new, cv2.NORM_L1) < 3 * old.size
-            require(alike, f"{copy.where}: was corrected for another image than {image.where}; use another folder")
+        """The page's labels, if it has any. Raises `KomawariError` if another image has taken its name."""
+        with self._lock:
+            if not (page := self.peek(image)):
+                return None
+            copy = self._copy(self._files[image])
+        if copy.content() != image.content():  # saved again, or rendered a little differently
+            require(
+                _alike(copy, image),
+                f"{copy.where}: was corrected for another image than {image.where}; use another folder",
+            )
+            return fitted(page, image, image.size())
         return page
+
+    def unused(self) -> list[str]:
+        """The names of the corrected pages that are not in this book."""
+        with self._lock:
+            self._refresh()
+            return sorted(self._pages.keys() - self._files.values())
 
     def put(self, image: PageImage, page: Page, revision: str) -> str:
         """Store a page if `revision` is still the stored one, and return the new revision."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with self._lock, FileLock(self.folder / ".lock", timeout=30):
-                stored = self.get(image)
-                if revision_of(stored) != revision:
+                if revision_of(self.get(image)) != revision:
                     raise StaleRevision(f"{image.name}: was changed elsewhere since it was opened here")
-                file = self.files[image.name]
-                if not stored:
-                    write_bytes(self.folder / "images" / file, image.content())
-                pages = self._stored() | {file: replace(page, name=file)}
-                in_order = dict.fromkeys(name for name in (*self.files.values(), *pages) if name in pages)
+                file = self._files.get(image) or made_unique([*self._pages, self._names[image]], str.casefold)[-1]
+                copy, old = self.folder / "images" / file, self._pages.get(file)
+                remove_scratch([self.path, copy])
+                if not old or (old.width, old.height) != (page.width, page.height):
+                    write_bytes(copy, image.content())
+                    self._digests.pop(file, None)
+                pages, files = self._pages | {file: replace(page, name=file)}, self._files | {image: file}
+                in_order = dict.fromkeys([*(files[each] for each in self._book.images if each in files), *pages])
                 write_json(self.path, to_coco((pages[name] for name in in_order), scores=False))
                 return revision_of(self.peek(image))
         except OSError as error:
             raise KomawariError(f"{self.folder}: cannot write: {first_line(error)}; choose another --labels") from error
 
-    def _copy_of(self, image: PageImage) -> PageImage:
-        path = self.folder / "images" / self.files[image.name]
-        return PageImage(image.name, str(path), path)
+    def _copy(self, file: str) -> PageImage:
+        path = self.folder / "images" / file
+        return PageImage(file, str(path), path)
 
-    def _stored(self) -> dict[str, Page]:
-        with self._lock:
-            if not self.path.exists():
-                return {}
-            status = self.path.stat()
-            if (stamp := (status.st_ino, status.st_mtime_ns, status.st_size)) != self._stamp:
-                coco = read_json(self.path)
-                pages = from_coco(coco, self.path)
-                require(
-                    (coco.get("info") or {}).get("description") == DESCRIPTION,
-                    f"{self.path}: is another tool's, and saving would drop what we do not read; work on a copy from "
-                    "`komawari convert --format labelled`",
-                )
-                self._pages, self._stamp = {page.name: page for page in pages}, stamp
-            return self._pages
+    def _refresh(self) -> None:
+        if not self.path.exists():
+            self._stamp, self._pages, self._files = None, {}, {}
+            return
+        status = self.path.stat()
+        if (stamp := (status.st_ino, status.st_mtime_ns, status.st_size)) != self._stamp:
+            coco = read_json(self.path)
+            pages = from_coco(coco, self.path)
+            require(
+                (coco.get("info") or {}).get("description") == DESCRIPTION,
+                f"{self.path}: is another tool's, and saving would drop what we do not read; work on a copy from "
+                "`komawari convert --format labelled`",
+            )
+            self._pages = {page.name: page for page in pages}
+            self._files, self._stamp = self._matched(), stamp
+
+    def _matched(self) -> dict[PageImage, str]:
+        """By name and content, then by content alone, then by name alone. Only the second reads the whole book."""
+        named = {file: image for image, file in self._names.items() if file in self._pages}
+        files = {image: file for file, image in named.items() if self._digest(image) == self._digest(file)}
+        if lost := sorted(self._pages.keys() - files.values()):
+            free = defaultdict(list)
+            for image in self._book.images:
+                if image not in files and self._digest(image):
+                    free[self._digest(image)].append(image)
+            files |= {free[self._digest(file)].pop(0): file for file in lost if free[self._digest(file)]}
+        for file in sorted(self._pages.keys() - files.values()):
+            if namesake := named.get(file) or self._book.find(file):
+                files.setdefault(namesake, file)
+        return files
+
+    def _digest(self, source: PageImage | str) -> bytes | None:
+        """Of one of the book's images, or of a copy; None if it cannot be read."""
+        if source not in self._digests:
+            try:
+                content = (self._copy(source) if isinstance(source, str) else source).content()
+                self._digests[source] = hashlib.sha256(content).digest()
+            except KomawariError:
+                self._digests[source] = None
+        return self._digests[source]
+
+
+def _alike(copy: PageImage, image: PageImage) -> bool:
+    old, new = copy.pixels(), image.pixels()
+    if image.rendered and old.shape != new.shape:
+        old, new = (cv2.resize(pixels, THUMBNAIL, interpolation=cv2.INTER_AREA) for pixels in (old, new))
+    return old.shape == new.shape and cv2.norm(old, new, cv2.NORM_L1) < ALIKE_BELOW * old.size

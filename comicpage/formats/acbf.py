@@ -1,110 +1,97 @@
-"""ACBF: the XML in which comic readers find frames and text layers."""
+"""Reads ACBF, the XML in which comic readers find frames and text layers. `acbf_edit` writes it."""
 
 import base64
-import datetime
+import posixpath
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 
-from comicpage.books.book import Book, PageImage
+from comicpage.books.book import Book, PageImage, Volume
+from comicpage.books.entries import Entry
+from comicpage.books.metadata import from_acbf_file
 from comicpage.errors import KomawariError
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.geometry import bounds_of, box_corners
 from comicpage.io.files import read_as
-from comicpage.io.images import is_image, visible_files
+from comicpage.io.folders import visible_files
+from comicpage.io.images import is_image
 from comicpage.io.names import relative_name
-from comicpage.io.xml import Element, local_name, named, node, points_in, text_in, to_xml
+from comicpage.io.xml import Element, first_text, local_name, named, parse_xml, points_in, text_in
 from comicpage.page import Box, Frame, Page
 
-NAMESPACE = "http://www.acbf.info/xml/acbf/1.1"
-LANGUAGE = "und"  # undetermined
+
+def read(file: LabelFile) -> Iterator[Labels]:
+    """An ACBF file outside any archive. Its images are the user's, its own embedded ones, or those beside it."""
+    path, root = file.path, file.xml
+    if local_name(root) != "ACBF":
+        return
+    book = file.book or Book(path.stem, _embedded_images(root, str(path)) or _images_beside(path, root))
+    book.files += [image.source for image in book.images if isinstance(image.source, Path)]
+    book.volumes = book.volumes or [Volume(str(path), images=book.images)]
+    entry, volume = Entry.on_disk(path, path.name), book.main_volume
+    if not volume.acbf:  # so that a CBZ made from it keeps all the rest
+        volume.acbf, volume.metadata = entry, volume.metadata.over(from_acbf_file(entry))
+    yield from_acbf(path, [entry], book)
 
 
-def embedded_images(root: Element, where: str) -> list[PageImage]:
+def from_acbf(source: Path, entries: list[Entry], book: Book) -> Labels:
+    """The pages of a book's ACBF files. ACBF gives no sizes, so a page needs its image.
+
+    Text areas are whole balloons, so those of the first layer are kept but do not count as labelled.
+    """
+    pages: dict[str, Page] = {}
+    omissions = []
+    for entry in entries:
+        root = parse_xml(entry.read(), entry.where)
+        stated = first_text(root, "meta-data", "book-info", "reading-direction").lower()
+        for record in page_records(root):
+            with read_as("ACBF", entry.where):
+                (reference,) = (image.attrib["href"] for image in named(record, "image"))
+                frames, texts = [Frame(frame_corners(frame)) for frame in named(record, "frame")], texts_in(record)
+            try:
+                image = linked_image(reference, entry.name, book) or book.image(reference)
+                page = Page(*image.size(), frames, texts, stated if stated == "rtl" else image.direction, image.name)
+            except KomawariError as error:
+                omissions.append(error)
+                continue
+            if image.name not in pages or not pages[image.name].frames:  # a cover may be listed twice
+                pages[image.name] = page
+    return Labels(source, source.with_suffix(""), source.parent, list(pages.values()), book, omissions)
+
+
+def page_records(root: Element) -> list[Element]:
+    """The cover, which lies outside the body, and then the other pages."""
+    return [*named(root, "meta-data", "book-info", "coverpage"), *named(root, "body", "page")]
+
+
+def linked_image(reference: str, document: str, book: Book) -> PageImage | None:
+    """The image that an `href` names, from the folder of the ACBF file called `document`, or from the book's top."""
+    names = [name.removeprefix("#") for name in (reference, unquote(reference))]
+    nearby = [posixpath.normpath(posixpath.join(posixpath.dirname(document), name)) for name in names]
+    return next(filter(None, map(book.find, nearby + names)), None)
+
+
+def frame_corners(frame: Element) -> np.ndarray:
+    points = points_in(frame)
+    return box_corners(bounds_of(points)) if len(points) == 2 else points
+
+
+def texts_in(record: Element) -> list[Box]:
+    """Those of a page's first text layer."""
+    areas = [area for layer in list(named(record, "text-layer"))[:1] for area in named(layer, "text-area")]
+    return [Box("text", bounds_of(points_in(area)), text="\n".join(map(text_in, named(area, "p")))) for area in areas]
+
+
+def _embedded_images(root: Element, where: str) -> list[PageImage]:
     def decoded(binary: Element) -> bytes:
         with read_as("base64", f"{where}#{binary.get('id')}"):
             return base64.b64decode(binary.text)
 
     binaries = [b for b in named(root, "data", "binary") if b.get("content-type", "image").startswith("image")]
     return [PageImage(b.get("id", ""), f"{where}#{b.get('id')}", partial(decoded, b)) for b in binaries]
-
-
-def from_acbf(root: Element, where: str, book: Book) -> tuple[list[Page], list[KomawariError]]:
-    """ACBF gives no sizes, so a page needs its image. Returns the pages, and why any others are missing.
-
-    Its text areas are whole balloons, so they are kept but do not count as labelled.
-    """
-    pages: dict[str, Page] = {}
-    failures = []
-    stated = "".join(map(text_in, named(root, "meta-data", "book-info", "reading-direction"))).lower()
-    for record in (*named(root, "meta-data", "book-info", "coverpage"), *named(root, "body", "page")):
-        with read_as("ACBF", where):
-            (reference,) = (image.attrib["href"].removeprefix("#") for image in named(record, "image"))
-            frames = [Frame(_corners(frame)) for frame in named(record, "frame")]
-            areas = [area for layer in list(named(record, "text-layer"))[:1] for area in named(layer, "text-area")]
-            texts = [Box("text", bounds_of(points_in(a)), text="\n".join(map(text_in, named(a, "p")))) for a in areas]
-        try:
-            image = book.image(reference)
-            page = Page(*image.size(), frames, texts, stated if stated == "rtl" else image.direction, image.name)
-        except KomawariError as error:
-            failures.append(error)
-            continue
-        if frames or image.name not in pages:  # a book of one page lists it twice
-            pages[image.name] = page
-    return list(pages.values()), failures
-
-
-def _corners(frame: Element) -> np.ndarray:
-    points = points_in(frame)
-    return box_corners(bounds_of(points)) if len(points) == 2 else points
-
-
-def to_acbf(title: str, pages: dict[str, Page | None]) -> bytes:
-    """`pages` by the names of their images. The first is the cover."""
-    today = datetime.date.today().isoformat()
-    (cover_name, cover), *rest = pages.items()
-    body = [node("page", *_contents(name, page)) for name, page in rest or pages.items()]
-    lettered = any(box.text for page in pages.values() if page for box in page.boxes)
-    book_info = node(
-        "book-info",
-        node("author", node("nickname", "Unknown")),
-        node("book-title", title),
-        node("genre", "other"),
-        node("coverpage", *_contents(cover_name, cover)),
-        *([node("languages", node("text-layer", lang=LANGUAGE, show="false"))] if lettered else []),
-    )
-    about = node(
-        "meta-data",
-        book_info,
-        node("publish-info", node("publisher", "Unknown"), node("publish-date", "Unknown")),
-        node("document-info", node("author", node("nickname", "Komawari")), node("creation-date", today, value=today)),
-    )
-    return to_xml(node("ACBF", about, node("body", *body, bgcolor="#ffffff"), xmlns=NAMESPACE))
-
-
-def _contents(name: str, page: Page | None) -> list[Element]:
-    def points(corners: np.ndarray) -> str:
-        return " ".join(f"{x},{y}" for x, y in corners.round().astype(int))
-
-    frames, boxes = (page.frames, page.boxes) if page else ([], [])
-    areas = [
-        node("text-area", *(node("p", line) for line in box.text.split("\n")), points=points(box_corners(box.bounds)))
-        for box in boxes
-        if box.text
-    ]
-    layers = [node("text-layer", *areas, lang=LANGUAGE)] if areas else []
-    return [node("image", href=name), *layers, *(node("frame", points=points(frame.corners)) for frame in frames)]
-
-
-def read(file: LabelFile) -> Iterator[Labels]:
-    path, root = file.path, file.xml
-    if local_name(root) == "ACBF":
-        book = file.book or Book(path.stem, embedded_images(root, str(path)) or _images_beside(path, root))
-        book.files += [image.source for image in book.images if isinstance(image.source, Path)]
-        pages, omissions = from_acbf(root, str(path), book)
-        yield Labels(path, path.with_suffix(""), path.parent, pages, book, omissions)
 
 
 def _images_beside(path: Path, root: Element) -> list[PageImage]:

@@ -1,22 +1,27 @@
 """COCO files, with a page's direction and a frame's place in the reading order added."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+import shapely
 
 from comicpage.books.book import Book
+from comicpage.formats.classes import ClassMap
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.formats.registry import LABELS
-from comicpage.geometry import box_corners, signed_area
-from comicpage.io.files import check_version, json_bytes, read_as, write_bytes, write_json
+from comicpage.geometry import bounds_of, box_corners, canonical, ring_of, signed_area
+from comicpage.io.files import check_version, json_bytes, read_as, starts_with, write_bytes, write_json
+from comicpage.io.images import LARGEST_IMAGE
 from comicpage.io.names import file_names
 from comicpage.page import CATEGORIES, Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1
 DESCRIPTION = "Komawari"
+RLE_TOLERANCE = 1.5  # pixels by which a polygon may leave its mask's outline
 
 
 def to_coco(pages: Iterable[Page], scores: bool = True) -> dict[str, Any]:
@@ -64,51 +69,59 @@ def _frame_record(frame: Frame, order: int) -> dict[str, Any]:
 
 def _box_record(box: Box) -> dict[str, Any]:
     bbox = _xywh(box.bounds)
-    record = {"category_id": CATEGORIES.index(box.category) + 1, "bbox": bbox, "area": round(bbox[2] * bbox[3], 2)}
+    record: dict[str, Any] = {
+        "category_id": CATEGORIES.index(box.category) + 1,
+        "bbox": bbox,
+        "area": round(bbox[2] * bbox[3], 2),
+    }
+    record["segmentation"] = []  # importers expect the key
     extras = {"score": round(box.score, 4), "text": box.text, "character": box.character, "frame": box.frame}
     extras["balloon"] = None if box.balloon is None else box.balloon.round(2).ravel().tolist()
     return record | {key: value for key, value in extras.items() if value is not None}
 
 
-def from_coco(coco: Any, path: Path) -> list[Page]:
-    """Categories are matched by name, and unknown ones are passed over."""
+def from_coco(coco: Any, path: Path, classes: ClassMap | None = None, direction: str = "ltr") -> list[Page]:
+    """The pages of a parsed COCO file. `classes` maps its categories by name, and counts the labels of any others."""
     with read_as("a COCO file", path):
         check_version(path, (coco.get("info") or {}).get("format_version", FORMAT_VERSION), FORMAT_VERSION)
-        return _pages(coco)
+        return _pages(coco, classes or ClassMap(), direction)
 
 
-def _pages(coco: dict[str, Any]) -> list[Page]:
-    names = {category["id"]: category["name"].strip().lower() for category in coco["categories"]}
-    listed = [category for category in CATEGORIES if category in names.values()]
-    if not listed:
-        raise ValueError(f"it has no category named {', '.join(CATEGORIES)}")
-    pages = {image["id"]: _page(image, listed) for image in coco["images"]}
+def _pages(coco: dict[str, Any], classes: ClassMap, direction: str) -> list[Page]:
+    names = {category["id"]: category["name"] for category in coco["categories"]}
+    listed = classes.required(list(names.values()))
+    pages = {
+        image["id"]: _page(
+            image, classes.categories(image.get("labelled", ())) if "labelled" in image else listed, direction
+        )
+        for image in coco["images"]
+    }
     if len(pages) < len(coco["images"]):
         raise ValueError("two images have the same id")
     for record in sorted(coco["annotations"], key=lambda r: np.inf if r.get("order") is None else float(r["order"])):
         if record["image_id"] not in pages or record["category_id"] not in names:
             raise ValueError(f"annotation {record.get('id')} names an image or a category that is not listed")
-        page, category = pages[record["image_id"]], names[record["category_id"]]
+        page, category = pages[record["image_id"]], classes.take(names[record["category_id"]])
         score = float(record.get("score", 1))
         if category == "frame":
-            frame = Frame(_corners(record), score, tuple(record.get("tags") or ()))
+            frame = Frame(_corners(record, page), score, tuple(record.get("tags") or ()))
             page.frames.append(replace(frame, layer=int(record.get("layer") or 0)))
-        elif category in CATEGORIES and record.get("iscrowd"):
-            page.ignored(category).append(_bounds(record["bbox"]))
-        elif category in CATEGORIES:
+        elif category and record.get("iscrowd"):
+            page.ignored(category).append(_box_bounds(record, page))
+        elif category:
             text, character, holder, outline = map(record.get, ("text", "character", "frame", "balloon"))
             balloon = np.reshape(outline, (-1, 2)) if outline else None
-            page.boxes.append(Box(category, _bounds(record["bbox"]), score, text, character, holder, balloon))
+            page.boxes.append(Box(category, _box_bounds(record, page), score, text, character, holder, balloon))
     return list(pages.values())
 
 
-def _page(image: dict[str, Any], listed: list[str]) -> Page:
+def _page(image: dict[str, Any], labelled: tuple[str, ...], direction: str) -> Page:
     return Page(
         int(image["width"]),
         int(image["height"]),
-        direction=(image.get("direction") or "ltr").lower(),
+        direction=(image.get("direction") or direction).lower(),
         name=image["file_name"].replace("\\", "/"),
-        labelled=tuple(c.lower() for c in image.get("labelled", listed) if c.lower() in CATEGORIES),
+        labelled=labelled,
         ignore=[_bounds(bbox) for bbox in image.get("ignore", ())],
         checked=bool(image.get("checked")),
         ignore_text=[_bounds(bbox) for bbox in image.get("ignore_text", ())],
@@ -121,18 +134,51 @@ def _bounds(bbox: list[float]) -> Bounds:
     return x, y, x + width, y + height
 
 
-def _corners(record: dict[str, Any]) -> np.ndarray:
-    pieces = record.get("segmentation")
-    rings = [np.array(p, float).reshape(-1, 2) for p in pieces if len(p) >= 6] if isinstance(pieces, list) else []
+def _box_bounds(record: dict[str, Any], page: Page) -> Bounds:
+    return _bounds(record["bbox"]) if record.get("bbox") else bounds_of(_corners(record, page))
+
+
+def _corners(record: dict[str, Any], page: Page) -> np.ndarray:
+    """The largest piece of its segmentation, or else its box."""
+    pieces = record.get("segmentation") or []
+    if isinstance(pieces, dict):
+        rings = _rle_outlines(pieces, page)
+    else:
+        rings = [np.array(piece, float).reshape(-1, 2) for piece in pieces if len(piece) >= 6]
     if not rings:
         return box_corners(_bounds(record["bbox"]))
     ring = max(rings, key=lambda ring: abs(signed_area(ring)))
     return ring[:-1] if len(ring) > 3 and (ring[0] == ring[-1]).all() else ring
 
 
+def _rle_outlines(rle: dict[str, Any], page: Page) -> list[np.ndarray]:
+    """The polygons around a run-length mask's pieces, along the outer edges of its pixels."""
+    import cv2
+    from pycocotools import mask as masks
+
+    if list(rle["size"]) != [page.height, page.width] or page.width * page.height > LARGEST_IMAGE:
+        raise ValueError(f"a mask of size {rle['size']} does not fit {page.name}")
+    if isinstance(rle["counts"], list):
+        if sum(rle["counts"]) != page.width * page.height:
+            raise ValueError(f"a mask's runs do not add up to the size of {page.name}")
+        rle = masks.frPyObjects(rle, page.height, page.width)
+    with warnings.catch_warnings(action="ignore"):  # pycocotools calls NumPy in an old way
+        mask = np.ascontiguousarray(masks.decode(rle))
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    corners = (cv2.approxPolyDP(contour, RLE_TOLERANCE, True)[:, 0] + 0.5 for contour in contours)
+    grown = (ring_of(shapely.Polygon(points).buffer(0.5, join_style="mitre")) for points in corners if len(points) > 2)
+    return [canonical(ring) for ring in grown if len(ring)]
+
+
 def read(file: LabelFile) -> Iterator[Labels]:
     if isinstance(file.json, dict):
-        yield file.labels(from_coco(file.json, file.path))
+        classes = ClassMap(file.classes)
+        labels = file.labels(from_coco(file.json, file.path, classes, file.direction))
+        yield replace(labels, omissions=classes.omissions(file.path))
+
+
+def is_ours(path: Path) -> bool:
+    return starts_with(path, rb'\{"info": \{"description": "%b"' % DESCRIPTION.encode())
 
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:

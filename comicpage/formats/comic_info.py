@@ -1,23 +1,47 @@
-"""ComicInfo.xml, which says a book's direction and has no place for frames."""
+"""Writes ComicInfo.xml, which says a book's direction and has no place for frames."""
 
-from comicpage.errors import KomawariError
-from comicpage.io.xml import Element, named, node, parse_xml, text_in, to_xml
+from comicpage.books.metadata import RIGHT_TO_LEFT, Metadata
+from comicpage.io.xml import (
+    NOTHING,
+    edited_xml,
+    in_namespace_of,
+    insert_before,
+    local_name,
+    node,
+    parse_sloppy_xml,
+    text_in,
+    to_xml,
+)
 
-RIGHT_TO_LEFT = "YesAndRightToLeft"
+# The schema fixes the order of the fields.
+AFTER_MANGA = {
+    "Characters", "Teams", "Locations", "ScanInformation", "StoryArc", "StoryArcNumber", "SeriesGroup", "AgeRating",
+    "Pages", "CommunityRating", "MainCharacterOrTeam", "Review", "GTIN",
+}  # fmt: skip
 
 
-def _field(root: Element, name: str) -> str:
-    return next(map(text_in, named(root, name)), "")
+def new_comic_info(metadata: Metadata, pages: int, direction: str) -> bytes:
+    values = {
+        "Title": metadata.title,
+        "Writer": ", ".join(metadata.authors),
+        "PageCount": str(pages),
+        "LanguageISO": metadata.language,
+        "Manga": RIGHT_TO_LEFT if direction == "rtl" else "",
+    }
+    return to_xml(node("ComicInfo", *(node(name, value) for name, value in values.items() if value)))
 
 
-def direction_in(content: bytes, where: str) -> str:
-    try:
-        root = parse_xml(content, where)
-    except KomawariError as error:
-        raise KomawariError(f"{error}; mend it, or give --direction") from error
-    return "rtl" if _field(root, "Manga").lower() == RIGHT_TO_LEFT.lower() else "ltr"
-
-
-def to_comic_info(title: str, pages: int, direction: str) -> bytes:
-    manga = [node("Manga", RIGHT_TO_LEFT)] if direction == "rtl" else []
-    return to_xml(node("ComicInfo", node("Title", title), node("PageCount", str(pages)), *manga))
+def with_direction(content: bytes, direction: str) -> bytes:
+    """A book's own file, byte for byte unless it would make a reader go the other way."""
+    root = parse_sloppy_xml(content, remarks=True)
+    fields = [element for element in root.iter("{*}*") if local_name(element).lower() == "manga"]
+    if any(text_in(field).lower() == RIGHT_TO_LEFT.lower() for field in fields) == (direction == "rtl"):
+        return content
+    if root.tag == NOTHING:
+        root = node("ComicInfo")
+    if not fields:
+        fields = [in_namespace_of(root, node("Manga"))]
+        insert_before(root, fields[0], AFTER_MANGA)
+    for field in fields:
+        field.text = RIGHT_TO_LEFT if direction == "rtl" else "No"
+    return edited_xml(root)

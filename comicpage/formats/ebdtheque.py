@@ -39,7 +39,7 @@ def read_ebdtheque(path: Path) -> Page | None:
             round(float(image.attrib["width"].removesuffix("px"))),
             round(float(image.attrib["height"].removesuffix("px"))),
             [Frame(canonical(points)) for points, _ in panels],
-            _texts(_shapes(layers, "line")) + bodies,
+            _texts(_shapes(layers, "line"), _shapes(layers, "balloon")) + bodies,
             "rtl" if leftwards else "ltr",
             relative_name(name).rpartition("/")[2],
             # The 2013 release has no characters.
@@ -57,8 +57,9 @@ def _shapes(layers: dict[str, list[Element]], kind: str) -> list[tuple[np.ndarra
     return shapes
 
 
-def _texts(lines: list[tuple[np.ndarray, Element]]) -> list[Box]:
-    """The lines of one balloon make one text."""
+def _texts(lines: list[tuple[np.ndarray, Element]], balloons: list[tuple[np.ndarray, Element]]) -> list[Box]:
+    """The lines of one balloon make one text, which keeps that balloon's outline."""
+    outlines = {details.get("idBalloon"): points for points, details in balloons if len(points) > 2}
     blocks: dict[object, list[tuple[np.ndarray, str]]] = {}
     for number, (points, details) in enumerate(lines):
         blocks.setdefault(details.get("idBalloon") or number, []).append((points, text_in(details)))
@@ -67,8 +68,9 @@ def _texts(lines: list[tuple[np.ndarray, Element]]) -> list[Box]:
             "text",
             bounds_of(np.concatenate([p for p, _ in block])),
             text="\n".join(t for _, t in block).strip() or None,
+            balloon=outlines.get(key),
         )
-        for block in blocks.values()
+        for key, block in blocks.items()
     ]
 
 

@@ -1,16 +1,23 @@
-"""A fixed-layout EPUB 3 whose region-based navigation steps through the frames' bounding boxes."""
+"""A fixed-layout EPUB 3 whose region-based navigation steps through the frames."""
 
 import datetime
 import hashlib
+import re
 import uuid
 import zipfile
+from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from comicpage.books.book import Book
+from comicpage.books.direction import main_direction
+from comicpage.books.metadata import Metadata
+from comicpage.errors import KomawariError
+from comicpage.geometry import box_corners, signed_area, whole_bounds
 from comicpage.io.xml import Element, node, to_xml
-from comicpage.page import Bounds, Page
+from comicpage.page import Box, Page
 
 XHTML, OPS, DUBLIN_CORE = (
     "http://www.w3.org/1999/xhtml",
@@ -19,16 +26,32 @@ XHTML, OPS, DUBLIN_CORE = (
 )
 TYPE = f"{{{OPS}}}type"
 PAGE_TYPE, IMAGE_TYPES = "application/xhtml+xml", {".jpg": "image/jpeg", ".png": "image/png"}
+LAST_FILES = ["EPUB/toc.xhtml", "EPUB/regions.xhtml", "EPUB/book.opf"]
+LANGUAGE_TAG = re.compile("[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*")
+UPRIGHT_FROM = 0.985  # the share of its bounding box that a frame must fill to pass for a rectangle
 
 
-def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
-    title, digest = book.title.strip() or "Untitled", hashlib.sha256()
-    items, regions, contents = [], [], []
+def is_ours(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return archive.namelist()[-3:] == LAST_FILES and b'id="uid">urn:uuid:' in archive.read(LAST_FILES[-1])
+    return False
+
+
+def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
+    """Every image of the book is a page, also one with no labels. Returns why any are left out."""
+    title, digest, direction = book.metadata.title, hashlib.sha256(), main_direction(pages)
+    items, regions, omissions = [], [], []
+    contents: list[Element] = []
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("mimetype", "application/epub+zip", zipfile.ZIP_STORED)
         archive.writestr("META-INF/container.xml", _container())
-        for number, page in enumerate(pages, 1):
-            content, suffix = book.image(page.name).portable()
+        for source, labels in book.with_labels(pages).items():
+            try:
+                content, suffix = source.portable()
+                page, number = labels or Page(*source.size()), len(contents) + 1
+            except KomawariError as error:
+                omissions.append(error)
+                continue
             digest.update(content)
             image, sheet = f"p{number}{suffix}", f"p{number}.xhtml"
             archive.writestr(f"EPUB/{image}", content, zipfile.ZIP_STORED)
@@ -44,9 +67,9 @@ def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
         ):
             archive.writestr(f"EPUB/{name}.xhtml", _xhtml(title, [], node("nav", node("ol", *entries), **{TYPE: kind})))
             items.append(node("item", id=name, href=f"{name}.xhtml", media_type=PAGE_TYPE, properties=role))
-        archive.writestr(
-            "EPUB/book.opf", _package(title, uuid.UUID(bytes=digest.digest()[:16], version=5), items, pages)
-        )
+        identity = uuid.UUID(bytes=digest.digest()[:16], version=5)
+        archive.writestr("EPUB/book.opf", _package(book.metadata, identity, items, len(contents), direction))
+    return omissions
 
 
 def _container() -> bytes:
@@ -55,42 +78,61 @@ def _container() -> bytes:
     return to_xml(node("container", node("rootfiles", package), version="1.0", xmlns=namespace))
 
 
-def _package(title: str, identity: uuid.UUID, items: list[Element], pages: list[Page]) -> bytes:
+def _package(about: Metadata, identity: uuid.UUID, items: list[Element], pages: int, direction: str) -> bytes:
+    language = about.language.replace("_", "-")
     metadata = node(
         "metadata",
         node(f"{{{DUBLIN_CORE}}}identifier", identity.urn, id="uid"),
-        node(f"{{{DUBLIN_CORE}}}title", title),
-        node(f"{{{DUBLIN_CORE}}}language", "und"),
+        node(f"{{{DUBLIN_CORE}}}title", about.title),
+        *(node(f"{{{DUBLIN_CORE}}}creator", author) for author in about.authors),
+        node(f"{{{DUBLIN_CORE}}}language", language if LANGUAGE_TAG.fullmatch(language) else "und"),
         node("meta", f"{datetime.datetime.now(datetime.UTC):%Y-%m-%dT%H:%M:%SZ}", property="dcterms:modified"),
         node("meta", "pre-paginated", property="rendition:layout"),
     )
-    references = (node("itemref", idref=f"p{number}") for number in range(1, len(pages) + 1))
-    spine = node("spine", *references, page_progression_direction=pages[0].direction)
+    references = (node("itemref", idref=f"p{number}") for number in range(1, pages + 1))
+    spine = node("spine", *references, page_progression_direction=direction)
     attributes = {"version": "3.0", "unique_identifier": "uid", "xmlns": "http://www.idpf.org/2007/opf"}
     return to_xml(node("package", metadata, node("manifest", *items), spine, **attributes), dc=DUBLIN_CORE)
 
 
-def _xhtml(title: str, head: list[Element], content: Element) -> bytes:
-    body = node("body", content, style="margin:0")
+def _xhtml(title: str, head: list[Element], *content: Element) -> bytes:
+    body = node("body", *content, style="margin:0")
     return to_xml(node("html", node("head", node("title", title), *head), body, xmlns=XHTML), epub=OPS)
 
 
 def _sheet(page: Page, title: str, image: str) -> bytes:
     viewport = node("meta", name="viewport", content=f"width={page.width}, height={page.height}")
     style = f"display:block;width:{page.width}px;height:{page.height}px"
-    return _xhtml(title, [viewport], node("img", src=image, alt=title, style=style))
+    strings = (_string(box) for box in page.boxes if box.text)
+    return _xhtml(title, [viewport], node("img", src=image, alt=title, style=style), *strings)
+
+
+def _string(box: Box) -> Element:
+    """Unseen over its lettering, where it can be searched for, selected and read aloud."""
+    x0, y0, x1, y1 = whole_bounds(box.bounds)
+    place = f"position:absolute;left:{x0}px;top:{y0}px;width:{x1 - x0}px;height:{y1 - y0}px"
+    return node("p", box.text or "", style=f"{place};margin:0;overflow:hidden;color:transparent;white-space:pre-line")
 
 
 def _regions(page: Page, sheet: str) -> list[Element]:
     """A page with no frames is one region, or a reader that steps through regions would skip it."""
 
-    def region(kind: str, bounds: Bounds, inner: list[Element]) -> Element:
-        low, high = (np.reshape(bounds, (2, 2)) * 100 / (page.width, page.height)).clip(0, 100).round(2)
-        link = node("a", "", href=f"{sheet}#xywh=percent:{','.join(f'{v:.2f}' for v in (*low, *(high - low)))}")
+    def region(kind: str, corners: np.ndarray, inner: list[Element]) -> Element:
+        link = node("a", "", href=f"{sheet}#{_fragment(corners * 100 / (page.width, page.height))}")
         return node("li", link, *([node("ol", *inner)] if inner else []), **{TYPE: kind})
 
-    texts = [box for box in page.boxes if box.category == "text"]
-    return [
-        region("panel", frame.bounds, [region("text-area", box.bounds, []) for box in texts if box.frame == number])
-        for number, frame in enumerate(page.frames)
-    ] or [region("panel", (0, 0, page.width, page.height), [])]
+    def texts(number: int) -> list[Element]:
+        own = [box for box in page.boxes if box.category == "text" and box.frame == number]
+        return [region("text-area", box_corners(box.bounds), []) for box in own]
+
+    outlines = [frame.corners for frame in page.frames] or [box_corners((0, 0, page.width, page.height))]
+    return [region("panel", corners, texts(number)) for number, corners in enumerate(outlines)]
+
+
+def _fragment(percent: np.ndarray) -> str:
+    """A rectangle where that is what the polygon is, since more apps know those."""
+    corners = percent.clip(0, 100).round(2)
+    low, high = corners.min(0), corners.max(0)
+    upright = abs(signed_area(corners)) >= UPRIGHT_FROM * (high - low).prod()
+    kind, values = ("xywh", [*low, *(high - low)]) if upright else ("xyn", list(corners.ravel()))
+    return f"{kind}=percent:{','.join(f'{value:.2f}' for value in values)}"

@@ -9,7 +9,7 @@ import numpy as np
 from comicpage.books.book import Book
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.io.files import json_bytes, read_as
+from comicpage.io.files import json_bytes, read_as, starts_with
 from comicpage.page import Frame, Page
 
 
@@ -38,14 +38,14 @@ def _gutters(bounds: np.ndarray) -> list[int]:
     return [int(min(gaps[..., axis][(gaps[..., axis] >= 0) & level[..., 1 - axis]], default=1)) for axis in (0, 1)]
 
 
-def from_kumiko(records: Any, path: Path) -> list[Page]:
+def from_kumiko(records: Any, path: Path, direction: str = "ltr") -> list[Page]:
     with read_as("Kumiko's JSON", path):
         return [
             Page(
                 int(record["size"][0]),
                 int(record["size"][1]),
                 [Frame(box_corners((x, y, x + width, y + height))) for x, y, width, height in record["panels"]],
-                direction=(record.get("numbering") or "ltr").lower(),
+                direction=(record.get("numbering") or direction).lower(),
                 name=record["filename"].replace("\\", "/"),
             )
             for record in records
@@ -54,8 +54,13 @@ def from_kumiko(records: Any, path: Path) -> list[Page]:
 
 def read(file: LabelFile) -> Iterator[Labels]:
     if file.lists("panels"):
-        yield file.labels(from_kumiko(file.json, file.path))
+        yield file.labels(from_kumiko(file.json, file.path, file.direction))
 
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
     file.write(json_bytes(to_kumiko(pages)))
+
+
+def is_ours(path: Path) -> bool:
+    """Kumiko itself gives a time."""
+    return starts_with(path, rb'\[\{"filename": .*?"processing_time": null\}')

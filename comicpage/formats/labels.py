@@ -8,6 +8,7 @@ from typing import Any
 
 from comicpage.books.book import Book
 from comicpage.errors import KomawariError
+from comicpage.formats.classes import Classes
 from comicpage.formats.registry import LABELS
 from comicpage.io.files import read_json
 from comicpage.page import Page
@@ -23,6 +24,7 @@ class Labels:
         images: The folder that the pages' names start from, if their images are at hand.
         book: The images, where the reader had to open them itself.
         omissions: What the file holds and `pages` lacks, and why.
+        splits: "train", "val" or "test", by page name, where the file says.
     """
 
     source: Path
@@ -31,6 +33,7 @@ class Labels:
     pages: list[Page]
     book: Book | None = None
     omissions: list[KomawariError] = field(default_factory=list)
+    splits: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -41,6 +44,8 @@ class LabelFile:
         book: The pages' images, if the user named them.
         images: Their folder, if they lie in one.
         volumes: Which of Manga109's volumes to read: "all", "train" or "test".
+        classes: The user's map from the file's class names to our categories.
+        direction: Of the pages for which the file states none.
         group: When a folder is searched, all of its files that match the format's marker.
         stack: Keeps open any archive that the labels lie in.
     """
@@ -49,6 +54,8 @@ class LabelFile:
     book: Book | None = None
     images: Path | None = None
     volumes: str = "all"
+    classes: Classes | None = None
+    direction: str = "ltr"
     group: list[Path] = field(default_factory=list)
     stack: ExitStack = field(default_factory=ExitStack)
 
@@ -69,7 +76,7 @@ class LabelFile:
 
     def labels(self, pages: list[Page], images: Path | None = None) -> Labels:
         """The result for a JSON file. Its images lie in `images/` beside it, or else in its own folder."""
-        home = self.path.parent if self.path.name.lower() == LABELS else self.path.with_suffix("")
+        home = self.path.parent if self.group or self.path.name.lower() == LABELS else self.path.with_suffix("")
         return Labels(self.path, home, images or subfolder(self.path.parent, "images"), pages)
 
 

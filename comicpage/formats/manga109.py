@@ -9,9 +9,10 @@ from typing import BinaryIO
 
 from comicpage.books.book import Book
 from comicpage.errors import require
+from comicpage.formats.classes import ClassMap
 from comicpage.formats.labels import LabelFile, Labels, sibling_folder, subfolder
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.io.files import read_as, read_text, write_bytes
+from comicpage.io.files import read_as, read_text, starts_with, write_bytes
 from comicpage.io.images import encoded
 from comicpage.io.names import file_names
 from comicpage.io.xml import Element, local_name, named, node, to_xml
@@ -25,7 +26,7 @@ TEST_VOLUMES = (
 EDGES = ("xmin", "ymin", "xmax", "ymax")
 
 
-def from_manga109(root: Element, path: Path) -> list[Page]:
+def from_manga109(root: Element, path: Path, classes: ClassMap) -> list[Page]:
     """`file`, `direction` and `labelled` are attributes of our own. Only we list frames in reading order."""
     with read_as("a Manga109 book", path):
         people = {person.get("id"): person.get("name") for person in named(root, "characters", "character")}
@@ -36,17 +37,19 @@ def from_manga109(root: Element, path: Path) -> list[Page]:
                 int(record.attrib["height"]),
                 direction=record.get("direction", "rtl"),
                 name=record.get("file") or f"{int(record.attrib['index']):03d}.jpg",
-                labelled=tuple(record.get("labelled", " ".join(CATEGORIES)).split()),
+                labelled=classes.categories(record.get("labelled", " ".join(CATEGORIES)).split()),
                 ordered="direction" in record.attrib,
             )
-            for item in record.iterchildren(*(f"{{*}}{category}" for category in CATEGORIES)):
+            for item in record.iterchildren("{*}*"):
+                if not (category := classes.take(local_name(item))):
+                    continue
                 x0, y0, x1, y1 = (float(item.attrib[edge]) for edge in EDGES)
-                if local_name(item) == "frame":
+                if category == "frame":
                     page.frames.append(Frame(box_corners((x0, y0, x1, y1))))
                 else:
                     person = people.get(item.get("character"), item.get("character")) or None
-                    text = item.text if local_name(item) == "text" else None
-                    page.boxes.append(Box(local_name(item), (x0, y0, x1, y1), text=text, character=person))
+                    text = item.text if category == "text" else None
+                    page.boxes.append(Box(category, (x0, y0, x1, y1), text=text, character=person))
             pages.append(page)
     return pages
 
@@ -82,9 +85,10 @@ def read(file: LabelFile) -> Iterator[Labels]:
     path = file.path
     if local_name(file.xml) == "book":
         images = sibling_folder(path.parent, "images") / path.stem
-        yield Labels(
-            path, path.with_suffix(""), images if images.is_dir() else path.parent, from_manga109(file.xml, path)
-        )
+        classes = ClassMap(file.classes)
+        pages = from_manga109(file.xml, path, classes)
+        folder = images if images.is_dir() else path.parent
+        yield Labels(path, path.with_suffix(""), folder, pages, omissions=classes.omissions(path))
 
 
 def read_set(file: LabelFile) -> Iterator[Labels]:
@@ -106,6 +110,10 @@ def read_set(file: LabelFile) -> Iterator[Labels]:
         book = replace(file, path=path)
         require(local_name(book.xml) == "book", f"{path}: is not a Manga109 book")
         yield from read(book)
+
+
+def is_ours(path: Path) -> bool:
+    return starts_with(path, rb'<\?xml[^>]*>\s*<book .*?<page [^>]* direction="..." labelled="')
 
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:

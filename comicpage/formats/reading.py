@@ -1,6 +1,5 @@
 """Finds labels in files and folders, by trying the readers in the table of formats."""
 
-import os
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -8,9 +7,10 @@ from pathlib import Path
 
 from comicpage.assignment import order_boxes
 from comicpage.errors import KomawariError
+from comicpage.formats.classes import Classes
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.formats.registry import FORMATS, LABELS, Format, function_named
-from comicpage.io.names import is_stray, natural_key
+from comicpage.io.folders import walk
 from comicpage.order import reading_order
 from comicpage.page import Page
 
@@ -27,18 +27,18 @@ def in_reading_order(page: Page) -> Page:
     return replace(page, boxes=order_boxes(page))
 
 
-def read_label_file(path: Path) -> Labels:
-    """Read one file of labels, in any format that has a reader.
+def read_label_file(path: Path, classes: Classes | None = None) -> Labels:
+    """Read one file of labels, in any format that has a reader. `classes` is what `parse_classes` returns.
 
     Example:
         >>> read_label_file(Path("frames.json")).pages[0].frames
     """
-    return next(read_labels(LabelFile(path)))
+    return next(read_labels(LabelFile(path, classes=classes)))
 
 
-def find_labels(root: Path, volumes: str = "all") -> Iterator[Labels]:
+def find_labels(root: Path, volumes: str = "all", classes: Classes | None = None) -> Iterator[Labels]:
     """The labelled books at any depth below a folder. `volumes` chooses among those of Manga109."""
-    return read_labels(LabelFile(root, volumes=volumes))
+    return read_labels(LabelFile(root, volumes=volumes, classes=classes))
 
 
 def read_labels(file: LabelFile) -> Iterator[Labels]:
@@ -69,16 +69,9 @@ def _unknown(file: LabelFile, formats: list[Format]) -> KomawariError:
 
 
 def _search(root: LabelFile) -> Iterator[Labels]:
-    seen = set()
-    for parent, folders, names in os.walk(root.path, followlinks=True):
-        folder = Path(parent)
-        folders[:] = sorted((name for name in folders if not is_stray(name)), key=lambda name: natural_key(Path(name)))
-        if folder.resolve() in seen:  # a link may lead back up
-            folders.clear()
-            continue
-        seen.add(folder.resolve())
-        if (yield from _sets_in(root, [folder / name for name in sorted(names) if not is_stray(name)])):
-            folders.clear()
+    for subfolders, files in walk(root.path):
+        if (yield from _sets_in(root, files)):
+            subfolders.clear()
 
 
 def _sets_in(root: LabelFile, files: list[Path]) -> Generator[Labels, None, bool]:

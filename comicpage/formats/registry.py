@@ -28,7 +28,9 @@ class Format:
         title: What messages call it.
         suffixes: The files that its reader is tried on. Of the formats that share a suffix, `-o` chooses the first.
         reader: `read(file: LabelFile)` yields `Labels` for each book, or nothing if the file is in another format.
-        writer: `write(target, pages, book)`. The target is an open binary file, or for a `FOLDER` an empty folder.
+        writer: `write(target, pages, book)`. The target is an open binary file, or for a `FOLDER` an empty folder. It
+            may return errors for what it left out. The module of a file's writer also has `is_ours(path)`, which says
+            whether it wrote a file.
         loses: What it cannot hold.
         markers: Patterns, in lower case, for the file by which a folder is known to hold such a data set.
     """
@@ -45,21 +47,21 @@ class Format:
 
 LABELS = "annotations.json"
 TEXT, BOOK, FOLDER = Output
-_YOLO_LOSES = "direction, scores, strings, which pages a category is labelled on"
+_YOLO_LOSES = "reading order, scores, strings, which pages a category is labelled on"
 
 # fmt: off
 FORMATS = (
     Format("json", "Komawari's JSON", (".json",), "results:read", "results:write", markers=(LABELS,)),
-    Format("coco", "COCO", (".json",), "coco:read", "coco:write", markers=(LABELS,)),
+    Format("coco", "COCO", (".json",), "coco:read", "coco:write", markers=(LABELS, "_annotations.coco.json")),
     Format("kumiko", "Kumiko's JSON", (".json",), "kumiko:read", "kumiko:write", TEXT, "polygons, scores, boxes", (LABELS,)),
     Format("label-studio", "a Label Studio export", (".json",), "label_studio:read", None, markers=(LABELS,)),
     Format("manga109", "Manga109", (".xml",), "manga109:read", "manga109:write", TEXT, "polygons, scores"),
     Format("acbf", "ACBF", (".acbf", ".xml"), "acbf:read", None),
     Format("cbz", "a CBZ", (".cbz",), "cbz:read", "cbz:write", BOOK, "scores, faces, bodies, texts without a string"),
-    Format("epub", "EPUB", (".epub",), None, "epub:write", BOOK, "polygons, scores, faces, bodies"),
+    Format("epub", "EPUB", (".epub",), None, "epub:write", BOOK, "scores, faces, bodies"),
     Format("labelled", "a labelled folder", (), None, "coco:write_folder", FOLDER),
-    Format("yolo", "YOLO", (".yaml", ".yml"), "yolo:read", "yolo:write", FOLDER, f"polygons, {_YOLO_LOSES}", ("data.yaml",)),
-    Format("yolo-segment", "YOLO", (), None, "yolo:write_segments", FOLDER, _YOLO_LOSES),
+    Format("yolo", "YOLO", (".yaml", ".yml"), "yolo:read", "yolo_export:write", FOLDER, f"polygons, {_YOLO_LOSES}", ("data.yaml", "data.yml", "dataset.yaml")),
+    Format("yolo-segment", "YOLO", (), None, "yolo_export:write_segments", FOLDER, _YOLO_LOSES),
     Format("manga109-set", "a Manga109 set", (), "manga109:read_set", "manga109:write_set", FOLDER, "polygons, scores, the pages' names", ("books.txt",)),
     Format("ebdtheque", "an eBDtheque page", (".svg",), "ebdtheque:read", None, markers=("*.svg",)),
 )

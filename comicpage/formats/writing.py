@@ -6,56 +6,117 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from comicpage.books.book import Book
-from comicpage.errors import require
+from comicpage.books.direction import main_direction
+from comicpage.errors import KomawariError, require
 from comicpage.formats.registry import LABELS, WRITABLE, Format, Output, function_named
-from comicpage.io.files import check_new_folder, new_folder, protect, replacing
+from comicpage.io.files import check_replaceable, protect, remove_scratch, replacing
 from comicpage.io.images import SUFFIXES
+from comicpage.io.output_folder import foreign_file, is_our_folder, replacing_folder
 from comicpage.page import Page
+from comicpage.progress import notify
 
 NO_RESULTS = (*SUFFIXES, ".cbr", ".pdf", ".acbf")
+FILE_FORMATS = [row for row in WRITABLE.values() if row.output is not Output.FOLDER]
 
 
 @dataclass
 class Destination:
+    """An output, as the user has asked for it.
+
+    Attributes:
+        path: None for standard output.
+        force: Replace what Komawari did not write. An input is never replaced.
+
+    Example:
+        >>> destination = Destination.of(None, Path("guided.cbz"))
+        >>> destination.check(book.files)
+        >>> omissions = destination.write(pages, book)
+    """
+
     format: Format
-    path: Path | None  # None for standard output
+    path: Path | None
+    force: bool = False
 
     @classmethod
-    def of(cls, name: str | None, path: Path | None) -> "Destination":
-        """Without a format, the file's suffix chooses."""
+    def of(cls, name: str | None, path: Path | None, force: bool = False) -> "Destination":
+        """Without a format's name, the file's suffix chooses; and without a suffix, it is JSON."""
         suffix = path.suffix.lower() if path else ""
-        fitting = [row for row in WRITABLE.values() if suffix in row.suffixes and row.output is not Output.FOLDER]
+        fitting = [row for row in FILE_FORMATS if suffix in row.suffixes]
+        if suffix and not (name or fitting):
+            known = ", ".join(dict.fromkeys(suffix for row in FILE_FORMATS for suffix in row.suffixes))
+            raise KomawariError(f"{path}: {suffix} is not written; use {known}, or --format with {', '.join(WRITABLE)}")
         chosen = WRITABLE[name or (fitting[0].name if fitting else "json")]
         require(path is not None or chosen.output is Output.TEXT, f"--format {name} needs -o to say where")
-        fits = chosen.output is Output.FOLDER or (chosen in fitting if fitting else suffix not in NO_RESULTS)
-        require(fits, f"{path}: is no name for a {chosen.name} file; change it, or --format")
-        return cls(chosen, path)
+        misleading = suffix in NO_RESULTS or (suffix != ".json" and bool(fitting) and chosen not in fitting)
+        require(
+            chosen.output is Output.FOLDER or not misleading,
+            f"{path}: is no name for a {chosen.name} file; change it, or --format",
+        )
+        return cls(chosen, path, force)
 
     @property
     def needs_images(self) -> bool:
         return self.format.output is not Output.TEXT
 
-    def check(self, inputs: Iterable[Path]) -> None:
-        """Refuse, before the work starts, what would destroy a page or a folder's labels."""
-        if not self.path:
-            return
-        protect(inputs, [self.path])
-        if self.format.output is Output.FOLDER:
-            check_new_folder(self.path)
-            return
-        require(not self.path.is_dir(), f"{self.path}: is a folder; name a file")
-        labels = self.path.name.lower() == LABELS and (self.path.parent / "images").is_dir()
-        require(not (labels and self.path.exists()), f"{self.path}: holds a folder's labels; choose another output")
+    def earlier_output(self) -> Path | None:
+        """The path, if it holds what Komawari wrote."""
+        path = self.path
+        return path if path and (_is_our_file(path) if path.is_file() else is_our_folder(path)) else None
 
-    def write(self, pages: list[Page], book: Book) -> None:
+    def check(self, inputs: Iterable[Path]) -> None:
+        """Refuse, before the work starts, what would destroy a user's file. Clear what a killed run left."""
+        if not (path := self.path):
+            return
+        inputs = list(inputs)
+        protect(inputs, [path])
+        if self.format.output is Output.FOLDER:
+            self._check_folder(path, inputs)
+        else:
+            require(not path.is_dir(), f"{path}: is a folder; name a file")
+            labels = path.name.lower() == LABELS and (path.parent / "images").is_dir()
+            require(not (labels and path.exists()), f"{path}: holds a folder's labels; choose another output")
+            if not self.force:
+                check_replaceable(path, _is_our_file)
+        remove_scratch([path])
+
+    def _check_folder(self, path: Path, inputs: list[Path]) -> None:
+        if not path.exists():
+            return
+        require(path.is_dir(), f"{path}: already exists, and is no folder; choose another output")
+        if not self.force and (name := foreign_file(path)):
+            cause = f"already exists, and Komawari did not write its {name}"
+            raise KomawariError(f"{path}: {cause}; name a new or empty folder, or add --force")
+        inside = next((file for file in inputs if file.resolve().is_relative_to(path.resolve())), None)
+        require(inside is None, f"{path}: holds the input {inside}; choose another output")
+
+    def check_joining(self, books: list[str]) -> None:
+        """Refuse to make one CBZ or EPUB of several books, given by their names."""
+        if self.format.output is Output.BOOK and len(books) > 1:
+            raise KomawariError(
+                f"{self.path}: would join {len(books)} books ({books[0]}, {books[1]}{', ...' * (len(books) > 2)}); "
+                "run the command once for each, or add --join"
+            )
+
+    def write(self, pages: list[Page], book: Book) -> list[KomawariError]:
+        """Write the output whole or not at all. Returns why any of the book's files are not in it."""
         write = function_named(self.format.writer)
         if not self.path:
             sys.stdout.flush()
             write(sys.stdout.buffer, pages, book)
             sys.stdout.flush()
-        elif self.format.output is Output.FOLDER:
-            with new_folder(self.path) as folder:
-                write(folder, pages, book)
-        else:
-            with replacing(self.path) as scratch, scratch.open("wb") as file:
-                write(file, pages, book)
+            return []
+        self.check([])  # the work may have taken hours
+        if self.format.output is Output.FOLDER:
+            with replacing_folder(self.path) as folder:
+                return write(folder, pages, book) or []
+        if self.format.output is Output.BOOK and len({page.direction for page in pages}) > 1:
+            notify(
+                f"{self.path}: has one direction, {main_direction(pages)}, though some pages' frames run the other way"
+            )
+        with replacing(self.path) as scratch, scratch.open("wb") as file:
+            return write(file, pages, book) or []
+
+
+def _is_our_file(path: Path) -> bool:
+    """Told by its content, so a file stays ours when it is moved or copied."""
+    return any(function_named(f"{row.writer}".replace(":write", ":is_ours"))(path) for row in FILE_FORMATS)

@@ -1,56 +1,34 @@
-"""YOLO data sets in Ultralytics' layout: `data.yaml`, images, and a text file of labels for each."""
+"""Reads YOLO data sets in Ultralytics' layout: `data.yaml`, images, and a text file of labels for each."""
 
 import os
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import yaml
 
-from comicpage.books.book import Book, PageImage
+from comicpage.books.book import PageImage
+from comicpage.books.kinds import UNDECODED
 from comicpage.errors import KomawariError, require
+from comicpage.formats.classes import ClassMap
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.geometry import bounds_of, box_corners
-from comicpage.io.files import read_as, read_text, write_bytes
-from comicpage.io.images import list_images
-from comicpage.io.names import file_names
-from comicpage.page import CATEGORIES, Box, Frame, Page
+from comicpage.io.files import read_as, read_text, starts_with
+from comicpage.io.folders import AnyCase, visible_files
+from comicpage.io.images import is_image
+from comicpage.io.names import tails_of
+from comicpage.page import Box, Frame, Page
+from comicpage.progress import notify
 
-
-def _label_path(image: Path) -> Path:
-    before, found, after = image.absolute().as_posix().rpartition("/images/")
-    return (Path(f"{before}/labels/{after}") if found else image).with_suffix(".txt")
-
-
-def write_segments(root: Path, pages: list[Page], book: Book) -> None:
-    write(root, pages, book, segments=True)
-
-
-def write(root: Path, pages: list[Page], book: Book, segments: bool = False) -> None:
-    names = [c for c in CATEGORIES if any(c in p.labelled or c in (box.category for box in p.boxes) for p in pages)]
-    # A label file has its image's stem, so two images may not share one.
-    files = file_names((page.name for page in pages), lambda name: os.path.splitext(name)[0].casefold())  # noqa: PTH122
-    for page, file in zip(pages, files, strict=True):
-        content, suffix = book.image(page.name).portable()
-        image = root / "images" / PurePosixPath(file).with_suffix(suffix)
-        write_bytes(image, content)
-        shapes = [("frame", frame.corners) for frame in page.frames if "frame" in names]
-        shapes += [(box.category, box_corners(box.bounds)) for box in page.boxes]
-        rows = (_row(names.index(c), corners / (page.width, page.height), segments) for c, corners in shapes)
-        write_bytes(_label_path(image), "".join(rows).encode())
-    settings = {"train": "images", "val": "images", "names": dict(enumerate(names))}
-    write_bytes(root / "data.yaml", yaml.safe_dump(settings, sort_keys=False).encode())
-
-
-def _row(number: int, corners: np.ndarray, segments: bool) -> str:
-    corners = corners.clip(0, 1)
-    values = corners.ravel() if segments else [*(corners.min(0) + corners.max(0)) / 2, *np.ptp(corners, axis=0)]
-    return f"{number} {' '.join(f'{value:.6f}' for value in values)}\n"
+SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}  # their names, to ours
+OUR_KEY = "komawari"  # in data.yaml: {"rtl": the images that read right to left}
+ROW = rb"\W*\d+(\s+[\d.e+-]+){4}"  # tells labels from the other text files that lie among them
 
 
 def read(file: LabelFile) -> Iterator[Labels]:
-    """The pages of every split."""
-    path = file.path
+    """The pages of every split. A split is a folder, or a text file that lists images."""
+    path, classes = file.path, ClassMap(file.classes)
     try:
         settings = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
@@ -58,36 +36,103 @@ def read(file: LabelFile) -> Iterator[Labels]:
     require(isinstance(settings, dict), f"{path}: holds no settings; a YOLO data set needs `names` and `train`")
     with read_as("a YOLO data set", path):
         listed = settings["names"]
-        names = {
-            int(n): name.strip().lower()
-            for n, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))
-        }
-        labelled = tuple(category for category in CATEGORIES if category in names.values())
-        require(bool(labelled), f"{path}: has no class named {', '.join(CATEGORIES)}")
-        splits = [settings.get(split) or [] for split in ("train", "val", "test")]
-        entries = [entry for split in splits for entry in (split if isinstance(split, list) else [split])]
-        folders = list(dict.fromkeys(_folder(path, settings.get("path") or "", entry) for entry in entries))
-        root = Path(os.path.commonpath(folders))
-    images = dict.fromkeys(image for folder in folders for image in list_images(folder))
-    yield Labels(path, path.parent, root, [_page(image, root, names, labelled) for image in images])
+        names = {int(n): str(name) for n, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))}
+        labelled = classes.required(list(names.values()))
+        layout = _Layout(path, settings)
+        leftwards = {layout.home / name for name in settings[OUR_KEY]["rtl"]} if OUR_KEY in settings else None
+    root = Path(os.path.commonpath(layout.folders))
+    labels = Labels(path, path.parent, root, [])
+    texts = {image: layout.label_file(image) for image in layout.splits}
+    require(any(texts.values()), f"{path}: none of its images has a label file; they belong in labels/, beside images/")
+    for image, text in texts.items():
+        direction = file.direction if leftwards is None else "rtl" if image in leftwards else "ltr"
+        size, name = PageImage(image.name, str(image), image).size(), image.relative_to(root).as_posix()
+        labels.pages.append(page := Page(*size, direction=direction, name=name, labelled=labelled, ordered=False))
+        labels.splits[name] = layout.splits[image]
+        if text:
+            _add_rows(page, text, names, classes)
+    labels.omissions = [*layout.omissions, *layout.unused(set(texts.values())), *classes.omissions(path)]
+    yield labels
 
 
-def _folder(path: Path, base: str, entry: str) -> Path:
-    """A set that was moved keeps its old `path`, and Roboflow starts entries with a `../` that leads nowhere."""
-    entry = entry.replace("\\", "/")
-    tried = [path.parent / base / entry, path.parent / entry, path.parent / entry.removeprefix("../")]
-    if found := next((folder for folder in tried if folder.is_dir()), None):
-        return Path(os.path.abspath(found))  # noqa: PTH100 - labels lie beside a link, not beside its target
-    raise KomawariError(f"{path}: lists {entry}, which is no folder of images")
+def label_path(image: Path) -> Path:
+    """The image's path, with its last `images` changed to `labels`."""
+    return _beside_images(image.parent) / f"{image.stem}.txt"
 
 
-def _page(image: Path, root: Path, names: dict[int, str], labelled: tuple[str, ...]) -> Page:
-    size, labels = PageImage(image.name, str(image), image).size(), _label_path(image)
-    page = Page(*size, name=image.relative_to(root).as_posix(), labelled=labelled, ordered=False)
-    for number, line in enumerate(read_text(labels).splitlines() if labels.exists() else (), 1):
+def _beside_images(folder: Path) -> Path:
+    parts = list(folder.parts)
+    if places := [place for place, part in enumerate(parts) if part.lower() == "images"]:
+        parts[places[-1]] = "labels"
+    return Path(*parts)
+
+
+class _Layout:
+    """Where a set's images and label files lie, in whatever letter case.
+
+    Attributes:
+        splits: Each image's split. Of two that list it, the first counts.
+        folders: Those that hold the images.
+    """
+
+    def __init__(self, path: Path, settings: dict[str, Any]) -> None:
+        self.path, self.find = path, AnyCase().find
+        self.home = Path(os.path.abspath(path.parent))  # noqa: PTH100 - labels lie beside a link, not its target
+        self.base = self.home / str(settings.get("path") or "").replace("\\", "/")
+        self.splits: dict[Path, str] = {}
+        self.folders: list[Path] = []
+        self.omissions: list[KomawariError] = []
+        self._whole: list[Path] = []  # folders of which every image belongs to the set
+        absent = []
+        for key, split in SPLITS.items():
+            entries = settings.get(key) or []
+            for entry in entries if isinstance(entries, list) else [entries]:
+                images = self._images(entry)
+                absent += [] if images else [f"{key}: {entry}"]
+                self.splits |= {image: split for image in images if image not in self.splits}
+        require(bool(self.splits), f"{path}: none of its splits has images ({', '.join(absent) or 'it names none'})")
+        if absent:
+            notify(f"{path}: reading it without the splits that are absent or empty ({', '.join(absent)})")
+
+    def _locate(self, name: str, *homes: Path) -> Path | None:
+        """A set that was moved keeps its old paths, and Roboflow starts them with a `../` that leads nowhere."""
+        name = name.replace("\\", "/")
+        tried = (home / end for end in (name, *tails_of(name)) for home in homes)
+        return next(filter(None, map(self.find, tried)), None)
+
+    def _images(self, entry: str) -> list[Path]:
+        if not (place := self._locate(entry, self.base, self.home)):
+            return []
+        if place.is_dir():
+            images = [file for file in visible_files(place) if is_image(file) or file.suffix.lower() in UNDECODED]
+            self.folders += [place] * bool(images)
+            self._whole.append(place)
+            return images
+        lines = filter(None, map(str.strip, read_text(place).splitlines()))
+        found = {line: self._locate(line, place.parent, self.base, self.home) for line in lines}
+        self.omissions += [
+            KomawariError(f"{place}: lists {line}, which is missing") for line in found if not found[line]
+        ]
+        images = list(filter(None, found.values()))
+        self.folders += {image.parent for image in images}
+        return images
+
+    def label_file(self, image: Path) -> Path | None:
+        return self.find(label_path(image)) or self.find(image.with_suffix(".txt"))
+
+    def unused(self, used: set[Path | None]) -> Iterator[KomawariError]:
+        """An error for each label file that no image claims."""
+        for folder in filter(None, dict.fromkeys(self.find(_beside_images(folder)) for folder in self._whole)):
+            for file in visible_files(folder):
+                if file.suffix.lower() == ".txt" and file not in used and starts_with(file, ROW):
+                    yield KomawariError(f"{file}: holds labels, but no image has its name")
+
+
+def _add_rows(page: Page, path: Path, names: dict[int, str], classes: ClassMap) -> None:
+    for number, line in enumerate(read_text(path).splitlines(), 1):
         if not line.strip():
             continue
-        with read_as("a YOLO row", f"{labels}, line {number}"):
+        with read_as("a YOLO row", f"{path}, line {number}"):
             kind, *values = map(float, line.split())
             score = values.pop() if len(values) % 2 else 1.0  # predictions end with one
             points = np.reshape(values, (-1, 2))
@@ -95,9 +140,8 @@ def _page(image: Path, root: Path, names: dict[int, str], labelled: tuple[str, .
                 raise ValueError("its numbers must be shares of the page, from 0 to 1")
             if len(points) == 2:
                 points = box_corners((*(points[0] - points[1] / 2), *(points[0] + points[1] / 2)))
-            corners, category = points.clip(0, 1) * size, names[int(kind)]
+            corners, category = points.clip(0, 1) * (page.width, page.height), classes.take(names[int(kind)])
             if category == "frame":
                 page.frames.append(Frame(corners, score))
-            elif category in CATEGORIES:
+            elif category:
                 page.boxes.append(Box(category, bounds_of(corners), score))
-    return page

@@ -1,56 +1,94 @@
 """Writing that never leaves half a file, and reading of versioned JSON."""
 
+import hashlib
 import json
+import os
+import re
+import secrets
 import shutil
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from comicpage.errors import KomawariError, first_line
+from comicpage.io.names import is_stray
 
 RUN_FORMAT_VERSION = 1
+SCRATCH = f".{'[0-9a-f]' * 32}.partial"
+
+
+def scratch_for(path: Path) -> Path:
+    """A new hidden name beside a path. It starts with a hash of the path's name, for `remove_scratch`."""
+    return path.with_name(f"{_scratch_prefix(path)}{secrets.token_hex(8)}.partial")
+
+
+def _scratch_prefix(path: Path) -> str:
+    return f".{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}"
+
+
+def remove_scratch(outputs: Iterable[Path]) -> None:
+    """Remove what killed runs left of their attempts at these outputs."""
+    prefixes: dict[Path, set[str]] = {}
+    for path in (Path(os.path.realpath(output)) for output in outputs):
+        prefixes.setdefault(path.parent, set()).add(_scratch_prefix(path))
+    for folder, wanted in prefixes.items():
+        with suppress(OSError):  # writing will say what is wrong
+            for scratch in folder.glob(SCRATCH):
+                if scratch.name[:17] in wanted:
+                    remove(scratch)
+
+
+def remove(path: Path) -> None:
+    """Remove a file or a whole folder, but of a link only the link."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` if the block succeeds."""
-    scratch = path.parent / f".{uuid.uuid4().hex}.partial"
+    """Yield a scratch path that takes the place of `path` if the block succeeds.
+
+    A link is followed, and the old file's mode is kept. A device or a pipe is written to as it is.
+    """
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            yield path
+            return
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = scratch_for(target)
         try:
             yield scratch
-            scratch.replace(path)
+            if target.is_file():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise KomawariError(f"{path}: cannot write: {first_line(error)}") from error
 
 
-@contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """Yield a scratch folder that becomes `path` if the block succeeds."""
-    check_new_folder(path)
-    scratch = path.resolve().parent / f".{uuid.uuid4().hex}.partial"
-    try:
-        scratch.mkdir(parents=True)
-        yield scratch
-        if not path.exists():
-            scratch.rename(path)
-            return
-        for entry in list(scratch.iterdir()):  # an empty folder stays, since a shell may be in it
-            entry.rename(path / entry.name)
-    except OSError as error:
-        raise KomawariError(f"{path}: cannot write: {first_line(error)}") from error
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+def check_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
+    """Refuse a file that holds something, unless we wrote it."""
+    if path.is_file() and path.stat().st_size and not is_ours(path):
+        raise KomawariError(
+            f"{path}: already exists, and Komawari did not write it; choose another name, or add --force"
+        )
+
+
+def starts_with(path: Path, pattern: bytes) -> bool:
+    """Whether a file's first 100 kB match a regular expression."""
+    with path.open("rb") as file:
+        return bool(re.match(pattern, file.read(100_000), re.S))
 
 
 def check_new_folder(path: Path) -> None:
-    if path.exists() and not (path.is_dir() and all(entry.name.startswith(".") for entry in path.iterdir())):
+    if path.exists() and not (path.is_dir() and all(is_stray(entry.name) for entry in path.iterdir())):
         raise KomawariError(f"{path}: already exists; name a new or empty folder")
 
 
@@ -113,8 +151,8 @@ def working_in(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise KomawariError(f"{folder}: cannot write: {first_line(error)}") from error
     try:
-        for scratch in folder.glob(f".{'[0-9a-f]' * 32}.partial"):
-            scratch.unlink()
+        for scratch in folder.glob(SCRATCH):
+            remove(scratch)
         yield
     finally:
         lock.release()

@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
@@ -12,29 +12,28 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from comicpage.errors import KomawariError, first_line
-from comicpage.io.files import write_bytes
-from comicpage.io.names import is_stray, natural_key
+from comicpage.io import jpeg
+from comicpage.io.files import check_replaceable, write_bytes
+from comicpage.io.folders import visible_files
 
 ImageLike = str | os.PathLike[str] | Image.Image | np.ndarray
 
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".tif", ".tiff", ".gif", ".bmp"}
+SUFFIXES = {
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".webp", ".avif", ".jxl", ".jp2", ".j2k", ".j2c", ".jpf", ".jpx",
+    ".tif", ".tiff", ".gif", ".bmp", ".pbm", ".pgm", ".ppm", ".pnm",
+}  # fmt: skip
 # Naming the decoders keeps a disguised file from reaching others, such as Ghostscript.
-DECODERS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP")
-NO_IMAGES = "holds no images (JPEG, PNG, WebP, AVIF, TIFF, GIF or BMP)"
-LARGEST_IMAGE = 178_000_000
+DECODERS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP", "JPEG2000", "PPM")
+JPEG_XL_STARTS = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
+NO_IMAGES = "holds no images (JPEG, PNG, WebP, AVIF, JPEG XL, JPEG 2000, TIFF, GIF, BMP or PNM)"
+LARGEST_IMAGE = 178_000_000  # pixels
+LONGEST_JPEG = 65_000  # pixels a side
+COMPLETED = "completed"  # in the `info` of a JPEG that lacks its last bytes: the file with them
+SOFTWARE = "Komawari"
 
 
 def is_image(path: PurePath) -> bool:
     return path.suffix.lower() in SUFFIXES
-
-
-def visible_files(folder: Path) -> list[Path]:
-    """The files at any depth, in natural order folder by folder, without hidden and `__MACOSX` ones."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not is_stray(name)]
-        found += [Path(parent, name) for name in names if not is_stray(name)]
-    return sorted(found, key=natural_key)
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -52,18 +51,43 @@ def opened(source: Path | BinaryIO, where: str | None = None) -> Iterator[Image.
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns of large pages and odd EXIF that it reads well
-            with Image.open(source, formats=DECODERS) as image:
-                if image.width * image.height > LARGEST_IMAGE:
-                    raise Image.DecompressionBombError
+            with (
+                source.open("rb") if isinstance(source, Path) else nullcontext(source) as file,
+                _open(file, where) as image,
+            ):
                 yield image
     except FileNotFoundError as error:
         raise KomawariError(f"{where}: no such file; check the path") from error
     except Image.DecompressionBombError as error:
         raise KomawariError(f"{where}: is above the limit of 178 megapixels; scale it down") from error
     except UnidentifiedImageError as error:
-        raise KomawariError(f"{where}: not an image, or damaged; save it again as JPEG or PNG") from error
+        raise KomawariError(
+            f"{where}: is damaged, or no image of a kind that Komawari reads; save it again as JPEG or PNG"
+        ) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise KomawariError(f"{where}: cannot read the image ({first_line(error)}); check or replace it") from error
+
+
+def _open(file: BinaryIO, where: str) -> Image.Image:
+    start = file.read(8)
+    image = Image.open(file, formats=_jpeg_xl(where) if start.startswith(JPEG_XL_STARTS) else DECODERS)
+    if image.width * image.height > LARGEST_IMAGE:
+        raise Image.DecompressionBombError
+    if start.startswith(jpeg.START) and file.seek(-2, io.SEEK_END) and file.read() != jpeg.END:
+        file.seek(0)
+        if whole := jpeg.completed(file.read()):
+            image = Image.open(io.BytesIO(whole), formats=DECODERS)
+            image.info[COMPLETED] = whole
+    return image
+
+
+def _jpeg_xl(where: str) -> tuple[str]:
+    try:
+        import pylibjxl
+    except ImportError as error:
+        raise KomawariError(f"{where}: is JPEG XL, which needs a decoder: pip install pylibjxl") from error
+    pylibjxl.register_pillow()
+    return ("JXL",)
 
 
 def read_rgb(source: ImageLike) -> np.ndarray:
@@ -71,19 +95,20 @@ def read_rgb(source: ImageLike) -> np.ndarray:
     if isinstance(source, np.ndarray):
         return _array_rgb(source)
     if isinstance(source, Image.Image):
-        return _flatten(ImageOps.exif_transpose(source))
+        return _flatten(source if source.format == "JXL" else ImageOps.exif_transpose(source))
     with opened(Path(source)) as image:
         return upright_rgb(image)
 
 
 def upright_rgb(image: Image.Image) -> np.ndarray:
     """As `read_rgb`, for an image that may be changed."""
-    ImageOps.exif_transpose(image, in_place=True)
+    if image.format != "JXL":  # its decoder has turned it already
+        ImageOps.exif_transpose(image, in_place=True)
     return _flatten(image)
 
 
 def orientation_of(image: Image.Image) -> int:
-    return image.getexif().get(ExifTags.Base.Orientation, 1)
+    return 1 if image.format == "JXL" else image.getexif().get(ExifTags.Base.Orientation, 1)
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
@@ -91,17 +116,34 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
     return (image.height, image.width) if turned else image.size
 
 
-def encoded(pixels: np.ndarray, kind: str) -> bytes:
+def encoded(pixels: np.ndarray, kind: str, **options: object) -> bytes:
+    """An image file of a kind that Pillow names, such as "JPEG"."""
     file = io.BytesIO()
-    Image.fromarray(pixels).save(file, kind, quality=92, compress_level=3)
+    Image.fromarray(pixels).save(file, kind, quality=92, compress_level=3, **options)
     return file.getvalue()
 
 
-def write_image(path: Path, pixels: np.ndarray) -> None:
+def write_image(path: Path, pixels: np.ndarray, force: bool = False) -> None:
+    """Write a picture in the format of its suffix, signed in its EXIF. Only `force` replaces an unsigned file."""
     kind = Image.registered_extensions().get(path.suffix.lower())
     if kind not in DECODERS:
         raise KomawariError(f"{path}: name the picture .jpg or .png")
-    write_bytes(path, encoded(pixels, kind))
+    if not force:
+        check_replaceable(path, is_our_image)
+    signature = Image.Exif()
+    signature.update(_signature(path))
+    write_bytes(path, encoded(pixels, kind, exif=signature.tobytes()))
+
+
+def is_our_image(path: Path) -> bool:
+    """Whether `write_image` wrote this file under this name. An editor that saves it signs it anew, or not at all."""
+    with suppress(KomawariError), opened(path) as image:
+        return _signature(path).items() <= dict(image.getexif()).items()
+    return False
+
+
+def _signature(path: Path) -> dict[int, str]:
+    return {ExifTags.Base.Software: SOFTWARE, ExifTags.Base.DocumentName: ascii(path.name)}
 
 
 def _flatten(image: Image.Image) -> np.ndarray:

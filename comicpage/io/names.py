@@ -2,13 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath, PurePosixPath
 from typing import Any
 
 from natsort import natsort_keygen, ns
 
 LONGEST_PART = 200  # bytes; file systems stop at 255
+NAME_ENCODINGS = ["utf_8", "cp932", "cp437"]
+STRAYS = {
+    "__macosx", ".ds_store", ".appledouble", ".spotlight-v100", ".fseventsd", ".temporaryitems",
+    "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information", "lost+found", "@eadir", ".@__thumb",
+    ".thumbnails", ".thumbnail", ".thumbs", ".thumb", ".cache", ".tmp", ".comments", ".picasaoriginals", ".dtrash",
+    ".caltrash", ".yacreaderlibrary", ".stversions", ".stfolder", ".sync", ".dropbox.cache", ".snapshot", ".snapshots",
+    ".git", ".hg", ".svn", ".venv", ".ipynb_checkpoints", ".hydra", ".lock",
+}  # fmt: skip
 
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
@@ -19,14 +27,37 @@ def natural_key(path: PurePath) -> list[tuple[Any, str]]:
 
 
 def is_stray(part: str) -> bool:
-    """Whether a file or folder is one that an operating system left."""
-    return part.startswith(".") or part == "__MACOSX"
+    """Whether a system or a program left this file or folder. A leading dot does not say so: titles have those too."""
+    name = part.lower()
+    return (
+        name in STRAYS
+        or name.startswith(("._", ".trash", ".komawari"))
+        or (name[:1] == "." and name.endswith(".partial"))
+    )
+
+
+def decode_names(names: Sequence[str | bytes]) -> list[str]:
+    """The names in an archive. Those that state no encoding are bytes, and share one: UTF-8, Shift-JIS or CP437."""
+    unstated = [name for name in names if isinstance(name, bytes) and not name.isascii()]
+    encoding = "ascii"
+    if unstated:
+        from charset_normalizer import from_bytes
+
+        # Names are no prose, so no amount of "chaos" rules an encoding out. CP437 takes any bytes.
+        encoding = from_bytes(b"\n".join(unstated), cp_isolation=NAME_ENCODINGS, threshold=99)[0].encoding
+    return [name.decode(encoding, "replace") if isinstance(name, bytes) else name for name in names]
 
 
 def relative_name(name: str) -> str:
     """A name with no root, drive or step upwards."""
     parts = re.split(r"[/\\]", re.sub(r"^[A-Za-z]:(?=[/\\])", "", name))
     return "/".join(part for part in parts if part not in ("", ".", ".."))
+
+
+def tails_of(name: str) -> list[str]:
+    """`a/b/c`, `b/c` and `c`: what may be left of another machine's path on this one."""
+    parts = relative_name(name).split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def made_unique(names: Iterable[str], key: Callable[[str], str] = str) -> list[str]:

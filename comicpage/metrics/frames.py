@@ -41,8 +41,9 @@ def score_page(truth: Page, found: Page) -> PageScore:
 
 
 def f1(scores: list[PageScore], threshold: float) -> float:
+    """Over all pages, with a pair counting from IoU `threshold`. With no frames nothing was shown to be found: 0."""
     frames = sum(len(score.ious) + score.found for score in scores)
-    return 2 * sum(int((score.ious >= threshold).sum()) for score in scores) / frames if frames else 1.0
+    return 2 * sum(int((score.ious >= threshold).sum()) for score in scores) / frames if frames else 0.0
 
 
 def page_metrics(scores: list[PageScore]) -> dict[str, float | None]:

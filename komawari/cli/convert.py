@@ -3,89 +3,86 @@
 import os
 from argparse import Namespace
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from comicpage.books.book import Book, PageImage
+from comicpage.books.direction import main_direction, turned
 from comicpage.books.loader import open_books
-from comicpage.datasets.labelled import check_size
+from comicpage.datasets.labelled import fitted
 from comicpage.errors import KomawariError, require
-from comicpage.formats.labels import LabelFile
-from comicpage.formats.reading import Labels, in_reading_order, read_labels
+from comicpage.formats.classes import parse_classes
+from comicpage.formats.labels import LabelFile, Labels
+from comicpage.formats.reading import in_reading_order, read_labels
 from comicpage.formats.writing import Destination
 from comicpage.io.images import is_image
 from comicpage.io.names import made_unique, relative_name
 from comicpage.page import Page
-from comicpage.progress import notify, progress
+from comicpage.progress import Omissions, progress
 from komawari.cli.image_outputs import ImageOutputs
-
-
-@dataclass
-class _Source:
-    pages: list[Page]
-    book: Book
-    failures: list[KomawariError] = field(default_factory=list)
 
 
 def convert(options: Namespace) -> int:
     path: Path = options.labels
     require(path.exists(), f"{path}: no such file or folder; check the path")
-    destination = Destination.of(options.format, options.output)
-    with ExitStack() as stack:
-        given = stack.enter_context(open_books([options.images], options.direction)) if options.images else None
-        source = _read(path, given, options, stack)
-        pages = [in_reading_order(replace(p, direction=options.direction or p.direction)) for p in source.pages]
-        image_outputs = ImageOutputs([page.name for page in pages], options.overlay, options.crops, options.grow)
-        image_outputs.check([path, options.images or path], source.book.files)
-        destination.check([path, *source.book.files])
-        if image_outputs.files or destination.needs_images:
-            pages = _with_images(pages, source, image_outputs)
-        if not pages:
-            raise source.failures[0] if source.failures else KomawariError(f"{path}: holds no pages")
-        for failure in source.failures:
-            notify(f"komawari: {failure}")
-        destination.write(pages, source.book)
-    return int(bool(source.failures))
-
-
-def _read(path: Path, given: Book | None, options: Namespace, stack: ExitStack) -> _Source:
     require(not is_image(path), f"{path}: is an image, not labels; `komawari detect` finds its frames")
-    folder = options.images if given and options.images.is_dir() else None
-    found = list(read_labels(LabelFile(path, given, folder, stack=stack)))
-    require(bool(found), f"{path}: holds no labelled set; name a file of labels")
-    if found[0].book:
-        return _Source(found[0].pages, found[0].book, found[0].omissions)
-    return _joined(found, path, given)
+    destination, omissions = Destination.of(options.format, options.output, options.force), Omissions()
+    with ExitStack() as stack:
+        file = LabelFile(path, classes=parse_classes(options.classes), stack=stack)
+        if options.images:
+            file.book = stack.enter_context(open_books([options.images], output=destination.earlier_output()))
+            file.images = options.images if options.images.is_dir() else None
+            file.direction = main_direction(file.book.images)
+        found = list(read_labels(file))
+        require(bool(found), f"{path}: holds no labelled set; name a file of labels")
+        pages, book = _joined(found, path, file.book or found[0].book)
+        pages = [in_reading_order(turned(page, options.direction or page.direction)) for page in pages]
+        names = [page.name for page in pages]
+        image_outputs = ImageOutputs(names, options.overlay, options.crops, options.grow, options.force)
+        image_outputs.check([path, options.images or path], book.files)
+        destination.check([path, *book.files])
+        if not options.join:
+            destination.check_joining([str(labels.home) for labels in found])
+            destination.check_joining(book.separate_books())
+        errors = [error for labels in found for error in labels.omissions]
+        if image_outputs.files or destination.needs_images:
+            pages = _with_images(pages, book, image_outputs, errors)
+        if not pages:
+            raise errors[0] if errors else KomawariError(f"{path}: holds no pages")
+        omissions.report(*errors)
+        omissions.report(*destination.write(pages, book))
+    return omissions.exit_status
 
 
-def _joined(found: list[Labels], path: Path, given: Book | None) -> _Source:
-    """Of several books, each page is named from their common folder."""
+def _joined(found: list[Labels], path: Path, book: Book | None) -> tuple[list[Page], Book]:
+    """All the pages, and their images. Of several books, each page is named from their common folder."""
     root = os.path.commonpath([labels.home.absolute() for labels in found])
     owned = [(labels, page) for labels in found for page in labels.pages]
     names = made_unique(
         f"{labels.home.absolute().relative_to(root).as_posix()}/{page.name}".removeprefix("./")
         for labels, page in owned
     )
-    files = [labels.images / relative_name(page.name) for labels, page in owned]
-    images = [PageImage(name, str(file), file) for name, file in zip(names, files, strict=True) if file.is_file()]
-    book = given or Book((found[0].home if len(found) == 1 else path).resolve().name, images, files)
+    if not book:
+        files = [labels.images / relative_name(page.name) for labels, page in owned]
+        images = [PageImage(name, str(file), file) for name, file in zip(names, files, strict=True) if file.is_file()]
+        book = Book((found[0].home if len(found) == 1 else path).resolve().name, images, files)
     book.files += [labels.source for labels in found]
-    return _Source([replace(page, name=name) for name, (_, page) in zip(names, owned, strict=True)], book)
+    book.splits = {name: labels.splits.get(page.name, "") for name, (labels, page) in zip(names, owned, strict=True)}
+    return [replace(page, name=name) for name, (_, page) in zip(names, owned, strict=True)], book
 
 
-def _with_images(pages: list[Page], source: _Source, image_outputs: ImageOutputs) -> list[Page]:
-    """Draw the pictures, and return the pages whose images are there and fit their labels."""
+def _with_images(pages: list[Page], book: Book, image_outputs: ImageOutputs, errors: list[KomawariError]) -> list[Page]:
+    """Draw the pictures, and return the pages whose images are there and fit their labels. `errors` gets the rest."""
     kept = []
     with progress("Reading pages", len(pages)) as advance:
         for page in pages:
             try:
-                image = source.book.image(page.name)
+                image = book.image(page.name)
                 pixels = image.pixels()
-                check_size(page, (pixels.shape[1], pixels.shape[0]), image.where)
+                kept.append(fitted(page, image, (pixels.shape[1], pixels.shape[0])))
             except KomawariError as error:
-                source.failures.append(error)
+                errors.append(error)
             else:
-                image_outputs.write(pixels, page)
-                kept.append(page)
+                errors += image_outputs.write(pixels, kept[-1])
             advance(1)
     return kept

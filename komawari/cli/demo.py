@@ -5,7 +5,9 @@ from pathlib import Path
 
 from comicpage.books.loader import open_books
 from comicpage.formats.writing import Destination
+from comicpage.io.files import remove_scratch
 from comicpage.io.images import write_image
+from comicpage.progress import Omissions
 from komawari.cli.detect import find_pages
 from komawari.cli.image_outputs import ImageOutputs
 
@@ -14,29 +16,29 @@ DEMO_STYLES = ("western", "manga", "painted", "scan", "strip")
 
 def demo(options: Namespace) -> int:
     out: Path = options.output
-    samples = {} if options.inputs else dict(_sample_page(style, out) for style in DEMO_STYLES)
-    with open_books(options.inputs or list(samples), options.direction) as book:
+    results, omissions = Destination.of("json", out / "frames.json", options.force), Omissions()
+    results.check(options.inputs)
+    samples = {} if options.inputs else dict(_sample_page(style, out, options.force) for style in DEMO_STYLES)
+    with open_books(options.inputs or list(samples), options.direction or ("ltr" if samples else None)) as book:
         for image, direction in zip(book.images, samples.values(), strict=False):
             image.direction = direction
-        image_outputs, results = (
-            ImageOutputs([image.name for image in book.images], out),
-            Destination.of("json", out / "frames.json"),
-        )
+        image_outputs = ImageOutputs([image.name for image in book.images], out, force=options.force)
         image_outputs.check(options.inputs, book.files)
         results.check(book.files)
         pages = []
-        for page in find_pages(book, options, image_outputs):
+        for page in find_pages(book, options, image_outputs, omissions):
             print(f"{image_outputs.overlay_path(page.name)}: {len(page.frames)} frames")
             pages.append(page)
         if pages:
             results.write(pages, book)
-    return int(len(pages) < len(book.images))
+    return omissions.exit_status
 
 
-def _sample_page(style: str, out: Path) -> tuple[Path, str]:
+def _sample_page(style: str, out: Path, force: bool) -> tuple[Path, str]:
     """Write one, and return its path and its direction."""
     from komawari.generating import load_generator
 
     pixels, page = load_generator(f"style={style}", "split=test").page(0)
-    write_image(path := out / f"sample-{style}.jpg", pixels)
+    write_image(path := out / f"sample-{style}.jpg", pixels, force)
+    remove_scratch([path])
     return path, page.direction

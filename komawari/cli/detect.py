@@ -3,11 +3,13 @@
 import json
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from comicnet.predictor import check_point
-from comicpage.books.book import Book
+from comicpage.books.book import Book, Volume
+from comicpage.books.direction import settle_direction, turned
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.errors import KomawariError, require
@@ -15,45 +17,63 @@ from comicpage.formats.results import frame_to_json
 from comicpage.formats.writing import Destination
 from comicpage.io.images import read_rgb
 from comicpage.page import Page
-from comicpage.progress import notify, progress
+from comicpage.progress import Omissions, notify, progress
 from komawari.cli.image_outputs import ImageOutputs
+from komawari.direction import text_finder
 from komawari.models import DEFAULT, DETECTOR, checkpoint_path, load
 
 
 def find_pages(
-    book: Book, options: Namespace, image_outputs: ImageOutputs, corrections: Corrections | None = None
+    book: Book,
+    options: Namespace,
+    image_outputs: ImageOutputs,
+    omissions: Omissions,
+    corrections: Corrections | None = None,
 ) -> Iterator[Page]:
-    """Yield the pages that can be read, and name the others."""
+    """Yield the pages that can be read, and report the others."""
     model = cache(lambda: load(options.model, options.categories, options.detector or DETECTOR))
+    find_text = text_finder(model)
+    volumes = {image: volume for volume in book.volumes for image in volume.images}
+
+    @cache
+    def settle(volume: Volume) -> None:
+        if notice := settle_direction(volume, find_text, corrections):
+            notify(notice)
+
     with progress("Finding frames", len(book.images)) as advance:
         for image in book.images:
             try:
                 pixels = image.pixels()
                 page = corrections.get(image) if corrections else None
             except KomawariError as error:
-                notify(f"komawari: {error}")
+                omissions.report(error)
             else:
+                if not page:
+                    model()  # one that cannot be loaded ends the run before anything else is said
+                settle(volumes[image])
                 page = page or model().detect(pixels, image.direction, options.order, options.min_score)
-                page.name = image.name
-                image_outputs.write(pixels, page)
+                page = turned(replace(page, name=image.name), options.direction or page.direction)
+                omissions.report(*image_outputs.write(pixels, page))
                 yield page
             advance(1)
 
 
 def detect(options: Namespace) -> int:
-    destination = Destination.of(options.format, options.output)
+    destination, omissions = Destination.of(options.format, options.output, options.force), Omissions()
     models = [checkpoint_path(name) for name in (options.model or DEFAULT, options.detector) if name]
-    with open_books(options.inputs, options.direction) as book:
+    with open_books(options.inputs, options.direction, destination.earlier_output()) as book:
         corrections = _corrections(options, book)
-        image_outputs = ImageOutputs(
-            [image.name for image in book.images], options.overlay, options.crops, options.grow
-        )
+        names = [image.name for image in book.images]
+        image_outputs = ImageOutputs(names, options.overlay, options.crops, options.grow, options.force)
         image_outputs.check(options.inputs, book.files)
-        destination.check([*book.files, *models])
-        pages = list(find_pages(book, options, image_outputs, corrections))
-        if pages:
-            destination.write(pages, book)
-    return int(len(pages) < len(book.images))
+        destination.check([*book.files, *models, *([corrections.path] if corrections else [])])
+        if not options.join:
+            destination.check_joining(book.separate_books())
+        if corrections and (unused := corrections.unused()):
+            omissions.report(f"{corrections.folder}: left out corrections that fit no page: {', '.join(unused)}")
+        if pages := list(find_pages(book, options, image_outputs, omissions, corrections)):
+            omissions.report(*destination.write(pages, book))
+    return omissions.exit_status
 
 
 def _corrections(options: Namespace, book: Book) -> Corrections | None:

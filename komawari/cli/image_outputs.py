@@ -1,30 +1,40 @@
 """The overlays and crops that `detect`, `convert` and `demo` write for each page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from comicpage.books.loader import OVERLAY_ENDING
+from comicpage.books.kinds import OVERLAY_ENDING
 from comicpage.draw.crops import write_crops
-from comicpage.draw.overlay import draw_overlay
-from comicpage.errors import require
-from comicpage.io.files import protect
-from comicpage.io.images import write_image
+from comicpage.draw.overlay import draw_overlay, thumbnail
+from comicpage.errors import KomawariError, require
+from comicpage.io.files import protect, remove_scratch
+from comicpage.io.images import LONGEST_JPEG, write_image
 from comicpage.io.names import file_names
 from comicpage.page import Page
 
 
 class ImageOutputs:
-    def __init__(self, names: list[str], overlays: Path | None, crops: Path | None = None, grow: bool = False) -> None:
+    """Where the pictures of the pages called `names` go. With `force`, they replace files that are not ours."""
+
+    def __init__(
+        self,
+        names: list[str],
+        overlays: Path | None,
+        crops: Path | None = None,
+        grow: bool = False,
+        force: bool = False,
+    ) -> None:
         require(bool(crops) or not grow, "--grow changes the crops; add --crops DIR")
-        self.overlays, self.crops, self.grow = overlays, crops, grow
+        self.overlays, self.crops, self.grow, self.force = overlays, crops, grow, force
         self.files = dict(zip(names, file_names(names), strict=True)) if overlays or crops else {}
 
     def check(self, inputs: Iterable[Path], files: list[Path]) -> None:
         """Refuse to replace any of the `files` that are read, or to leave crops where they would pass for pages."""
         if self.overlays:
             protect(files, map(self.overlay_path, self.files))
+            remove_scratch(map(self.overlay_path, self.files))
         if self.crops:
             for folder in filter(Path.is_dir, inputs):
                 inside = self.crops.resolve().is_relative_to(folder.resolve())
@@ -34,8 +44,19 @@ class ImageOutputs:
     def overlay_path(self, name: str) -> Path:
         return Path(self.overlays or "", f"{self.files[name]}{OVERLAY_ENDING}")
 
-    def write(self, pixels: np.ndarray, page: Page) -> None:
+    def write(self, pixels: np.ndarray, page: Page) -> list[KomawariError]:
+        """Write what can be written, and return why the rest was not."""
+        return [*self._overlay(pixels, page), *self._crops(pixels, page)]
+
+    def _overlay(self, pixels: np.ndarray, page: Page) -> Iterator[KomawariError]:
         if self.overlays:
-            write_image(self.overlay_path(page.name), draw_overlay(pixels, page))
-        if self.crops:
-            write_crops(self.crops / self.files[page.name], pixels, page, self.grow)
+            shown = thumbnail(pixels, LONGEST_JPEG, LONGEST_JPEG) if max(pixels.shape) > LONGEST_JPEG else pixels
+            try:
+                write_image(self.overlay_path(page.name), draw_overlay(shown, page), self.force)
+            except KomawariError as error:
+                yield error
+
+    def _crops(self, pixels: np.ndarray, page: Page) -> list[KomawariError]:
+        return (
+            write_crops(self.crops / self.files[page.name], pixels, page, self.grow, self.force) if self.crops else []
+        )

@@ -49,7 +49,10 @@ def _parser() -> argparse.ArgumentParser:
     model.add_argument("--model", metavar="NAME|PATH", help="fast (the default), sam, ssd, or a checkpoint")
     direction = _Parser(add_help=False)
     direction.add_argument(
-        "--direction", choices=("ltr", "rtl"), type=str.lower, help="rtl for manga; default: what the book says, or ltr"
+        "--direction",
+        choices=("ltr", "rtl"),
+        type=str.lower,
+        help="rtl for manga; default: what the book says or its lettering shows, or else ltr",
     )
     reading = _Parser(add_help=False, parents=[model, direction])
     reading.add_argument("--order", choices=("rows", "columns"), default="rows", help="columns for four-panel manga")
@@ -57,29 +60,36 @@ def _parser() -> argparse.ArgumentParser:
     finding = _Parser(add_help=False, parents=[reading])
     finding.add_argument("--categories", type=_names, metavar="LIST", help="any of frame,text,face,body")
     finding.add_argument("--min-score", type=_share, metavar="SCORE", help="default: the model's own cut")
-    writing = _Parser(add_help=False)
+    force = _Parser(add_help=False)
+    force.add_argument("--force", action="store_true", help="replace an output that Komawari did not write")
+    classes = _Parser(add_help=False)
+    classes.add_argument("--classes", metavar="THEIRS=OURS,...", help="OURS is frame, text, face, body or none")
+    writing = _Parser(add_help=False, parents=[force])
     formats = "; ".join(f"{row.name} (no {row.loses})" if row.loses else row.name for row in WRITABLE.values())
     formats += ". Default: json, or what -o's suffix says"
     writing.add_argument("--format", choices=WRITABLE, type=str.lower, metavar="NAME", help=formats)
     writing.add_argument("-o", "--output", type=Path, metavar="PATH", help="default: standard output")
+    writing.add_argument("--join", action="store_true", help="make one CBZ or EPUB of several books")
     writing.add_argument("--overlay", type=Path, metavar="DIR", help="also draw the frames on each page")
     writing.add_argument("--crops", type=Path, metavar="DIR", help="also write each frame as an image")
     writing.add_argument("--grow", action="store_true", help="let a crop take in the balloons that overhang it")
 
-    demo = commands.add_parser("demo", parents=[finding], help="find frames on sample pages, and draw them")
+    demo = commands.add_parser("demo", parents=[finding, force], help="find frames on sample pages, and draw them")
     demo.add_argument("inputs", nargs="*", type=Path, metavar="PAGE", help="your own pages, in place of generated ones")
     demo.add_argument("-o", "--output", type=Path, default=Path("demo"), metavar="DIR", help="default: demo")
 
     detect = commands.add_parser("detect", parents=[finding, writing], help="find every frame, in reading order")
-    detect.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="images, folders, CBZ, CBR or PDF files")
+    detect.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="images, folders, archives, PDF or EPUB")
     detect.add_argument("--labels", type=Path, metavar="DIR", help="take these corrections in place of detections")
 
-    convert = commands.add_parser("convert", parents=[direction, writing], help="write labels in another format")
+    convert = commands.add_parser(
+        "convert", parents=[direction, classes, writing], help="write labels in another format"
+    )
     convert.add_argument("labels", type=Path, metavar="LABELS", help="a file of labels, a data set, or a CBZ with ACBF")
     convert.add_argument("--images", type=Path, metavar="BOOK", help="the pages, unless they lie with the labels")
 
     serve = commands.add_parser("serve", parents=[reading], help="click, correct and read a book in a browser")
-    serve.add_argument("book", type=Path, metavar="BOOK", help="an image, a folder, a CBZ, a CBR or a PDF")
+    serve.add_argument("book", type=Path, metavar="BOOK", help="an image, a folder, an archive, a PDF or an EPUB")
     serve.add_argument("--labels", type=Path, metavar="DIR", help="where corrections are kept; default: BOOK.labels")
     serve.add_argument("--port", type=int, help="default: 8765, or any free one if that is taken")
     serve.add_argument("--host", default="127.0.0.1", help="another address opens the book to all who can reach it")
@@ -89,7 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     query.add_argument("points", nargs=argparse.ONE_OR_MORE, metavar="X,Y", help="in pixels from the top left")
     query._negative_number_matcher = re.compile(r"-[\d.]")  # so that -5,10 is a point off the page, not a flag
 
-    sheet = commands.add_parser("sheet", help="draw a contact sheet of labelled pages")
+    sheet = commands.add_parser("sheet", parents=[classes, force], help="draw a contact sheet of labelled pages")
     sheet.add_argument("data", type=Path, metavar="DIR")
     sheet.add_argument(
         "-o", "--output", type=Path, default=Path("sheet.jpg"), metavar="FILE", help="default: sheet.jpg"

@@ -1,0 +1,76 @@
+"""A folder that is written whole, and that a later run may replace as long as nobody has changed it."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from comicpage.errors import KomawariError, first_line
+from comicpage.io.files import read_json, remove, scratch_for, write_json
+from comicpage.io.folders import visible_files
+
+MANIFEST = ".komawari.json"  # the checksum of each file that we wrote
+CACHES = ".cache"  # Ultralytics leaves these beside the labels that it reads
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    return {file.relative_to(folder).as_posix(): file for file in visible_files(folder) if file.suffix != CACHES}
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
+
+
+def _manifest(folder: Path) -> dict[str, int]:
+    with suppress(KomawariError, LookupError, TypeError, ValueError):
+        return dict(read_json(folder / MANIFEST)["files"])
+    return {}
+
+
+def foreign_file(folder: Path) -> str | None:
+    """The name of a file in the folder that we did not write, or that was changed since; None if there is none."""
+    written = _manifest(folder)
+    files = _files(folder).items()
+    return next((name for name, file in files if name not in written or written[name] != _checksum(file)), None)
+
+
+def is_our_folder(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() and not foreign_file(folder)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty scratch folder, whose entries move into `path` if the block succeeds.
+
+    They replace the entries of the same names, and those of our last output. All else in `path` stays.
+    """
+    target = path.resolve()
+    scratch = scratch_for(target)
+    try:
+        (new := scratch / "new").mkdir(parents=True)
+        yield new
+        write_json(new / MANIFEST, {"format_version": 1, "files": {n: _checksum(f) for n, f in _files(new).items()}})
+        if target.exists():  # the folder itself stays, since a shell may be in it
+            _swap(target, new, scratch / "old")
+        else:
+            new.rename(target)
+    except OSError as error:
+        raise KomawariError(f"{path}: cannot write: {first_line(error)}") from error
+    finally:
+        with suppress(OSError):
+            remove(scratch)
+
+
+def _swap(target: Path, new: Path, old: Path) -> None:
+    names = {entry.name for entry in new.iterdir()} | {name.partition("/")[0] for name in _manifest(target)}
+    moves = [(entry, old / entry.name) for entry in target.iterdir() if entry.name in names]
+    moves += [(entry, target / entry.name) for entry in new.iterdir()]
+    old.mkdir()
+    done = []
+    try:
+        for source, destination in moves:
+            done.append((source.rename(destination), source))
+    except BaseException:
+        for destination, source in reversed(done):
+            destination.rename(source)
+        raise
