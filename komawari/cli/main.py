@@ -1,4 +1,7 @@
-"""The command line. Each command imports what it needs when it runs, so that start-up stays short."""
+"""The command line. Each command imports what it needs when it runs, so that start-up stays short.
+
+Nothing heavy is imported before `main` is there to catch Ctrl-C.
+"""
 
 import argparse
 import os
@@ -7,9 +10,6 @@ import re
 import sys
 from pathlib import Path
 from typing import NoReturn
-
-from comicpage.errors import KomawariError, first_line
-from comicpage.formats.registry import WRITABLE
 
 HYDRA_COMMANDS = {
     "index": "embed a folder of art with CLIP",
@@ -43,6 +43,8 @@ def _names(text: str) -> list[str]:
 
 
 def _parser() -> argparse.ArgumentParser:
+    from comicpage.formats.registry import WRITABLE
+
     parser = _Parser(prog="komawari", description="Find the frames of comic pages.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     model = _Parser(add_help=False)
@@ -121,15 +123,30 @@ def _run(arguments: list[str]) -> int:
     return pkgutil.resolve_name(HANDLERS[options.command])(options)
 
 
-def main(arguments: list[str] | None = None) -> int:
+def _reporting(arguments: list[str]) -> int:
+    from comicpage.errors import KomawariError, first_line
+
     try:
-        return _run(sys.argv[1:] if arguments is None else arguments)
+        return _run(arguments)
     except KomawariError as error:
         print(f"komawari: {error}", file=sys.stderr)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
     except OSError as error:
         print(f"komawari: {error.filename or 'error'}: {first_line(error)}", file=sys.stderr)
-    except KeyboardInterrupt:
-        return 130
     return 1
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C inside a compiled module's import, or a class's creation, comes out as the cause of another error."""
+    return bool(error and (isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__cause__ or error.__context__)))
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command, by default the one in `sys.argv`. Returns 0, 1 if anything failed, or 130 after Ctrl-C."""
+    try:
+        return _reporting(sys.argv[1:] if arguments is None else arguments)
+    except (KeyboardInterrupt, Exception) as error:
+        if _is_interrupt(error):
+            return 130
+        raise
