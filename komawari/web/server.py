@@ -7,10 +7,12 @@ from pathlib import Path
 
 import uvicorn
 
+from comicpage.books.direction import settle_direction
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.progress import notify
+from komawari.direction import text_finder
 from komawari.models import DEFAULT, DETECTOR, MODELS
 from komawari.web.api import Settings, build_app
 from komawari.web.guard import Guard
@@ -29,6 +31,10 @@ def serve(options: Namespace) -> int:
         cache.model(models[0])
         if options.detector:
             require("text" in cache.model(options.detector).categories, f"{options.detector}: finds only frames")
+        find_text = text_finder(lambda: cache.model(models[0]))
+        for volume in book.volumes:
+            if notice := settle_direction(volume, find_text, corrections):
+                notify(notice)
         app = build_app(cache, corrections, Settings(models, options.detector or DETECTOR, options.order))
         config = uvicorn.Config(Guard(app, options.host), log_level="warning", lifespan="off", ws="none")
         with _listen(options.host, options.port) as listener, suppress(KeyboardInterrupt):
