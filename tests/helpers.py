@@ -9,12 +9,14 @@ import sys
 import time
 import warnings
 import zipfile
+from pathlib import Path
 
 import psutil
 from PIL import Image, ImageDraw
 
 from comicnet.checkpoints import read_safetensors_description
 from comicpage import Frame, Page
+from comicpage.formats.results import from_json
 from comicpage.geometry import box_corners
 from comicpage.metrics.frames import score_page
 from komawari.models import learner_for
@@ -99,6 +101,31 @@ def write_zip(path, entries, method=zipfile.ZIP_DEFLATED):
     return path
 
 
+def write_folder(path, entries):
+    for name, content in entries:
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(content)
+    return path
+
+
+def pages_in(output):
+    return from_json(json.loads(output), Path())
+
+
+def complaints(errors):
+    """The lines of standard error that name a failure, and are no mere notice."""
+    return [line for line in errors.splitlines() if line.startswith("komawari: ")]
+
+
+def tile(level, kind="PNG", **options):
+    """A tiny page of one grey level, by which it is known again."""
+    return encoded(Image.new("L", (24, 32), level), kind, **options)
+
+
+def zipped(entries, method=zipfile.ZIP_DEFLATED):
+    return write_zip(io.BytesIO(), entries, method).getvalue()
+
+
 def names_in(output):
     return [page["name"] for page in json.loads(output)["pages"]]
 
@@ -108,7 +135,7 @@ def listening_while(*arguments):
     addresses = set()
     with psutil.Popen(command(*arguments)) as run:
         while run.poll() is None:
-            with contextlib.polygon_nms(psutil.Error):
+            with contextlib.suppress(psutil.Error):
                 connections = [c for process in (run, *run.children(recursive=True)) for c in process.net_connections()]
                 addresses |= {c.laddr.ip.removeprefix("::ffff:") for c in connections if c.status == psutil.CONN_LISTEN}
             time.sleep(0.3)

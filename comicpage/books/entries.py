@@ -89,9 +89,9 @@ class Scratch:
             raise KomawariError(f"{where}: cannot be unpacked into {tempfile.gettempdir()}: {cause}") from error
         return Window(lambda offset, size: self._read(start + offset, size), self._size - start)
 
-    def keep(self, entry: Entry, blocks: Iterable[bytes]) -> Entry:
+    def keep(self, entry: Entry) -> Entry:
         """The entry, from now on read from here."""
-        window = self.store(blocks, entry.where)
+        window = self.store(entry.blocks(), entry.where)
         return replace(entry, blocks=window.blocks, size=window.size)
 
     def _read(self, offset: int, size: int) -> bytes:

@@ -17,6 +17,7 @@ UNDECODED = {
     ".heic", ".heif", ".psd", ".psb", ".xcf", ".jxr", ".wdp", ".hdp", ".tga", ".pcx", ".qoi", ".bpg", ".flif", ".svg",
     ".jb2", ".djvu", ".djv", ".xps", ".mobi", ".azw", ".azw3", ".kfx", ".cba", ".ace", ".lzh",
 }  # fmt: skip
+TEXTS = {".txt", ".nfo", ".xml", ".acbf", ".json", ".html", ".xhtml", ".css"}
 BACKUPS = (".bak", ".orig", "~")
 IMAGE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(avif|heic|heix|mif1)|\0\0\0\x0c(JXL|jP) ",
@@ -54,7 +55,7 @@ def is_ignored(name: str) -> bool:
 def kind_of(entry: Entry) -> Kind:
     """Of a file in a folder or an archive. One with no telling suffix is told by its first bytes."""
     name = PurePosixPath(entry.name)
-    if is_ignored(entry.name):
+    if is_ignored(entry.name) or name.suffix.lower() in TEXTS:
         return Kind.OTHER
     if name.suffix.lower() in SUFFIXES | UNDECODED:
         return Kind.PAGE

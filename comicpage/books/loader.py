@@ -122,7 +122,7 @@ class _Loader:
             if kind is Kind.OTHER:
                 self.book.others.append(entry)
             elif kind is Kind.PAGE:
-                self._add_image(entry, owner)
+                self._add_image(entry, owner, unpacker)
             else:
                 try:
                     self._add_container(
@@ -168,7 +168,7 @@ class _Loader:
             pages, metadata = read_spine(entries, entry.where)
             volume.metadata = metadata.over(volume.metadata)
             for page in pages:
-                self._add_image(replace(page, name=top + page.name), volume)
+                self._add_image(replace(page, name=top + page.name), volume, unpacker)
             return
         if not top:
             self.book.is_archive, self.book.comment = True, unpacker.comment
@@ -185,12 +185,13 @@ class _Loader:
                 PageImage(top + name, f"{entry.where}/{name}", partial(document.render, number), rendered=True), volume
             )
 
-    def _add_image(self, entry: Entry, volume: Volume) -> None:
+    def _add_image(self, entry: Entry, volume: Volume, unpacker: Unpacker | None = None) -> None:
         if len(numbers := _tiff_pages(entry)) < 2:
             self._add(_page(entry), volume)
             return
-        if not entry.path:  # or it would be unpacked again for each page
-            entry = self.scratch.keep(entry, entry.blocks())
+        if unpacker:  # or it would be unpacked again for each page
+            unpacker.expect([entry])
+            entry = self.scratch.keep(entry)
         for number in numbers:
             name, where = f"{entry.name}/{number + 1:04d}.png", f"{entry.where}, page {number + 1}"
             self._add(PageImage(name, where, partial(_tiff_page, entry, number, where)), volume)

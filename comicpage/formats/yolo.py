@@ -51,6 +51,8 @@ def read(file: LabelFile) -> Iterator[Labels]:
         labels.splits[name] = layout.splits[image]
         if text:
             _add_rows(page, text, names, classes)
+    if layout.absent:
+        notify(f"{path}: read without the splits that are absent or empty ({layout.absent})")
     labels.omissions = [*layout.omissions, *layout.unused(set(texts.values())), *classes.omissions(path)]
     yield labels
 
@@ -73,6 +75,7 @@ class _Layout:
     Attributes:
         splits: Each image's split. Of two that list it, the first counts.
         folders: Those that hold the images.
+        absent: The splits that have none.
     """
 
     def __init__(self, path: Path, settings: dict[str, Any]) -> None:
@@ -91,8 +94,7 @@ class _Layout:
                 absent += [] if images else [f"{key}: {entry}"]
                 self.splits |= {image: split for image in images if image not in self.splits}
         require(bool(self.splits), f"{path}: none of its splits has images ({', '.join(absent) or 'it names none'})")
-        if absent:
-            notify(f"{path}: reading it without the splits that are absent or empty ({', '.join(absent)})")
+        self.absent = ", ".join(absent)
 
     def _locate(self, name: str, *homes: Path) -> Path | None:
         """A set that was moved keeps its old paths, and Roboflow starts them with a `../` that leads nowhere."""

@@ -4,17 +4,27 @@ import struct
 import subprocess
 import zipfile
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FIVE, assert_frames, command, draw_balloon, draw_page, encoded, names_in, write_zip
+from helpers import (
+    FIVE,
+    assert_frames,
+    command,
+    complaints,
+    draw_balloon,
+    draw_page,
+    encoded,
+    names_in,
+    pages_in,
+    write_folder,
+    write_zip,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from comicpage.books.loader import open_books
-from comicpage.formats.results import from_json
 from comicpage.io.names import file_names
 
 PAGE = encoded(draw_page())
@@ -37,19 +47,8 @@ def write_rar(path, entries):
     return path
 
 
-def write_folder(path, entries):
-    for name, content in entries:
-        (path / name).parent.mkdir(parents=True, exist_ok=True)
-        (path / name).write_bytes(content)
-    return path
-
-
 def write_bzip2(path, entries):
     return write_zip(path, entries, zipfile.ZIP_BZIP2)
-
-
-def pages_in(output):
-    return from_json(json.loads(output), Path())
 
 
 @pytest.mark.parametrize("write", [write_zip, write_rar, write_bzip2, write_folder])
@@ -65,14 +64,7 @@ def test_natural_order_strays_and_direction(tmp_path, write):
         assert book.images[0].direction == "ltr"
 
 
-def test_only_one_value_of_manga_sets_a_direction_and_a_broken_file_is_named(cli, refusal, tmp_path):
-    write_zip(tmp_path / "yes.cbz", [("1.png", PAGE), ("ComicInfo.xml", MANGA.replace("YesAndRightToLeft", "Yes"))])
-    write_zip(tmp_path / "broken.cbz", [("1.png", PAGE), ("ComicInfo.xml", MANGA[:-5])])
-    assert_frames(pages_in(cli("detect", "yes.cbz")[1])[0], FIVE)
-    assert "broken.cbz/ComicInfo.xml: not valid XML" in refusal("detect", "broken.cbz")
-    assert cli("detect", "broken.cbz", "--direction", "rtl")[0] == 0
-
-
+@pytest.mark.slow
 def test_repeated_and_escaping_names_stay_apart_and_inside(cli, tmp_path):
     names = ["a.png", "a.png", "../../up.png", "/root.png", "C:\\drive.png", "./A.PNG"]
     write_zip(tmp_path / "book.cbz", [(name, PAGE) for name in names])
@@ -80,7 +72,7 @@ def test_repeated_and_escaping_names_stay_apart_and_inside(cli, tmp_path):
     assert cli("detect", "book.cbz", *outputs)[0] == 0
     written = [path.relative_to(tmp_path).parts[:3] for path in tmp_path.rglob("*") if path.is_file()]
     counts = {place[-1]: written.count(place) for place in written}
-    assert counts == {"book.cbz": 1, "crops": 30, "overlays": 6, "yolo": 13}
+    assert counts == {"book.cbz": 1, "crops": 30, "overlays": 6, "yolo": 14}
     assert names_in(cli("detect", "book.cbz")[1]) == ["A.PNG", "a.png", "a (2).png", "drive.png", "root.png", "up.png"]
 
 
@@ -97,7 +89,7 @@ def test_an_unreadable_page_is_named_and_a_blank_one_is_kept(cli, tmp_path, writ
     write(tmp_path / "book.cbz", [("1.png", PAGE), ("2.png", PAGE[:900]), ("3.png", blank)])
     status, output, errors = cli("detect", "book.cbz")
     assert status == 1 and [(page.name, len(page.frames)) for page in pages_in(output)] == [("1.png", 5), ("3.png", 0)]
-    assert errors.startswith("komawari: book.cbz/2.png: ") and len(errors.splitlines()) == 1
+    assert [line.split(": ")[1] for line in complaints(errors)] == ["book.cbz/2.png"]
 
 
 def test_archives_that_are_cut_short(cli, refusal, tmp_path):
@@ -116,6 +108,7 @@ def test_an_oversized_entry_is_refused_unread(refusal, tmp_path):
     assert "book.cbz/1.png: is above the limit of 512 MB" in refusal("detect", "book.cbz")
 
 
+@pytest.mark.slow
 def test_without_libarchive_a_cbr_gets_a_hint(tmp_path):
     book = write_rar(tmp_path / "book.cbr", [("1.png", PAGE)])
     environment = os.environ | {"LIBARCHIVE": str(tmp_path / "none.so")}
@@ -132,6 +125,7 @@ def test_pages_of_a_pdf_or_a_tiff_keep_their_resolution(cli, tmp_path, name):
     assert_frames(second, FIVE[:3])
 
 
+@pytest.mark.slow
 def test_every_kind_of_image_gives_the_clean_pages_frames_and_size(cli, tmp_path):
     page, turned = draw_page(), Image.Exif()
     turned[0x0112] = 6

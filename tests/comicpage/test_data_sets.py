@@ -69,6 +69,7 @@ def test_manga109_agrees_with_its_own_parser(manga109):
     assert [frame.bounds[:2] for frame in spread.page.frames] == [(175, 10), (175, 130), (10, 10)]
 
 
+@pytest.mark.slow
 def test_manga109_trains_on_some_volumes_and_is_scored_on_the_others(cli, manga109, tmp_path):
     (manga109 / "books.txt").write_bytes("RainDay\r\nYoumaKourin\r\n\r\n".encode("utf-8-sig"))
     status, _, errors = cli("bench", f"data={manga109}", "models=halford", "out=report")
@@ -101,6 +102,7 @@ def test_ebdtheque(tmp_path, content):
         ((20, 200, 60, 220), "BAM"),
         ((100, 40, 150, 140), "C07"),
     ]
+    assert sample.page.boxes[0].balloon.tolist() == [[15, 15], [95, 15], [95, 60]]
 
 
 def test_label_studio(tmp_path):

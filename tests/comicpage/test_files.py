@@ -90,6 +90,7 @@ boxes = st.builds(
 )
 
 
+@pytest.mark.slow
 @given(
     st.lists(bounds, max_size=5),
     st.lists(boxes, max_size=5),
@@ -107,6 +108,7 @@ def test_coco_round_trip(tmp_path_factory, frames, boxes, ignore, direction):
     assert vars(again) | {"frames": None} == vars(page) | {"frames": None}
 
 
+@pytest.mark.slow
 def test_pycocotools_reads_generated_labels(pages):
     coco = COCO(pages / "shard-00000" / "annotations.json")
     frames = coco.loadAnns(coco.getAnnIds(catIds=coco.getCatIds(catNms=["frame"])))

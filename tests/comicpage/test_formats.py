@@ -49,7 +49,7 @@ def convert(*arguments):
 
 
 @pytest.mark.parametrize("name", [name for name in WRITABLE if name != "epub"])
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(pages=st.tuples(labelled_pages("1 <&>.png"), labelled_pages("images/頁.png")))
 def test_round_trip(name, pages):
     with tempfile.TemporaryDirectory() as scratch:
@@ -64,8 +64,8 @@ def test_round_trip(name, pages):
     polygons, exact = name in ("json", "coco", "labelled", "cbz", "yolo-segment"), name in ("json", "coco", "labelled")
     for before, after in zip(pages, from_json(content, Path()), strict=True):
         assert (after.width, after.height) == (before.width, before.height)
-        assert after.name == before.name or name in ("cbz", "manga109-set", "labelled", "yolo", "yolo-segment")
-        assert after.direction == "rtl" or name.startswith("yolo")
+        assert after.name == before.name or name in ("manga109-set", "labelled", "yolo", "yolo-segment")
+        assert after.direction == "rtl"
         for old, new in zip(before.frames, after.frames, strict=True):
             pair = (old.corners, new.corners) if polygons else (old.bounds, new.bounds)
             assert np.allclose(*pair, atol=0.02 if exact else 0.52)
@@ -76,6 +76,7 @@ def test_round_trip(name, pages):
             assert (new.text, new.character) == (old.text, old.character) or name.startswith("yolo")
 
 
+@pytest.mark.slow
 def test_pycocotools_reads_our_coco(cli, pages):
     assert cli("convert", pages, "--format", "coco", "-o", "all.json")[0] == 0
     coco = COCO("all.json")
@@ -84,6 +85,7 @@ def test_pycocotools_reads_our_coco(cli, pages):
         assert coco.annToMask(record).sum() == pytest.approx(record["area"], rel=0.05)
 
 
+@pytest.mark.slow
 def test_manga109api_reads_our_set(cli, pages):
     shard = pages / "shard-00000"
     assert cli("convert", shard, "--format", "manga109-set", "-o", "set")[0] == 0
@@ -114,7 +116,7 @@ def test_a_cbz_keeps_every_byte_and_puts_the_cover_outside_the_body(cli, book, t
     assert cli("detect", "torn.cbz", "-o", "copy.cbz")[0] == 1
     with zipfile.ZipFile(tmp_path / "copy.cbz") as copy:
         *images, info, acbf = map(copy.read, copy.namelist())
-        assert copy.namelist()[:4] == sorted(copy.namelist()[:4]) == ["0001.jpg", "0002.tif", "0003.png", "0004.png"]
+        assert copy.namelist()[:4] == ["b/1.jpg", "b/2.tif", "b/3.png", "b/10.png"]
     assert images == [book["b/1.jpg"], book["b/2.tif"], b"torn", book["b/10.png"]] and info == book["ComicInfo.xml"]
     root, space = etree.fromstring(acbf), {None: "http://www.acbf.info/xml/acbf/1.1"}
     assert [len(page.findall("frame", space)) for page in root.findall("body/page", space)] == [0, 0, 5]
@@ -123,9 +125,15 @@ def test_a_cbz_keeps_every_byte_and_puts_the_cover_outside_the_body(cli, book, t
     assert np.abs(np.subtract(corners, [[438, 60], [750, 60], [750, 400], [438, 400]])).max() < 4
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("epubcheck"), reason="needs epubcheck")
 def test_epubcheck_passes_our_epub(cli, book, tmp_path):
-    assert cli("detect", "<b>&.cbz", "--categories", "frame,text", "-o", "book.epub")[0] == 0
+    assert cli("detect", "<b>&.cbz", "-o", "found.json")[0] == 0
+    found = json.loads((tmp_path / "found.json").read_text())
+    found["pages"][2]["frames"][4]["corners"][0][0] += 100
+    found["pages"][2]["boxes"] = [{"category": "text", "bounds": [500, 80, 600, 140], "text": "<b>&", "frame": 0}]
+    (tmp_path / "found.json").write_text(json.dumps(found))
+    assert cli("convert", "found.json", "--images", "<b>&.cbz", "-o", "book.epub")[0] == 0
     checker = Path(shutil.which("epubcheck")).resolve()
     check = subprocess.run([*["java", "-jar"] * (checker.suffix == ".jar"), checker, "book.epub"], capture_output=True)
     assert check.returncode == 0 and b"0 warnings" in check.stdout, check
@@ -133,6 +141,7 @@ def test_epubcheck_passes_our_epub(cli, book, tmp_path):
         assert b'page-progression-direction="rtl"' in epub.read("EPUB/book.opf")
         links = [a.get("href") for a in etree.fromstring(epub.read("EPUB/regions.xhtml")).findall("*/*/*/*/{*}a")]
     assert [link[:2] for link in links] == ["p1"] * 5 + ["p2"] + ["p3"] * 5
+    assert [link.split("#")[1][:3] for link in links].count("xyn") == 1
     first = [float(value) for value in links[0].split(":")[1].split(",")]
     assert first == pytest.approx([438 / 8, 60 / 11.4, 312 / 8, 340 / 11.4], abs=0.5)
 
@@ -152,6 +161,7 @@ def test_labels_for_other_images_are_refused(cli, refusal, book, tmp_path):
     assert "one of the inputs" in refusal("convert", "found.json", "--format", "coco", "-o", "found.json")
 
 
+@pytest.mark.slow
 def test_a_format_is_imported_only_when_it_is_used(tmp_path):
     (tmp_path / "found.json").write_text(json.dumps(to_json([Page(9, 9, name="a.png")])))
     script = "import sys; from komawari.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"

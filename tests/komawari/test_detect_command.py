@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import FIVE, assert_frames, command, draw_page, names_in, write_zip
+from helpers import FIVE, assert_frames, command, complaints, draw_page, names_in, write_zip
 
 from comicpage.formats.reading import read_label_file
 
@@ -18,9 +18,10 @@ def book(tmp_path):
     return tmp_path / "book"
 
 
+@pytest.mark.slow
 def test_detect_a_folder_as_coco_with_overlays(cli, book, tmp_path):
     for _ in range(2):  # the second run must not take the first's overlays for pages
-        assert cli("detect", "book", "--format", "coco", "-o", "found/book.json", "--overlay", "book") == (0, "", "")
+        assert cli("detect", "book", "--format", "coco", "-o", "found/book.json", "--overlay", "book")[:2] == (0, "")
     pages = read_label_file(tmp_path / "found" / "book.json").pages
     assert [page.name for page in pages] == ["ch1/2.png", "ch1/10.png", "ch2/2.png"]
     for page in pages:
@@ -37,9 +38,10 @@ def test_a_broken_page_is_named_and_the_rest_are_finished(cli, book):
     (book / "ch1" / "10.png").write_bytes((book / "ch1" / "2.png").read_bytes()[:2000])
     status, output, errors = cli("detect", "book")
     assert status == 1 and names_in(output) == ["ch1/2.png", "ch2/2.png"]
-    assert len(errors.splitlines()) == 1 and "book/ch1/10.png" in errors
+    assert [line.split(": ")[1] for line in complaints(errors)] == ["book/ch1/10.png"]
 
 
+@pytest.mark.slow
 def test_the_detector_and_its_cut(cli, book):
     def found(*flags):
         (page,) = json.loads(cli("detect", "book/ch1/2.png", *flags)[1])["pages"]
@@ -66,7 +68,8 @@ def test_query(cli, book):
         ("detect nothing.png", "nothing.png: no such file"),
         ("detect book --model best.pt", "no such model"),
         ("detect book --model book/ch1/2.png", "not a safetensors or ONNX"),
-        ("detect book -o book/ch1/2.png", "is no name for a json file"),
+        ("detect book --format json -o book/ch1/2.png", "is no name for a json file"),
+        ("detect book -o book.mobi", ".mobi is not written; use .json"),
         ("detect book --categories frame,balloon", "categories must be among"),
         ("detect book --categories text --detector fast", "finds only frames"),
         ("detect book --format cbz", "needs -o"),
@@ -91,11 +94,13 @@ def test_a_book_is_never_written_over(refusal, book, tmp_path):
     assert archive.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_labels_are_never_replaced_by_detections(refusal, pages):
     shard = pages / "shard-00000"
     assert "holds a folder's labels" in refusal("detect", shard / "images", "-o", shard / "annotations.json")
 
 
+@pytest.mark.slow
 def test_without_a_network_sam_says_what_to_fetch(book, tmp_path):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
@@ -106,6 +111,7 @@ def test_without_a_network_sam_says_what_to_fetch(book, tmp_path):
     assert "facebook/sam-vit-base" in run.stderr and "KOMAWARI_MODELS" in run.stderr
 
 
+@pytest.mark.slow
 def test_the_default_model_imports_nothing_heavy(book):
     script = "import sys; from komawari.cli.main import main; main(['detect', sys.argv[1]]); print(*sys.modules)"
     run = subprocess.run([sys.executable, "-P", "-c", script, book], capture_output=True, text=True, check=True)
@@ -113,8 +119,9 @@ def test_the_default_model_imports_nothing_heavy(book):
     assert "onnxruntime" in modules and not modules & {"torch", "faiss", "hydra", "scipy", "komawari.index"}
 
 
+@pytest.mark.slow
 def test_demo(cli, book, tmp_path):
-    assert cli("demo")[0] == 0
+    assert cli("demo")[0] == cli("demo")[0] == 0
     pages = json.loads((tmp_path / "demo" / "frames.json").read_text())["pages"]
     assert len(pages) == len(list(tmp_path.glob("demo/*.frames.jpg"))) == 5
     assert all(len(page["frames"]) > 1 for page in pages)
