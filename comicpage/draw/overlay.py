@@ -37,6 +37,7 @@ def draw_overlay(pixels: np.ndarray, page: Page) -> np.ndarray:
 
 
 def thumbnail(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    """The picture scaled to fit a width and a height in pixels, in its own shape."""
     scale = min(width / pixels.shape[1], height / pixels.shape[0])
     size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)

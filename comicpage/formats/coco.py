@@ -25,6 +25,7 @@ RLE_TOLERANCE = 1.5  # pixels by which a polygon may leave its mask's outline
 
 
 def to_coco(pages: Iterable[Page], scores: bool = True) -> dict[str, Any]:
+    """The content of a COCO file, ready for `json.dumps`. Ground truth is written without `scores`."""
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for image_id, page in enumerate(pages, 1):
@@ -106,7 +107,7 @@ def _pages(coco: dict[str, Any], classes: ClassMap, direction: str) -> list[Page
         if category == "frame":
             frame = Frame(_corners(record, page), score, tuple(record.get("tags") or ()))
             page.frames.append(replace(frame, layer=int(record.get("layer") or 0)))
-        elif category and record.get("iscrowd"):
+        elif category and int(record.get("iscrowd") or 0):
             page.ignored(category).append(_box_bounds(record, page))
         elif category:
             text, character, holder, outline = map(record.get, ("text", "character", "frame", "balloon"))

@@ -44,12 +44,16 @@ def from_kumiko(records: Any, path: Path, direction: str = "ltr") -> list[Page]:
             Page(
                 int(record["size"][0]),
                 int(record["size"][1]),
-                [Frame(box_corners((x, y, x + width, y + height))) for x, y, width, height in record["panels"]],
+                [_frame(*map(float, panel)) for panel in record["panels"]],
                 direction=(record.get("numbering") or direction).lower(),
                 name=record["filename"].replace("\\", "/"),
             )
             for record in records
         ]
+
+
+def _frame(x: float, y: float, width: float, height: float) -> Frame:
+    return Frame(box_corners((x, y, x + width, y + height)))
 
 
 def read(file: LabelFile) -> Iterator[Labels]:

@@ -48,16 +48,19 @@ def page_to_json(page: Page) -> dict[str, Any]:
 
 
 def to_json(pages: Iterable[Page]) -> dict[str, Any]:
+    """The content of a results file, ready for `json.dumps`. Coordinates are pixels, rounded to two places."""
     return {"format_version": FORMAT_VERSION, "pages": [page_to_json(page) for page in pages]}
 
 
 def from_json(content: Any, path: Path) -> list[Page]:
+    """The pages of a parsed results file. `path` is for messages."""
     with read_as("Komawari's JSON", path):
         check_version(path, content["format_version"], FORMAT_VERSION)
         return [page_from_json(record) for record in content["pages"]]
 
 
 def page_from_json(record: dict[str, Any]) -> Page:
+    """One entry of `pages`. A malformed one raises `KeyError`, `TypeError` or `ValueError`."""
     frames = [
         Frame(frame["corners"], float(frame.get("score", 1)), tuple(frame.get("tags", ())), int(frame.get("layer", 0)))
         for frame in record["frames"]

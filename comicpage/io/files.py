@@ -88,11 +88,13 @@ def starts_with(path: Path, pattern: bytes) -> bool:
 
 
 def check_new_folder(path: Path) -> None:
+    """Refuse a path that exists, unless it is an empty folder."""
     if path.exists() and not (path.is_dir() and all(is_stray(entry.name) for entry in path.iterdir())):
         raise KomawariError(f"{path}: already exists; name a new or empty folder")
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all, and make its folders."""
     with replacing(path) as scratch:
         scratch.write_bytes(content)
 
@@ -133,6 +135,7 @@ def read_as(kind: str, where: object) -> Iterator[None]:
 
 
 def check_version(path: Path, found: object, supported: int) -> None:
+    """Refuse a file whose `format_version` is not the supported one."""
     if not isinstance(found, int):
         raise KomawariError(f"{path}: its format_version must be a whole number, not {found!r}")
     if found != supported:

@@ -37,6 +37,7 @@ def is_image(path: PurePath) -> bool:
 
 
 def list_images(folder: Path) -> list[Path]:
+    """The image files at any depth, in natural order. A folder that has none is refused."""
     if not folder.is_dir():
         raise KomawariError(f"{folder}: no such folder")
     if not (found := list(filter(is_image, visible_files(folder)))):
@@ -108,10 +109,12 @@ def upright_rgb(image: Image.Image) -> np.ndarray:
 
 
 def orientation_of(image: Image.Image) -> int:
+    """The EXIF orientation that is still to be applied; 1 for none."""
     return 1 if image.format == "JXL" else image.getexif().get(ExifTags.Base.Orientation, 1)
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
+    """Width and height in pixels after the EXIF rotation, from the header alone."""
     turned = orientation_of(image) in (5, 6, 7, 8) and image.format != "TIFF"  # Pillow has turned a TIFF's size
     return (image.height, image.width) if turned else image.size
 

@@ -47,6 +47,7 @@ def f1(scores: list[PageScore], threshold: float) -> float:
 
 
 def page_metrics(scores: list[PageScore]) -> dict[str, float | None]:
+    """F1, mean IoU, the median corner error in % of the diagonal, and the share of pages that are wholly right."""
     errors = [error for score in scores for error in score.corner_errors]
     return {
         "F1@0.5": f1(scores, 0.5),
@@ -58,6 +59,7 @@ def page_metrics(scores: list[PageScore]) -> dict[str, float | None]:
 
 
 def recall_by_tag(scores: list[PageScore]) -> dict[str, float | None]:
+    """For each tag, the share of its true frames that were found at IoU `RIGHT_FROM` or more."""
     hits: dict[str, list[float]] = {}
     for score in scores:
         for frame, value in zip(score.truth.frames, score.ious, strict=True):

@@ -144,3 +144,10 @@ def test_yolo_labels_and_listed_images_that_have_no_partner_are_named(cli, refus
     status, _, errors = cli("convert", "set")
     missing, orphan = complaints(errors)
     assert status == 1 and "images/gone.png" in missing and "labels/b.txt" in orphan
+
+
+def test_numbers_that_were_saved_as_text(cli, tmp_path):
+    kumiko = b'[{"filename": "a.png", "size": ["100", "200"], "panels": [["9", "9", "9", "9"]]}]'
+    write_folder(tmp_path / "set", [*coco_set(["text"], iscrowd="0"), ("kumiko.json", kumiko)])
+    (lettered,), (framed,) = (pages_in(cli("convert", name)[1]) for name in ("set", "set/kumiko.json"))
+    assert lettered.boxes[0].bounds == framed.frames[0].bounds == (9, 9, 18, 18)
