@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from unicodedata import normalize
 
 import numpy as np
 from PIL import Image
@@ -174,7 +175,7 @@ class Book:
 
 
 def _keys(name: str) -> tuple[str, ...]:
-    loose = PurePosixPath(re.sub(r"(?<![0-9])0+(?=[0-9])", "", file_names([name])[0].casefold()))
+    loose = PurePosixPath(re.sub(r"(?<![0-9])0+(?=[0-9])", "", file_names([normalize("NFC", name)])[0].casefold()))
     return name, str(loose), str(loose.parent / loose.stem)
 
 

@@ -163,6 +163,13 @@ def test_names_that_state_no_encoding(tmp_path, encoding, names):
         assert book.image(garbled.namelist()[0].replace("\\", "/")).name == names[-1]
 
 
+def test_a_name_is_found_however_its_accents_are_composed(tmp_path):
+    with open_books(
+        [write_zip(tmp_path / "book.cbz", [("e\u0301te\u0301.png", tile(0))])]
+    ) as book:  # as macOS saves it
+        assert book.find("\u00e9t\u00e9.png") is book.images[0]
+
+
 def test_deflate64(tmp_path):
     def pack(content):
         deflater = inflate64.Deflater()
