@@ -1,9 +1,11 @@
 """eBDtheque's SVG files, one for each page. It boxes no faces."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from comicpage.formats.labels import LabelFile, Labels, sibling_folder, subfolder
 from comicpage.geometry import bounds_of, canonical
 from comicpage.io.files import read_as
 from comicpage.io.names import relative_name
@@ -37,7 +39,7 @@ def read_ebdtheque(path: Path) -> Page | None:
             round(float(image.attrib["width"].removesuffix("px"))),
             round(float(image.attrib["height"].removesuffix("px"))),
             [Frame(canonical(points)) for points, _ in panels],
-            _texts(_shapes(layers, "line")) + bodies,
+            _texts(_shapes(layers, "line"), _shapes(layers, "balloon")) + bodies,
             "rtl" if leftwards else "ltr",
             relative_name(name).rpartition("/")[2],
             # The 2013 release has no characters.
@@ -55,8 +57,9 @@ def _shapes(layers: dict[str, list[Element]], kind: str) -> list[tuple[np.ndarra
     return shapes
 
 
-def _texts(lines: list[tuple[np.ndarray, Element]]) -> list[Box]:
-    """The lines of one balloon make one text."""
+def _texts(lines: list[tuple[np.ndarray, Element]], balloons: list[tuple[np.ndarray, Element]]) -> list[Box]:
+    """The lines of one balloon make one text, which keeps that balloon's outline."""
+    outlines = {details.get("idBalloon"): points for points, details in balloons if len(points) > 2}
     blocks: dict[object, list[tuple[np.ndarray, str]]] = {}
     for number, (points, details) in enumerate(lines):
         blocks.setdefault(details.get("idBalloon") or number, []).append((points, text_in(details)))
@@ -65,6 +68,16 @@ def _texts(lines: list[tuple[np.ndarray, Element]]) -> list[Box]:
             "text",
             bounds_of(np.concatenate([p for p, _ in block])),
             text="\n".join(t for _, t in block).strip() or None,
+            balloon=outlines.get(key),
         )
-        for block in blocks.values()
+        for key, block in blocks.items()
     ]
+
+
+def read(file: LabelFile) -> Iterator[Labels]:
+    """A folder's SVG files make one book. The images lie in `Pages/`, in that folder or beside it."""
+    folder = file.path.parent
+    if pages := [page for path in file.group or [file.path] if (page := read_ebdtheque(path))]:
+        places = (subfolder(folder, "pages"), sibling_folder(folder, "pages"))
+        images = next((place for place in places if (place / pages[0].name).exists()), folder)
+        yield Labels(file.path, folder if file.group else file.path.with_suffix(""), images, pages)

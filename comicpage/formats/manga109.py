@@ -1,16 +1,23 @@
 """Manga109: a book is one XML file of upright boxes, and each of its pages is a spread."""
 
 import zlib
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from comicpage.books.book import Book
+from comicpage.errors import require
+from comicpage.formats.classes import ClassMap
+from comicpage.formats.labels import LabelFile, Labels, sibling_folder, subfolder
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.io.files import new_folder, read_as, write_bytes
+from comicpage.io.files import read_as, read_text, starts_with, write_bytes
 from comicpage.io.images import encoded
 from comicpage.io.names import file_names
 from comicpage.io.xml import Element, local_name, named, node, to_xml
 from comicpage.page import CATEGORIES, Box, Frame, Page
+from comicpage.progress import notify
 
 TEST_VOLUMES = (
     "UltraEleven", "UnbalanceTokyo", "WarewareHaOniDearu", "YamatoNoHane", "YasasiiAkuma",
@@ -19,7 +26,7 @@ TEST_VOLUMES = (
 EDGES = ("xmin", "ymin", "xmax", "ymax")
 
 
-def from_manga109(root: Element, path: Path) -> list[Page]:
+def from_manga109(root: Element, path: Path, classes: ClassMap) -> list[Page]:
     """`file`, `direction` and `labelled` are attributes of our own. Only we list frames in reading order."""
     with read_as("a Manga109 book", path):
         people = {person.get("id"): person.get("name") for person in named(root, "characters", "character")}
@@ -30,17 +37,19 @@ def from_manga109(root: Element, path: Path) -> list[Page]:
                 int(record.attrib["height"]),
                 direction=record.get("direction", "rtl"),
                 name=record.get("file") or f"{int(record.attrib['index']):03d}.jpg",
-                labelled=tuple(record.get("labelled", " ".join(CATEGORIES)).split()),
+                labelled=classes.categories(record.get("labelled", " ".join(CATEGORIES)).split()),
                 ordered="direction" in record.attrib,
             )
-            for item in record.iterchildren(*(f"{{*}}{category}" for category in CATEGORIES)):
+            for item in record.iterchildren("{*}*"):
+                if not (category := classes.take(local_name(item))):
+                    continue
                 x0, y0, x1, y1 = (float(item.attrib[edge]) for edge in EDGES)
-                if local_name(item) == "frame":
+                if category == "frame":
                     page.frames.append(Frame(box_corners((x0, y0, x1, y1))))
                 else:
                     person = people.get(item.get("character"), item.get("character")) or None
-                    text = item.text if local_name(item) == "text" else None
-                    page.boxes.append(Box(local_name(item), (x0, y0, x1, y1), text=text, character=person))
+                    text = item.text if category == "text" else None
+                    page.boxes.append(Box(category, (x0, y0, x1, y1), text=text, character=person))
             pages.append(page)
     return pages
 
@@ -72,13 +81,51 @@ def _edges(item: Frame | Box) -> dict[str, int]:
     return dict(zip(EDGES, whole_bounds(item.bounds), strict=True))
 
 
-def write_manga109_set(path: Path, pages: list[Page], book: Book) -> None:
+def read(file: LabelFile) -> Iterator[Labels]:
+    path = file.path
+    if local_name(file.xml) == "book":
+        images = sibling_folder(path.parent, "images") / path.stem
+        classes = ClassMap(file.classes)
+        pages = from_manga109(file.xml, path, classes)
+        folder = images if images.is_dir() else path.parent
+        yield Labels(path, path.with_suffix(""), folder, pages, omissions=classes.omissions(path))
+
+
+def read_set(file: LabelFile) -> Iterator[Labels]:
+    """The books that `books.txt` lists, or with `file.volumes` those of the published training or test split."""
+    listing, annotations = file.path, subfolder(file.path.parent, "annotations")
+    if annotations == listing.parent:
+        return
+    titles = [line.strip() for line in read_text(listing).splitlines() if line.strip()]
+    absent = [title for title in TEST_VOLUMES if title not in titles]
+    if file.volumes != "all" and len(absent) == len(TEST_VOLUMES):
+        notify(f"{listing}: lists none of Manga109's test volumes, so all its books are used")
+    elif file.volumes != "all":
+        titles = [title for title in titles if (title in TEST_VOLUMES) == (file.volumes == "test")]
+        if absent and file.volumes == "test":
+            notify(f"{listing}: lacks the test volumes {', '.join(absent)}")
+    for title in titles:
+        path = annotations / f"{title}.xml"
+        require(path.is_file(), f"{listing}: lists {title}, but {path} is missing")
+        book = replace(file, path=path)
+        require(local_name(book.xml) == "book", f"{path}: is not a Manga109 book")
+        yield from read(book)
+
+
+def is_ours(path: Path) -> bool:
+    return starts_with(path, rb'<\?xml[^>]*>\s*<book .*?<page [^>]* direction="..." labelled="')
+
+
+def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
+    file.write(to_manga109(pages, book.title))
+
+
+def write_set(root: Path, pages: list[Page], book: Book) -> None:
     title = file_names([book.title.replace("/", "_").strip()])[0]
-    with new_folder(path) as root:
-        for index, page in enumerate(pages):
-            image = book.image(page.name)
-            content, suffix = image.portable()
-            jpeg = content if suffix == ".jpg" else encoded(image.pixels(), "JPEG")
-            write_bytes(root / "images" / title / f"{index:03d}.jpg", jpeg)
-        write_bytes(root / "annotations" / f"{title}.xml", to_manga109(pages, title, keep_names=False))
-        write_bytes(root / "books.txt", f"{title}\n".encode())
+    for index, page in enumerate(pages):
+        image = book.image(page.name)
+        content, suffix = image.portable()
+        jpeg = content if suffix == ".jpg" else encoded(image.pixels(), "JPEG")
+        write_bytes(root / "images" / title / f"{index:03d}.jpg", jpeg)
+    write_bytes(root / "annotations" / f"{title}.xml", to_manga109(pages, title, keep_names=False))
+    write_bytes(root / "books.txt", f"{title}\n".encode())

@@ -1,10 +1,12 @@
 """Our own JSON, which holds all that a page does."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from comicpage.io.files import check_version, read_as
+from comicpage.books.book import Book
+from comicpage.formats.labels import LabelFile, Labels
+from comicpage.io.files import check_version, json_bytes, read_as, starts_with
 from comicpage.page import Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1
@@ -46,16 +48,19 @@ def page_to_json(page: Page) -> dict[str, Any]:
 
 
 def to_json(pages: Iterable[Page]) -> dict[str, Any]:
+    """The content of a results file, ready for `json.dumps`. Coordinates are pixels, rounded to two places."""
     return {"format_version": FORMAT_VERSION, "pages": [page_to_json(page) for page in pages]}
 
 
 def from_json(content: Any, path: Path) -> list[Page]:
+    """The pages of a parsed results file. `path` is for messages."""
     with read_as("Komawari's JSON", path):
         check_version(path, content["format_version"], FORMAT_VERSION)
         return [page_from_json(record) for record in content["pages"]]
 
 
 def page_from_json(record: dict[str, Any]) -> Page:
+    """One entry of `pages`. A malformed one raises `KeyError`, `TypeError` or `ValueError`."""
     frames = [
         Frame(frame["corners"], float(frame.get("score", 1)), tuple(frame.get("tags", ())), int(frame.get("layer", 0)))
         for frame in record["frames"]
@@ -87,3 +92,16 @@ def page_from_json(record: dict[str, Any]) -> Page:
 def _bounds(values: list[float]) -> Bounds:
     x0, y0, x1, y1 = map(float, values)
     return x0, y0, x1, y1
+
+
+def read(file: LabelFile) -> Iterator[Labels]:
+    if isinstance(file.json, dict) and "pages" in file.json:
+        yield file.labels(from_json(file.json, file.path))
+
+
+def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
+    file.write(json_bytes(to_json(pages)))
+
+
+def is_ours(path: Path) -> bool:
+    return starts_with(path, rb'\{"format_version": \d+, "pages": \[\{"name": "[^\n]*?", "width": ')
