@@ -17,8 +17,9 @@ import komawari
 from comicnet.transforms import transform_labels
 from comicpage.formats.coco import to_coco
 from comicpage.geometry import iou_matrix
-from comicpage.io.files import new_folder, write_bytes, write_json
+from comicpage.io.files import check_new_folder, write_bytes, write_json
 from comicpage.io.images import list_images, read_rgb, write_image
+from comicpage.io.output_folder import replacing_folder
 from comicpage.page import CATEGORIES, Frame, Page
 
 SURE_FRAME, SAME_FRAME = 0.84, 0.93  # a score, and an IoU
@@ -55,9 +56,10 @@ def with_sure_boxes(page: Page, mirrored: Page) -> Page:
 
 
 def main(source: Path, out: Path, *models: str) -> None:
+    check_new_folder(out)
     model = komawari.load(models[0] if models else None, CATEGORIES, *models[1:])
     pages, panels = [], 0
-    with new_folder(out) as root:
+    with replacing_folder(out) as root:
         for path in list_images(source):
             pixels, work = read_rgb(path), path.parent.name
             page, mirrored = (model.detect(view, min_score=POSSIBLE_BOX) for view in (pixels, pixels[:, ::-1]))

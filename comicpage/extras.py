@@ -7,7 +7,7 @@ from pathlib import Path
 from comicpage.errors import KomawariError
 
 TORCH_MODULES = (
-    "torch", "torchvision", "faiss", "huggingface_hub", "jinja2", "lightning", "onnx", "open_clip", "pycocotools",
+    "torch", "torchvision", "faiss", "huggingface_hub", "jinja2", "lightning", "onnx", "open_clip",
     "scipy", "segment_anything", "tensorboardX",
 )  # fmt: skip
 REQUEST_VARIABLE = "KOMAWARI_EXTRA_REQUEST"  # set by run.py: the file in which it looks for an extra to install

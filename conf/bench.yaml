@@ -8,4 +8,5 @@ data: ???      # a labelled set; [A,B] scores two sets apart
 models: [fast, sam, ssd, sam-untrained, halford]  # names, checkpoints, or files of predictions
 limit: null    # score only the first pages of each set
 volumes: test  # of Manga109; or train, all
+classes: null  # theirs=ours,... for sets whose classes have other names
 out: null      # a folder for bench.json and report.html

@@ -20,6 +20,7 @@ mix: null              # pages to mix with `data`: a labelled set, or `generated
 mix_share: 0.5         # of the steps
 mix_pages: 200
 volumes: train         # of Manga109; or test, all
+classes: null          # theirs=ours,... for sets whose classes have other names
 validation: null       # a labelled set to validate on, such as real pages; without it, pages of `data`
 validation_pages: 200  # held out of `data`, and never more than a fifth of it
 validate_every: 1000

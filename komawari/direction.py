@@ -7,31 +7,24 @@ import numpy as np
 
 from comicnet.predictor import Predictor
 from comicpage.books.direction import TextFinder
-from comicpage.errors import KomawariError
 from comicpage.page import Box
 from komawari.models import DEFAULT, load
+
+
+@cache
+def default_text_finder() -> Predictor:
+    return load(DEFAULT, ["text"])
 
 
 def text_finder(model: Callable[[], Predictor]) -> TextFinder:
     """Find text with the model in use, or else with the default one. Neither is loaded until it is needed.
 
-    If neither finds text, no text is found: a guess at the direction is not worth importing torch for a detector.
-
     Example:
         >>> settle_direction(book.volumes[0], text_finder(lambda: model))
     """
 
-    @cache
-    def finder() -> Predictor | None:
-        if "text" in model().categories:
-            return model()
-        try:
-            return load(DEFAULT, ["text"], detector=DEFAULT)
-        except KomawariError:
-            return None
-
     def find_text(pixels: np.ndarray) -> list[Box]:
-        predictor = finder()
-        return predictor.detect(pixels).boxes if predictor else []
+        able = "text" in model().known_categories
+        return (model().for_categories(("text",)) if able else default_text_finder()).detect(pixels).boxes
 
     return find_text

@@ -1,9 +1,7 @@
 """Each frame as an image of its own."""
 
-from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 import shapely
 
@@ -13,11 +11,10 @@ from comicpage.errors import KomawariError, first_line
 from comicpage.geometry import bounds_of, ring_of, whole_bounds
 from comicpage.io.files import SCRATCH
 from comicpage.io.images import is_our_image, write_image
-from comicpage.page import Box, Page
+from comicpage.page import Page
 
-INK_BELOW = 128
-OUTLINE = 0.004  # of the page's shorter side: room for a balloon's own line
-AROUND_TEXT = 0.25  # of a text's shorter side: room for its balloon
+OUTLINE = 0.008  # of the page's shorter side: room for a balloon's own line
+AROUND_TEXT = 0.25  # of a text's shorter side, where it has no balloon
 
 
 def write_crops(folder: Path, pixels: np.ndarray, page: Page, grow: bool, force: bool = False) -> list[KomawariError]:
@@ -30,7 +27,7 @@ def write_crops(folder: Path, pixels: np.ndarray, page: Page, grow: bool, force:
     Returns:
         Why any crops were not written.
     """
-    outlines = grown_outlines(pixels, page) if grow else [frame.corners for frame in page.frames]
+    outlines = grown_outlines(page) if grow else [frame.corners for frame in page.frames]
     digits = max(2, len(str(len(outlines))))
     names = [f"{number:0{digits}d}.png" for number in range(1, len(outlines) + 1)]
     errors = []
@@ -59,30 +56,16 @@ def cut_out(pixels: np.ndarray, outline: np.ndarray) -> np.ndarray:
     return np.dstack([np.where(shown[..., None], window, np.uint8(255)), shown])  # white, where alpha is dropped
 
 
-def grown_outlines(pixels: np.ndarray, page: Page) -> list[np.ndarray]:
-    """Each frame joined with the balloons that are mostly its own, and with room around any texts that are."""
-    extras = [shapely.Polygon(outline).buffer(2 + OUTLINE * min(pixels.shape[:2])) for outline in _balloons(pixels)]
-    for x0, y0, x1, y1 in (box.bounds for box in page.boxes if box.category == "text"):
-        extras.append(shapely.box(x0, y0, x1, y1).buffer(AROUND_TEXT * min(x1 - x0, y1 - y0) + 1))
-    holders = assign_boxes(replace(page, boxes=[Box("text", extra.bounds) for extra in extras]))
-    outlines = []
-    for number, frame in enumerate(page.frames):
-        own = [
-            e for e, box in zip(extras, holders, strict=True) if box.frame == number and e.area < 0.6 * frame.shape.area
-        ]
-        ring = ring_of(shapely.union_all([frame.shape, *own]))
-        outlines.append(ring if len(ring) else frame.corners)
-    return outlines
-
-
-def _balloons(pixels: np.ndarray) -> list[np.ndarray]:
-    """Light, compact regions that ink surrounds, with letters in them."""
-    light = (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) >= INK_BELOW).view(np.uint8)
-    contours, family = cv2.findContours(light, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    parents = family[0, :, 3] if contours else np.zeros(0, int)
-    lettered = np.flatnonzero(np.bincount(parents[parents >= 0]) >= 2)
-    return [
-        contour[:, 0] + 0.5
-        for contour in (contours[number] for number in lettered)
-        if cv2.contourArea(contour) > max(100, 0.7 * cv2.contourArea(cv2.convexHull(contour)))
-    ]
+def grown_outlines(page: Page) -> list[np.ndarray]:
+    """Each frame joined with its texts' balloons, and with room around those of its texts that have none."""
+    parts = [[frame.shape] for frame in page.frames]
+    for text in assign_boxes(page):
+        if text.category != "text" or text.frame is None:
+            continue
+        x0, y0, x1, y1 = text.bounds
+        if text.balloon is None:
+            parts[text.frame].append(shapely.box(x0, y0, x1, y1).buffer(AROUND_TEXT * min(x1 - x0, y1 - y0) + 1))
+        else:
+            parts[text.frame].append(shapely.Polygon(text.balloon).buffer(OUTLINE * min(page.width, page.height)))
+    rings = [ring_of(shapely.union_all(shapes)) for shapes in parts]
+    return [ring if len(ring) else frame.corners for ring, frame in zip(rings, page.frames, strict=True)]

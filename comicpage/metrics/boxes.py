@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from comicpage.geometry import box_areas, box_iou, box_overlap
 from comicpage.page import CATEGORIES, Page
 
 HIT_FROM = 0.5
@@ -25,15 +26,6 @@ def boxes_of(page: Page, category: str) -> tuple[np.ndarray, np.ndarray]:
     return np.reshape([item.bounds for item in items], (-1, 4)), np.array([item.score for item in items])
 
 
-def _areas(bounds: np.ndarray) -> np.ndarray:
-    return (bounds[..., 2:] - bounds[..., :2]).clip(0).prod(-1)
-
-
-def _shared(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    low, high = np.maximum(first[:, None, :2], second[:, :2]), np.minimum(first[:, None, 2:], second[:, 2:])
-    return _areas(np.concatenate([low, high], 2))
-
-
 def match_boxes(truth: Page, found: Page) -> dict[str, Matches]:
     """For each category that is labelled on the page."""
     matches = {}
@@ -41,14 +33,13 @@ def match_boxes(truth: Page, found: Page) -> dict[str, Matches]:
         (true, _), (bounds, scores) = boxes_of(truth, category), boxes_of(found, category)
         ranks = np.argsort(-scores, kind="stable")
         bounds, scores = bounds[ranks], scores[ranks]
-        shared = _shared(bounds, true)
-        ious = shared / np.maximum(_areas(bounds)[:, None] + _areas(true) - shared, 1e-9)
+        ious = box_iou(bounds, true)
         hits = np.zeros(len(bounds), bool)
         if len(true):
             near = np.flatnonzero(ious.max(1) >= HIT_FROM)
             hits[near[np.unique(ious[near].argmax(1), return_index=True)[1]]] = True
         regions = np.reshape(truth.ignored(category), (-1, 4))
-        counted = hits | (_shared(bounds, regions).max(1, initial=0) <= IGNORED_FROM * _areas(bounds))
+        counted = hits | (box_overlap(bounds, regions).max(1, initial=0) <= IGNORED_FROM * box_areas(bounds))
         matches[category] = Matches(scores[counted], hits[counted], len(true))
     return matches
 

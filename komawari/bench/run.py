@@ -1,11 +1,13 @@
 """The `bench` command."""
 
 import multiprocessing
+import signal
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from comicpage.datasets.labelled import Sample, read_labelled
+from comicpage.formats.classes import parse_classes
 from comicpage.io.files import protect, write_bytes, write_json
 from comicpage.page import CATEGORIES, Page
 from komawari.bench.baselines import BASELINES
@@ -21,8 +23,10 @@ FORMAT_VERSION = 1
 
 
 def bench(options: BenchOptions) -> None:
+    classes = parse_classes(options.classes)
     sets = {
-        data: read_labelled(Path(data), CATEGORIES, options.limit, options.volumes) for data in _listed(options.data)
+        data: read_labelled(Path(data), CATEGORIES, options.limit, options.volumes, classes)
+        for data in _listed(options.data)
     }
     models = _listed(options.models)
     outside = [name for name in models if name not in (*BASELINES, *MODELS) and is_predictions(name)]
@@ -53,7 +57,9 @@ def _run(name: str, samples: list[Sample], given: list[Page] | None) -> tuple[li
     if given:
         return [Outcome.of(sample, page, page, page.frame_at) for sample, page in zip(samples, given, strict=True)], {}
     # A new process for each, so that no model is charged with another's memory.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
+    ) as pool:
         return pool.submit(measure, name, samples).result()
 
 

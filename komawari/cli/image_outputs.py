@@ -1,6 +1,7 @@
 """The overlays and crops that `detect`, `convert` and `demo` write for each page."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from comicpage.io.files import protect, remove_scratch
 from comicpage.io.images import LONGEST_JPEG, write_image
 from comicpage.io.names import file_names
 from comicpage.page import Page
+from komawari.direction import default_text_finder
 
 
 class ImageOutputs:
@@ -57,6 +59,8 @@ class ImageOutputs:
                 yield error
 
     def _crops(self, pixels: np.ndarray, page: Page) -> list[KomawariError]:
-        return (
-            write_crops(self.crops / self.files[page.name], pixels, page, self.grow, self.force) if self.crops else []
-        )
+        if not self.crops:
+            return []
+        if self.grow and all(box.balloon is None for box in page.boxes):
+            page = replace(page, boxes=page.boxes + default_text_finder().detect(pixels).boxes)
+        return write_crops(self.crops / self.files[page.name], pixels, page, self.grow, self.force)

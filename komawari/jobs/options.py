@@ -6,6 +6,7 @@ from typing import Any
 
 from comicnet.checkpoints import read_safetensors_description
 from comicpage.errors import require
+from comicpage.formats.classes import parse_classes
 from comicpage.formats.reading import VOLUMES
 from komawari.models import config_for, trainable_checkpoint
 from procgen.art import SPLITS
@@ -79,6 +80,7 @@ class TrainOptions(PageOptions):
     mix_share: float
     mix_pages: int
     volumes: str
+    classes: str | None
     validation: str | None
     validation_pages: int
     validate_every: int
@@ -102,6 +104,7 @@ class TrainOptions(PageOptions):
         require(self.mix_pages >= 2, "mix_pages must be 2 or more")
         require(self.volumes in VOLUMES, f"volumes must be one of {', '.join(VOLUMES)}")
         config_for(self.model)
+        parse_classes(self.classes)
         require(0 <= self.average < 1 and 0 <= self.replay < 1, "average and replay must be from 0 to below 1")
         require(self.streams or Path(self.data).exists(), f"{self.data}: no such folder")
         require(Path(self.validation or ".").exists(), f"{self.validation}: no such folder")
@@ -122,6 +125,7 @@ class BenchOptions:
     models: Any  # a name or a checkpoint, or a list of them
     limit: int | None
     volumes: str
+    classes: str | None
     out: str | None
 
     def __post_init__(self) -> None:

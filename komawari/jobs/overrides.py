@@ -51,7 +51,9 @@ class Invocation:
     @classmethod
     def of(cls, command: str, arguments: Sequence[str]) -> "Invocation":
         sweeping = any(argument in SWEEP_FLAGS for argument in arguments)
-        words = [_quoted(argument, sweeping) for argument in arguments if argument not in SWEEP_FLAGS]
+        words = [
+            _quoted(argument, sweeping) for argument in _classes_as_option(arguments) if argument not in SWEEP_FLAGS
+        ]
         overrides = [word for word in words if word.startswith("~") or ("=" in word and not word.startswith("-"))]
         flags = [word for word in words if word not in overrides]
         with plain_errors():
@@ -121,9 +123,20 @@ def literal(text: str | Path) -> str:
     return QuotedString(str(text).replace("${", r"\${"), Quote.single).with_quotes()
 
 
+def _classes_as_option(arguments: Sequence[str]) -> list[str]:
+    """Take `--classes A=B`, as `convert` does, for `classes=A=B`."""
+    words = list(arguments)
+    if "--classes" in words[:-1]:
+        at = words.index("--classes")
+        words[at : at + 2] = [f"classes={words[at + 1]}"]
+    return [word.removeprefix("--") if word.startswith("--classes=") else word for word in words]
+
+
 def _quoted(override: str, sweeping: bool) -> str:
     """Let a path hold what Hydra's grammar does not: brackets, commas and letters outside ASCII."""
     key, _, value = override.partition("=")
+    if key == "classes" and not re.fullmatch(r"null|'.*'|\".*\"", value):  # its commas are no sweep
+        return f"{key}={literal(value)}"
     if key not in PATH_OPTIONS or re.fullmatch(r"null|\[.*\]|'.*'|\".*\"", value):
         return override
     paths = value.split(",") if sweeping else [value]

@@ -13,6 +13,7 @@ from torch.utils.data import Dataset
 from comicnet.learner import Batches
 from comicpage.datasets.labelled import Sample, read_labelled
 from comicpage.errors import KomawariError, require
+from comicpage.formats.classes import parse_classes
 from komawari.generating import generate
 from komawari.jobs.options import GENERATED, GenerateOptions, PageOptions, TrainOptions
 from komawari.training.stream import Difficulties, PageStream
@@ -43,12 +44,18 @@ def fingerprint(samples: list[Sample]) -> str:
     return digest.hexdigest()[:16]
 
 
+def _read(
+    root: Path, options: TrainOptions, categories: tuple[str, ...], most: int | None = None, volumes: str | None = None
+) -> list[Sample]:
+    return read_labelled(root, categories, most, volumes or options.volumes, parse_classes(options.classes))
+
+
 def own_pages(options: TrainOptions, categories: tuple[str, ...], stream: PageStream | None) -> Split:
     """With a stream, the training part is empty."""
-    given = read_labelled(Path(options.validation), categories) if options.validation else None
+    given = _read(Path(options.validation), options, categories, volumes="all") if options.validation else None
     if stream:
         return Split([], given or [stream.sample(number) for number in range(options.validation_pages)], [])
-    samples = read_labelled(Path(options.data), categories, volumes=options.volumes)
+    samples = _read(Path(options.data), options, categories)
     return Split(samples, given, samples) if given else Split.of(samples, options.validation_pages)
 
 
@@ -66,7 +73,7 @@ def mixed_in(options: TrainOptions, categories: tuple[str, ...]) -> Split | None
             generate(
                 GenerateOptions(**pages, out=str(folder), count=count, shard_size=count, workers=1, engine="local")
             )
-    return Split.of(read_labelled(folder, categories, options.mix_pages, options.volumes), MIX_HELD_OUT)
+    return Split.of(_read(folder, options, categories, options.mix_pages), MIX_HELD_OUT)
 
 
 Order = tuple[int, list[int], list[int]]  # a step, and the numbers of its fresh and of its replayed generated pages

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 import komawari
 from comicpage.geometry import iou
 from comicpage.page import Frame
+from komawari.models import WEIGHTS
 
 
 @pytest.fixture(params=["fast", "sam"])
@@ -124,6 +125,6 @@ def test_odd_sizes_give_frames_on_the_page(model, size):
 
 def test_the_shipped_onnx_and_its_trainable_form_are_one_model(fast):
     pixels = np.asarray(draw_page())
-    in_torch = torch_predictor(komawari.models.WEIGHTS / "fast.safetensors")
+    in_torch = torch_predictor(WEIGHTS / "fast.safetensors")
     assert np.abs(fast.read(pixels).maps - in_torch.read(pixels).maps).mean() < 0.003  # the ONNX is INT8
-    assert max(path.stat().st_size for path in komawari.models.WEIGHTS.iterdir()) < 25e6
+    assert max(path.stat().st_size for path in WEIGHTS.iterdir()) < 25e6

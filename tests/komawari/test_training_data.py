@@ -13,6 +13,7 @@ import komawari
 from comicnet.transforms import aspect_bucket
 from comicpage.page import CATEGORIES
 from komawari.generating import load_generator
+from komawari.models import WEIGHTS
 from komawari.training import selector
 from komawari.training.average import WeightAverage
 from komawari.training.stream import REPLAY_LAG, PageStream
@@ -89,7 +90,7 @@ def test_a_model_claims_only_the_categories_that_it_was_taught(cli, pages, frame
 def test_fine_tuning_on_frames_alone_leaves_the_boxes_as_they_were(cli, frames_only, tmp_path):
     options = ("init=fast", "preset=standard", "steps=4", "batch_size=1", "save_every=4")
     assert cli("train", *options, f"data={frames_only}", "out=out")[0] == 0
-    shipped = komawari.models.WEIGHTS / "fast.safetensors"
+    shipped = WEIGHTS / "fast.safetensors"
     before, after = torch_predictor(shipped), torch_predictor(shipped)
     after.network.__self__.network.load_state_dict(torch.load(tmp_path / "out" / "resume.pt")["network"])
     old, new = (model.for_categories(CATEGORIES).read(np.asarray(draw_page())) for model in (before, after))
@@ -106,3 +107,13 @@ def test_a_selector_can_be_trained(fast, tmp_path, monkeypatch):
     page = fast.detect(draw_page())
     assert_frames(page, FIVE)
     assert 0.3 < page.confidence <= 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flag", [["--classes", "koma=frame,x=none"], ["classes=koma=frame,x=none"]])
+def test_train_and_bench_take_other_names_for_classes(cli, refusal, frames_only, flag):
+    path = frames_only / "annotations.json"
+    path.write_text(path.read_text().replace('"name": "frame"', '"name": "koma"'))
+    for command in ((*TINY, "steps=1", "out=run"), ("bench", "models=halford")):
+        assert "koma" in refusal(*command, f"data={frames_only}")
+        assert cli(*command, f"data={frames_only}", *flag)[0] == 0
