@@ -52,6 +52,8 @@ def stagger(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
             continue
         low, high = slot.outline.min(0), slot.outline.max(0)
         moves = [rng.uniform(-0.22, 0.17) if rng.chance(0.4) else 0 for _ in range(4)]
+        if rng.chance(0.2):  # one corner goes well into a neighbour
+            moves[rng.choice((0, 2))], moves[rng.choice((1, 3))] = rng.uniform(0.1, 0.35), rng.uniform(0.1, 0.35)
         reach = np.minimum(high - low, 0.45 * unit)
         new_low = np.maximum(low - reach * moves[:2], everything.min(0))
         new_high = np.minimum(high + reach * moves[2:], everything.max(0))

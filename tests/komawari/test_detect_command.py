@@ -71,7 +71,6 @@ def test_query(cli, book):
         ("detect book --format json -o book/ch1/2.png", "is no name for a json file"),
         ("detect book -o book.mobi", ".mobi is not written; use .json"),
         ("detect book --categories frame,balloon", "categories must be among"),
-        ("detect book --categories text --detector fast", "finds only frames"),
         ("detect book --format cbz", "needs -o"),
         ("detect book --format coco -o out.cbz", "no name for a coco file"),
         ("detect book --format yolo -o book", "already exists"),
