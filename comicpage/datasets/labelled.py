@@ -1,5 +1,7 @@
 """Labelled pages whose images are at hand, to train on or to score."""
 
+import io
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -12,7 +14,7 @@ from comicpage.formats.classes import Classes
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.formats.reading import LABELS, in_reading_order, read_labels
 from comicpage.geometry import bounds_of
-from comicpage.io.images import read_rgb
+from comicpage.io.images import opened, upright_rgb
 from comicpage.page import Bounds, Page
 from comicpage.progress import notify
 
@@ -24,13 +26,15 @@ class Sample:
     folder: Path  # names its book
     path: Path
     page: Page
+    packed: Callable[[], bytes] | None = None  # reads an image that is no file of its own, which `path` only names
 
     def content(self) -> bytes:
         """The image file's bytes."""
-        return self.path.read_bytes()
+        return PageImage(self.page.name, str(self.path), self.packed or self.path).content()
 
     def pixels(self) -> np.ndarray:
-        pixels = read_rgb(self.path)
+        with opened(io.BytesIO(self.content()) if self.packed else self.path, str(self.path)) as image:
+            pixels = upright_rgb(image)
         check_size(self.page, (pixels.shape[1], pixels.shape[0]), self.path)
         return pixels
 
@@ -88,24 +92,31 @@ def read_labelled(
     Example:
         >>> read_labelled(Path("set"), ("frame", "text"), classes=parse_classes("koma=frame,balloon=none"))
     """
+    return list(iter_labelled(root, categories, most, volumes, classes))
+
+
+def iter_labelled(
+    root: Path, categories: tuple[str, ...], most: int | None, volumes: str, classes: Classes | None
+) -> Iterator[Sample]:
+    """As `read_labelled`, with one file of labels in memory at a time."""
     require(root.exists(), f"{root}: no such folder")
-    samples: list[Sample] = []
     omissions: list[KomawariError] = []
-    any_label = False
+    count, any_label = 0, False
     with ExitStack() as stack:
         for labels in read_labels(LabelFile(root, volumes=volumes, classes=classes, stack=stack)):
             pages = [page for page in labels.pages if not set(categories).isdisjoint(page.labelled)]
             any_label = any_label or any(_has_label(page, categories) for page in pages)
-            samples += (_sample(labels, page) for page in pages[: most - len(samples) if most else None])
+            for page in pages[: most - count if most else None]:
+                count += 1
+                yield _sample(labels, page)
             omissions += labels.omissions
-            if any_label and len(samples) == most:
+            if any_label and count == most:
                 break
     if not any_label:
         hint = omissions[0] if omissions else "`komawari generate` makes some"
         raise KomawariError(f"{root}: holds no {LABELS} or other set with {' or '.join(categories)} labels; {hint}")
     for omission in omissions:
         notify(str(omission))
-    return samples
 
 
 def _has_label(page: Page, categories: tuple[str, ...]) -> bool:
@@ -113,7 +124,7 @@ def _has_label(page: Page, categories: tuple[str, ...]) -> bool:
 
 
 def _sample(labels: Labels, page: Page) -> Sample:
-    name = PurePosixPath(page.name)
-    if name.is_absolute() or ".." in name.parts or not (labels.images / name).is_file():
+    name, packed = PurePosixPath(page.name), labels.packed.get(page.name)
+    if name.is_absolute() or ".." in name.parts or not (packed or (labels.images / name).is_file()):
         raise KomawariError(f"{labels.source}: lists {name}, which is not in {labels.images}")
-    return Sample(labels.home, labels.images / name, in_reading_order(page))
+    return Sample(labels.home, labels.images / name, in_reading_order(page), packed)

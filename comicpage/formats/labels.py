@@ -1,5 +1,6 @@
 """What every reader is given, and what it returns."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,6 +26,8 @@ class Labels:
         book: The images, where the reader had to open them itself.
         omissions: What the file holds and `pages` lacks, and why.
         splits: "train", "val" or "test", by page name, where the file says.
+        packed: Where the images lie inside the file of labels, a function for each page name that reads its image. It
+            can be pickled, and keeps no file open.
     """
 
     source: Path
@@ -34,6 +37,7 @@ class Labels:
     book: Book | None = None
     omissions: list[KomawariError] = field(default_factory=list)
     splits: dict[str, str] = field(default_factory=dict)
+    packed: dict[str, Callable[[], bytes]] = field(default_factory=dict)
 
 
 @dataclass

@@ -49,6 +49,8 @@ def read_labels(file: LabelFile) -> Iterator[Labels]:
     readable = [row for row in FORMATS if row.reader]
     fitting = [row for row in readable if file.path.suffix.lower() in row.suffixes]
     unnamed = [row for suffix in (".cbz", ".json") for row in readable if suffix in row.suffixes]  # told by content
+    if file.path.suffix.lower() == ".tar":  # a comic book may be one too
+        fitting += [row for row in readable if ".cbz" in row.suffixes]
     if not (yield from _first_reading(file, fitting or unnamed)):
         raise _unknown(file, fitting or unnamed)
 

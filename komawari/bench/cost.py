@@ -1,5 +1,6 @@
 """What a model costs to run."""
 
+import io
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,9 +20,9 @@ class Cost:
     preparing: list[float] = field(default_factory=list)  # by the clock
     querying: list[float] = field(default_factory=list)  # by the clock, for one point
 
-    def time_decoding(self, path: Path) -> None:
+    def time_decoding(self, content: bytes) -> None:
         start = time.process_time()
-        with Image.open(path, formats=DECODERS) as image:
+        with Image.open(io.BytesIO(content), formats=DECODERS) as image:
             image.load()
         self.decoding.append(time.process_time() - start)
 

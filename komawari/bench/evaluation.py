@@ -43,7 +43,7 @@ def measure(name: str, samples: list[Sample]) -> tuple[list[Outcome], dict[str, 
             cost.preparing.append(time.perf_counter() - clock)
             found = prepared.page(sample.page.direction)
             cost.processor.append(time.process_time() - started)
-            cost.time_decoding(sample.path)
+            cost.time_decoding(sample.content())
             clock = time.perf_counter()
             prepared.query(found.width / 3, found.height / 3)
             cost.querying.append(time.perf_counter() - clock)

@@ -1,8 +1,8 @@
 """Generated pages for each step, drawn as the run goes. Recent pages that the model got wrong come back."""
 
-import io
 from collections import OrderedDict
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
@@ -10,7 +10,6 @@ import numpy as np
 
 from comicnet.transforms import aspect_bucket
 from comicpage.datasets.labelled import Sample
-from comicpage.io.images import opened, upright_rgb
 from procgen.engines import PageEncoder
 
 PAGES_PER_BATCH = 10**6  # page numbers that are set aside for each step of each device
@@ -23,18 +22,6 @@ Difficulties = dict[int, list[tuple[int, float]]]  # by step: each fresh page's 
 
 
 @dataclass
-class GeneratedSample(Sample):
-    jpeg: bytes
-
-    def content(self) -> bytes:
-        return self.jpeg
-
-    def pixels(self) -> np.ndarray:
-        with opened(io.BytesIO(self.jpeg)) as image:
-            return upright_rgb(image)
-
-
-@dataclass
 class PageStream:
     encoder: PageEncoder
     replay: float  # the share of a batch
@@ -43,7 +30,7 @@ class PageStream:
     def sample(self, number: int) -> Sample:
         if number not in self._cache:
             jpeg, page = self.encoder.page(number)
-            self._cache[number] = GeneratedSample(Path("generated"), Path(page.name), page, jpeg)
+            self._cache[number] = Sample(Path("generated"), Path(page.name), page, partial(bytes, jpeg))
             if len(self._cache) > CACHED_PAGES:
                 self._cache.popitem(last=False)
         return self._cache[number]

@@ -1,0 +1,77 @@
+"""WebDataset shards: tar files that hold NAME.jpg and NAME.json for each page."""
+
+import json
+import sys
+import tarfile
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from comicpage.errors import KomawariError, first_line, require
+from comicpage.formats.labels import LabelFile, Labels
+from comicpage.formats.packed import StyledPage, shard_labels, to_record
+from comicpage.io.files import json_bytes, read_as, starts_with
+
+END_OF_TAR = 1024  # bytes
+
+
+@cache
+def _tar_writer() -> Any:
+    """The library imports torch wherever that is installed, at a cost of seconds and 200 MB in each worker.
+
+    So it is imported as if torch were absent, and then forgotten, so that a caller who imports it gets it whole.
+    """
+    hiding = "torch" not in sys.modules and "webdataset" not in sys.modules
+    if hiding:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        from webdataset import TarWriter
+    finally:
+        if hiding:
+            for name in [name for name in sys.modules if name.partition(".")[0] in ("torch", "webdataset")]:
+                del sys.modules[name]
+    return TarWriter
+
+
+def write_shard(path: Path, pages: Iterable[StyledPage]) -> None:
+    with path.open("wb") as file, _tar_writer()(file, encoder=False, mtime=0) as tar:
+        for jpeg, page, style in pages:
+            key = PurePosixPath(page.name).stem
+            tar.write({"__key__": key, "jpg": jpeg, "json": json_bytes(to_record(page, style))})
+
+
+def read(file: LabelFile) -> Iterator[Labels]:
+    """With `tarfile`, which gives each image's place in the file: the library reads only from start to end."""
+    for path in file.group or [file.path]:
+        if file.group or starts_with(path, rb"[^\0./]+\.(jpg|json)\0"):
+            if labels := _read_shard(path):
+                yield labels
+            else:
+                require(not file.group, f"{path}: is no shard that Komawari wrote")
+
+
+def _read_shard(path: Path) -> Labels | None:
+    try:
+        with tarfile.open(path, "r:") as tar, read_as("a WebDataset shard", path):
+            members = {member.name: member for member in tar if member.isfile()}
+            if tar.offset + END_OF_TAR > path.stat().st_size:  # cut between two files, it would pass for a shorter one
+                raise tarfile.ReadError("it is cut short")
+            keys = [name.removesuffix(".json") for name in members if name.endswith(".json")]
+            records = [json.loads(_reader(path, members[f"{key}.json"])()) for key in keys]
+            if not records or "objects" not in records[0]:
+                return None
+            images = [_reader(path, members[f"{key}.jpg"]) for key in keys]
+    except (tarfile.TarError, OSError) as error:
+        raise KomawariError(f"{path}: cannot read the shard: {first_line(error)}") from error
+    return shard_labels(path, records, images)
+
+
+def _reader(path: Path, member: tarfile.TarInfo) -> partial[bytes]:
+    return partial(_read_range, path, member.offset_data, member.size)
+
+
+def _read_range(path: Path, start: int, size: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read(size)
