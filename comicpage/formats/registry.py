@@ -64,6 +64,8 @@ FORMATS = (
     Format("yolo-segment", "YOLO", (), None, "yolo_export:write_segments", FOLDER, _YOLO_LOSES),
     Format("manga109-set", "a Manga109 set", (), "manga109:read_set", "manga109:write_set", FOLDER, "polygons, scores, the pages' names", ("books.txt",)),
     Format("ebdtheque", "an eBDtheque page", (".svg",), "ebdtheque:read", None, markers=("*.svg",)),
+    Format("webdataset", "a WebDataset shard", (".tar",), "webdataset:read", None, markers=("shard-*.tar",)),
+    Format("parquet", "a Parquet shard", (".parquet",), "parquet:read", None, markers=("shard-*.parquet",)),
 )
 # fmt: on
 WRITABLE = {row.name: row for row in FORMATS if row.writer}

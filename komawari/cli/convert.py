@@ -64,7 +64,11 @@ def _joined(found: list[Labels], path: Path, book: Book | None) -> tuple[list[Pa
     )
     if not book:
         files = [labels.images / relative_name(page.name) for labels, page in owned]
-        images = [PageImage(name, str(file), file) for name, file in zip(names, files, strict=True) if file.is_file()]
+        images = [
+            PageImage(name, str(file), labels.packed.get(page.name, file))
+            for name, file, (labels, page) in zip(names, files, owned, strict=True)
+            if page.name in labels.packed or file.is_file()
+        ]
         book = Book((found[0].home if len(found) == 1 else path).resolve().name, images, files)
     book.files += [labels.source for labels in found]
     book.splits = {name: labels.splits.get(page.name, "") for name, (labels, page) in zip(names, owned, strict=True)}
