@@ -63,7 +63,7 @@ class CharacterPool:
     def choose(self, rng: Rng, stick: bool) -> str:
         if self.names and not stick and not rng.chance(PUPPET_SHARE):
             return rng.choice(self.names)
-        number = 2 * rng.randrange(500_000) + (self.split == "test")
+        number = 2 * rng.randrange(500_000) + self.split.startswith("test")
         return f"{'stick' if stick else 'puppet'}-{number}"
 
     def build(self, character: str) -> Proportions:
