@@ -7,7 +7,10 @@ defaults:
 
 out: ???
 count: 100
+validation_count: 0  # with either of these, OUT gets the parts train, validation and test, which share no art
+test_count: 0
 seed: 0
+format: labelled     # or webdataset, parquet
 shard_size: 500
 workers: 1
-engine: local     # or ray
+engine: local        # or ray

@@ -1,22 +1,32 @@
 """Joins the generator to its art, its index and its output folder."""
 
 import hashlib
-from dataclasses import asdict, fields
+from contextlib import suppress
+from dataclasses import asdict, fields, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from comicpage.errors import KomawariError
+from comicpage.errors import KomawariError, require
+from comicpage.extras import missing_extra
+from comicpage.io.files import read_json
 from comicpage.progress import notify
 from komawari.index.picker import NeighbourPicker
 from komawari.index.store import NeighbourTable
 from komawari.jobs.options import GenerateOptions, PageOptions
 from komawari.jobs.overrides import compose
 from procgen.art import ArtPicker, PanelPool, RandomPicker, load_scene, names_in
-from procgen.engines import ENGINES, PageEncoder
+from procgen.card import Part, write_card
+from procgen.credits import Credit, read_credits
+from procgen.engines import ENGINES, PageEncoder, Workers
 from procgen.figures.characters import CharacterPool
 from procgen.generator import Generator
 from procgen.lettering.typesetting import TextSource
-from procgen.shards import generator_version, write_shards
+from procgen.shards import SHARD_FORMATS, generator_version, holding_run, shards_of, write_shards
+from procgen.tally import Tally
+
+PARTS = "parts"
+PART_SEEDS = 2**32  # apart, so that no two parts have the same layouts, nor do those of sets with nearby seeds
 
 
 def load_generator(*overrides: str) -> Generator:
@@ -53,19 +63,72 @@ def build_generator(options: PageOptions) -> Generator:
 
 
 def generate(options: GenerateOptions) -> None:
-    if options.engine not in ENGINES:
-        raise KomawariError(f"engine must be {' or '.join(ENGINES)}, not {options.engine}")
-    generator, out = build_generator(options), Path(options.out)
-    for folder in (generator.art, generator.characters.folder, _absolute(options.panels)):
-        if folder and out.resolve().is_relative_to(folder):
+    require(options.engine in ENGINES, f"engine must be {' or '.join(ENGINES)}, not {options.engine}")
+    shard_format, out = SHARD_FORMATS[options.format], Path(options.out)
+    if shard_format.library and not find_spec(shard_format.library):
+        raise missing_extra("shards", f"format={options.format}")
+    sets = {name: (part, build_generator(part)) for name, part in _parts_of(options).items()}
+    first, generator = sets["train"]
+    named = {"art": generator.art, "characters": generator.characters.folder, "panels": _absolute(options.panels)}
+    folders = {option: folder for option, folder in named.items() if folder}
+    for folder in folders.values():
+        if out.resolve().is_relative_to(folder):
             raise KomawariError(f"{out}: lies inside {folder}, where its pages would be taken for art")
-    encoder, engine = PageEncoder(generator, options.quality), ENGINES[options.engine]
-    identity = {"count": options.count, "shard_size": options.shard_size} | identity_of(options, generator)
-    identity["generator"] = generator_version()
-    written = write_shards(
-        out, options.count, options.shard_size, identity, lambda n: engine(encoder, n, options.workers)
+    credits = read_credits(folders)
+    with ENGINES[options.engine](options.workers) as workers:
+        if len(sets) == 1:
+            _write_set("train", options, generator, workers, credits)
+            return
+        identity = _set_identity(first, generator) | {PARTS: {name: part.count for name, (part, _) in sets.items()}}
+        with holding_run(out, identity):
+            parts = [_write_set(name, *sets[name], workers, credits) for name in sets]
+            write_card(out, parts, identity, credits)
+
+
+def _parts_of(options: GenerateOptions) -> dict[str, GenerateOptions]:
+    """Both held-out parts are made of the works of split=test, so they suit any model that saw only split=train."""
+    if not (options.validation_count or options.test_count):
+        return {"train": options}
+    parts = [
+        ("train", options.count, "train"),
+        ("validation", options.validation_count, "test-1"),
+        ("test", options.test_count, "test-2"),
+    ]
+    plain = replace(options, validation_count=0, test_count=0)
+    return {
+        name: replace(plain, out=str(Path(plain.out, name)), count=count, split=split, seed=plain.seed + n * PART_SEEDS)
+        for n, (name, count, split) in enumerate(parts)
+        if count
+    }
+
+
+def _write_set(
+    name: str, options: GenerateOptions, generator: Generator, workers: Workers, credits: dict[str, Credit]
+) -> Part:
+    out, shard_format = Path(options.out).absolute(), SHARD_FORMATS[options.format]  # workers may start elsewhere
+    shards, identity = (
+        shards_of(out, options.count, options.shard_size, shard_format),
+        _set_identity(options, generator),
     )
-    notify(f"{out}: {options.count} pages, {written} of them new")
+    with holding_run(Path(options.out), identity):
+        written = write_shards(shards, shard_format, PageEncoder(generator, options.quality), workers)
+        part = Part(name, Path(options.out), Tally.sum_of(shard.tally for shard in shards))
+        write_card(part.folder, [part], identity, credits)
+    notify(f"{options.out}: {options.count} pages, {written} of them new")
+    return part
+
+
+def _set_identity(options: GenerateOptions, generator: Generator) -> dict[str, Any]:
+    identity = {"count": options.count, "shard_size": options.shard_size, "format": options.format}
+    return identity | identity_of(options, generator) | {"generator": generator_version()}
+
+
+def part_of(folder: Path, name: str) -> Path | None:
+    """The train, validation or test part of a set that was generated in parts, if it has that one."""
+    with suppress(KomawariError, LookupError, TypeError):
+        if name in read_json(folder / "run.json")["config"][PARTS]:
+            return folder / name
+    return None
 
 
 def _absolute(path: str | None) -> Path | None:

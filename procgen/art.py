@@ -15,8 +15,14 @@ from comicpage.io.images import list_images, opened, read_rgb, upright_size
 from comicpage.progress import notify
 from procgen.rng import Rng
 
-SPLITS = ("all", "train", "test")
 TEST_SHARE = 0.15
+SPLITS = {  # each takes the works whose hash, from 0 to 1, lies in its range
+    "all": (0, 1),
+    "train": (TEST_SHARE, 1),
+    "test": (0, TEST_SHARE),
+    "test-1": (0, TEST_SHARE / 2),
+    "test-2": (TEST_SHARE / 2, TEST_SHARE),
+}
 LONGEST_SIDE = 1280
 MOST_ENLARGED = 3.2  # of a panel
 
@@ -48,14 +54,14 @@ def work_of(name: str) -> str:
 
 def in_split(name: str, split: str) -> bool:
     """Decided by the work's name alone, so scenes and cut-outs agree, and new files move no old one."""
-    held_out = hashlib.sha256(work_of(name).encode(errors="replace")).digest()[0] < 256 * TEST_SHARE
-    return split == "all" or held_out == (split == "test")
+    low, high = SPLITS[split]
+    return low <= hashlib.sha256(work_of(name).encode(errors="replace")).digest()[0] / 256 < high
 
 
 def names_in(folder: Path, split: str) -> list[str]:
     names = [path.relative_to(folder).as_posix() for path in list_images(folder)]
     if not (chosen := [name for name in names if in_split(name, split)]):
-        raise KomawariError(f"{folder}: none of its works falls in split={split}; add works or use split=all")
+        raise KomawariError(f"{folder}: none of its works falls in split={split}; add works, or do without a split")
     return chosen
 
 

@@ -1,4 +1,4 @@
-"""Runs a generator in this process, in several, or on a Ray cluster. Every engine yields pages in order."""
+"""Runs tasks in this process, in several, or on a Ray cluster. Every engine yields their results in order."""
 
 import io
 import logging
@@ -10,10 +10,13 @@ import tempfile
 import threading
 from collections import abc, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, nullcontext
-from itertools import cycle
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -21,74 +24,141 @@ import cv2
 from PIL import Image
 
 from comicpage.environment import environment
-from comicpage.errors import KomawariError, first_line
+from comicpage.errors import KomawariError, first_line, require
 from comicpage.extras import missing_extra
 from comicpage.memory import keep_freed_memory, return_freed_memory
 from comicpage.page import Page
+from comicpage.progress import notify
 from procgen.generator import Generator
 
-Encoded = tuple[bytes, Page]
-Pages = abc.Generator[Encoded, None, None]
-QUEUED_PER_WORKER = 8
+Work = Callable[[Any], Any]
+Results = abc.Generator[Any, None, None]
+AHEAD_PER_WORKER = 8  # results that may wait for an earlier, slower one
+RETRIES = 3  # of a task whose worker dies
 TRIM_HEAP_EVERY = 23  # pages; a prime, so that each of several workers has its turn
 
 
+@dataclass
+class EncodedPage:
+    jpeg: bytes
+    page: Page
+    style: str
+    art: set[str]  # the files that it shows, each as OPTION/NAME: "characters/alice_001.png"
+
+
 class PageEncoder:
-    """Renders and encodes, so that only a small file travels back from a worker."""
+    """Renders a page and encodes it as JPEG."""
 
     def __init__(self, generator: Generator, quality: int) -> None:
         self.generator, self.quality = generator, quality
 
-    def page(self, number: int) -> Encoded:
+    def __call__(self, number: int) -> EncodedPage:
         keep_freed_memory()
         if number % TRIM_HEAP_EVERY == 0:
             return_freed_memory()
         cv2.setNumThreads(1)  # pages are too small for OpenCV's threads to pay
-        pixels, page = self.generator.page(number)
+        plan = self.generator.plan(number)
+        pixels, page = self.generator.render(plan, f"{number:08d}.jpg")
         file = io.BytesIO()
         Image.fromarray(pixels).save(file, "JPEG", quality=self.quality)
-        return file.getvalue(), page
+        backdrops = [frame.backdrop for frame in plan.frames if frame.backdrop.scene]
+        figures = chain(*(frame.figures for frame in plan.frames), (overhang.figure for overhang in plan.overhangs))
+        art = {f"{'panels' if backdrop.kind == 'panel' else 'art'}/{backdrop.scene}" for backdrop in backdrops}
+        art |= {f"characters/{f.character}" for f in figures if f.character in self.generator.characters.faces}
+        return EncodedPage(file.getvalue(), page, plan.style, art)
+
+    def page(self, number: int) -> tuple[bytes, Page]:
+        encoded = self(number)
+        return encoded.jpeg, encoded.page
 
 
-def _in_order(submit: Callable[[int], Future], numbers: Iterable[int], workers: int) -> Pages:
+@dataclass
+class Workers:
+    """A running engine.
+
+    Attributes:
+        map: `map(work, tasks)` yields `work(task)` for each task, in order, and reads tasks only a little ahead.
+            `work` is pickled once for each worker. A task whose worker dies is run again, so it must be safe to repeat.
+    """
+
+    count: int
+    map: Callable[[Work, Iterable[Any]], Results]
+
+
+def _in_order(submit: Callable[[Any], Future], tasks: Iterable[Any], at_once: int) -> Results:
     queue: deque[Future] = deque()
-    for number in numbers:
-        queue.append(submit(number))
-        if len(queue) > QUEUED_PER_WORKER * workers:
+    running: set[Future] = set()
+    for task in tasks:
+        if len(running) >= at_once:
+            running = wait(running, return_when=FIRST_COMPLETED).not_done
+        queue.append(submit(task))
+        running.add(queue[-1])
+        while queue and (queue[0].done() or len(queue) > AHEAD_PER_WORKER * at_once):
             yield queue.popleft().result()
     while queue:
         yield queue.popleft().result()
 
 
-_encoder: PageEncoder
+_work: Work  # of this worker process
 
 
-def _start_worker(encoder: PageEncoder) -> None:
-    global _encoder
-    _encoder = encoder
+def _start_worker(work: Work, lifeline: Connection) -> None:
+    global _work
+    _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_when_closed, args=(lifeline,), daemon=True).start()
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
+def _exit_when_closed(lifeline: Connection) -> None:
+    """The driver closes its end when it dies, and when it fails: a task may take minutes, and nobody should wait."""
+    try:
+        lifeline.poll(None)
+    finally:
         os._exit(1)
 
 
-def _worker_page(number: int) -> Encoded:
-    return _encoder.page(number)
+def _run_task(task: Any) -> Any:
+    return _work(task)
 
 
-def run_locally(encoder: PageEncoder, numbers: Iterable[int], workers: int) -> Pages:
-    if workers == 1:
-        yield from map(encoder.page, numbers)
-        return
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (encoder,)) as pool:
+def _map_in_pool(work: Work, tasks: Iterable[Any], count: int) -> Results:
+    theirs, ours = multiprocessing.Pipe(duplex=False)
+    spawn = multiprocessing.get_context("spawn")
+    with theirs, ours, ProcessPoolExecutor(count, spawn, _start_worker, (work, theirs)) as pool:
         try:
-            yield from _in_order(lambda number: pool.submit(_worker_page, number), numbers, workers)
-        except BrokenProcessPool as error:
-            raise KomawariError("a worker was killed, perhaps for memory; run again, with fewer workers") from error
+            yield from _in_order(partial(pool.submit, _run_task), tasks, 2 * count)
+        except (Exception, KeyboardInterrupt):
+            ours.close()
+            raise
+
+
+def _map_locally(count: int, work: Work, tasks: Iterable[Any]) -> Results:
+    if count == 1:
+        yield from map(work, tasks)
+        return
+    unanswered: deque[Any] = deque()
+
+    def noted(task: Any) -> Any:
+        unanswered.append(task)
+        return task
+
+    remaining, deaths = map(noted, tasks), 0
+    while True:
+        try:
+            for result in _map_in_pool(work, chain(list(unanswered), remaining), count):
+                unanswered.popleft()
+                deaths = 0
+                yield result
+            return
+        except BrokenProcessPool:
+            deaths += 1
+            require(deaths <= RETRIES, "workers keep being killed, perhaps for memory; run again, with fewer workers")
+            notify("a worker was killed; starting the workers again")
+
+
+@contextmanager
+def local_workers(count: int) -> Iterator[Workers]:
+    yield Workers(count, partial(_map_locally, count))
 
 
 @contextmanager
@@ -138,13 +208,32 @@ def ray_session(cores: int, address: str | None = None, **settings: Any) -> Iter
             ray.shutdown()
 
 
-def run_on_ray(encoder: PageEncoder, numbers: Iterable[int], workers: int) -> Pages:
-    with ray_session(workers) as ray:
-        if (cores := int(ray.cluster_resources().get("CPU", 0))) < 1:
-            raise KomawariError("the Ray cluster offers no CPU")
-        remote = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(PageEncoder)
-        actors = cycle([remote.remote(encoder.generator, encoder.quality) for _ in range(min(workers, cores))])
-        yield from _in_order(lambda number: next(actors).page.remote(number).future(), numbers, workers)
+_ray_work: dict[str, Work] = {}  # of this worker process, by the id of its Ray object
 
 
-ENGINES = {"local": run_locally, "ray": run_on_ray}
+def _run_ray_task(work: list[Any], task: Any) -> Any:
+    """The reference comes in a list, or Ray would unpickle the work anew for every task."""
+    import ray
+
+    if (key := work[0].hex()) not in _ray_work:
+        _ray_work.clear()
+        _ray_work[key] = ray.get(work[0])
+    return _ray_work[key](task)
+
+
+@contextmanager
+def ray_workers(count: int) -> Iterator[Workers]:
+    """Tasks and not actors, so that the work of a node that dies moves to the others."""
+    with ray_session(count) as ray:
+        count = min(count, int(ray.cluster_resources().get("CPU", 0)))
+        require(count >= 1, "the Ray cluster offers no CPU")
+        remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_run_ray_task)
+
+        def map_on_ray(work: Work, tasks: Iterable[Any]) -> Results:
+            shared = [ray.put(work)]
+            yield from _in_order(lambda task: remote.remote(shared, task).future(), tasks, count)
+
+        yield Workers(count, map_on_ray)
+
+
+ENGINES = {"local": local_workers, "ray": ray_workers}

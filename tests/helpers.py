@@ -77,13 +77,17 @@ def command(*arguments):
     return [sys.executable, "-P", "-m", "komawari", *map(str, arguments)]
 
 
+def wait_for(ready, process):
+    while not ready():
+        assert process.poll() is None, "it ended too soon"
+        time.sleep(0.01)
+
+
 def kill_when(ready, *arguments):
     """Start a command, and kill it without warning once `ready()`."""
     with subprocess.Popen(command(*arguments)) as process:
         try:
-            while not ready():
-                assert process.poll() is None, "it ended before it could be killed"
-                time.sleep(0.01)
+            wait_for(ready, process)
         finally:
             process.kill()
 

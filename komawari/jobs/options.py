@@ -10,6 +10,7 @@ from comicpage.formats.classes import parse_classes
 from comicpage.formats.reading import VOLUMES
 from komawari.models import config_for, trainable_checkpoint
 from procgen.art import SPLITS
+from procgen.shards import SHARD_FORMATS
 from procgen.style import Style
 
 GENERATED = "generated"
@@ -51,6 +52,9 @@ class PageOptions:
 class GenerateOptions(PageOptions):
     out: str
     count: int
+    validation_count: int
+    test_count: int
+    format: str
     shard_size: int
     workers: int
     engine: str
@@ -59,7 +63,12 @@ class GenerateOptions(PageOptions):
         super().__post_init__()
         require(1 <= self.count <= 100_000_000, "count must be from 1 to 100,000,000")
         require(min(self.shard_size, self.workers) >= 1, "shard_size and workers must be 1 or more")
-        require(self.count <= 100_000 * self.shard_size, "count needs more than 100,000 shards; raise shard_size")
+        held_out = (self.validation_count, self.test_count)
+        require(min(held_out) >= 0, "validation_count and test_count must be 0 or more")
+        require(not any(held_out) or self.split == "all", "split: parts choose their own works of art; leave it out")
+        most = max(self.count, *held_out)
+        require(most <= 100_000 * self.shard_size, "count needs more than 100,000 shards; raise shard_size")
+        require(self.format in SHARD_FORMATS, f"format must be one of {', '.join(SHARD_FORMATS)}")
 
 
 @dataclass

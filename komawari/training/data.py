@@ -69,10 +69,13 @@ def mixed_in(options: TrainOptions, categories: tuple[str, ...]) -> Split | None
         if not Path(options.out, "resume.pt").exists():  # once under way, a run keeps the pages that it began with
             shutil.rmtree(folder, ignore_errors=True)
             pages = {option.name: getattr(options, option.name) for option in fields(PageOptions)}
-            count = options.mix_pages
-            generate(
-                GenerateOptions(**pages, out=str(folder), count=count, shard_size=count, workers=1, engine="local")
-            )
+            sizes = {
+                "count": options.mix_pages,
+                "shard_size": options.mix_pages,
+                "validation_count": 0,
+                "test_count": 0,
+            }
+            generate(GenerateOptions(**pages, **sizes, out=str(folder), format="labelled", workers=1, engine="local"))
     return Split.of(_read(folder, options, categories, options.mix_pages), MIX_HELD_OUT)
 
 

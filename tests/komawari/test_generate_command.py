@@ -3,10 +3,12 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
+import psutil
 import pytest
-from helpers import command, files_in, kill_when, listening_while
+from helpers import command, files_in, kill_when, listening_while, wait_for
 from PIL import Image
 
 from comicpage.datasets.labelled import read_labelled
@@ -30,6 +32,22 @@ def test_any_number_of_workers_writes_the_same_bytes(cli, tmp_path, reference):
     assert cli(*RUN, "out=頁 (1), b", "workers=2")[0] == 0
     assert files_in(tmp_path / "頁 (1), b") == reference
     assert [path.name for path in tmp_path.iterdir()] == ["頁 (1), b"]
+
+
+@pytest.mark.slow
+def test_a_killed_worker_is_replaced(tmp_path, reference):
+    with psutil.Popen(command(*RUN, f"out={tmp_path}", "workers=2"), stderr=subprocess.PIPE, text=True) as run:
+        wait_for((tmp_path / "shard-00000").exists, run)
+        next(child for child in run.children() if "spawn_main" in " ".join(child.cmdline())).kill()
+        assert "a worker was killed" in run.communicate()[1]
+    assert run.returncode == 0 and files_in(tmp_path) == reference
+
+
+@pytest.mark.slow
+def test_two_ray_nodes_of_which_one_dies(tmp_path, reference):
+    script = Path(__file__).with_name("two_ray_nodes.py")
+    subprocess.run([sys.executable, script, tmp_path, *command(*RUN, f"out={tmp_path}", "engine=ray")], check=True)
+    assert files_in(tmp_path) == reference
 
 
 def test_a_local_ray_is_sealed_before_it_starts():
@@ -99,6 +117,8 @@ def test_a_folder_holds_one_run(cli, refusal, tmp_path):
         ("style=noir", "style/noir"),
         ("style.manga.bleed=2", "style.manga.bleed must be from 0 to 1"),
         ("style.manga.width=[900,800]", "[low, high]"),
+        ("format=zip", "labelled, webdataset, parquet"),
+        ("test_count=-1", "0 or more"),
         ("engine=spark", "local or ray"),
         ("art=nowhere", "nowhere: no such folder"),
         ("index=nowhere", "komawari index"),
