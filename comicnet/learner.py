@@ -1,11 +1,12 @@
 """What the training loop needs of a model."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
-from comicnet.predictor import Predictor
+from comicnet.predictor import Predictor, PreparedPage
 from comicpage.datasets.labelled import Sample
 
 DIFFICULTY = "difficulty"  # among the losses, and none itself: how wrong the model is on each page, from 0 to 1
@@ -23,7 +24,7 @@ class Batches(Protocol):
 class Learner(Protocol):
     network: Any  # a torch module
     categories: tuple[str, ...]  # it learns from a page on which any of these is labelled
-    metric: str  # the name of what `validate` returns
+    metric: str  # by which it is validated, unless the user names another
     has_untrained_parts: bool = False  # that the checkpoint which it starts from lacks
 
     def start_from(self, checkpoint: Path | None) -> None:
@@ -32,13 +33,13 @@ class Learner(Protocol):
     def adapt_to(self, labelled: set[str]) -> None:
         """Be told, before the first step, the categories that the run's pages label."""
 
-    def batches(self, samples: list[Sample], cache: Path) -> Batches: ...
+    def batches(self, samples: Sequence[Sample], cache: Path) -> Batches: ...
 
     def losses(self, network: Any, batch: dict[str, Any]) -> dict[str, Any]:
         """Named terms, whose sum is minimised. `network` is ours, wrapped for the device."""
 
-    def validate(self, samples: list[Sample], cache: Path) -> float:
-        """From 0 to 1; higher is better."""
+    def prepare(self, samples: list[Sample], cache: Path, boxes: bool) -> Iterator[PreparedPage]:
+        """Each page as the network sees it now, for validation. Without `boxes`, only frames are asked for."""
 
     def predictor(self) -> Predictor: ...
 

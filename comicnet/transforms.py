@@ -1,6 +1,7 @@
 """Random changes to a labelled page, for training."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 
 from comicnet.tiling import round_to_stride, tile_size
 from comicpage.datasets.labelled import Sample
+from comicpage.datasets.spool import page_sizes
 from comicpage.geometry import clip_to_page, signed_area
 from comicpage.page import Bounds, Page
 
@@ -23,9 +25,9 @@ def aspect_bucket(width: int, height: int) -> int:
 class AspectBuckets:
     """Draws pages of about one shape, which can share a batch."""
 
-    def __init__(self, samples: list[Sample]) -> None:
+    def __init__(self, samples: Sequence[Sample]) -> None:
         self.samples = samples
-        self.shapes = np.array([aspect_bucket(s.page.width, s.page.height) for s in samples])
+        self.shapes = np.fromiter((aspect_bucket(*size) for size in page_sizes(samples)), np.int8)
 
     def draw(self, count: int, area: int, rng: np.random.Generator) -> tuple[list[Sample], tuple[int, int]]:
         """The pages, and a size of about that area for them. A bucket of just `count` pages gives them in order."""
@@ -34,7 +36,7 @@ class AspectBuckets:
         zoom = rng.choice(ZOOMS)
         bucket = np.flatnonzero(self.shapes == shape)
         drawn = bucket if len(bucket) == count else rng.choice(bucket, count)
-        return [self.samples[number] for number in drawn], (
+        return [self.samples[number] for number in drawn.tolist()], (
             round_to_stride(width * zoom),
             round_to_stride(height * zoom),
         )

@@ -126,7 +126,7 @@ def _map_in_pool(work: Work, tasks: Iterable[Any], count: int) -> Results:
     spawn = multiprocessing.get_context("spawn")
     with theirs, ours, ProcessPoolExecutor(count, spawn, _start_worker, (work, theirs)) as pool:
         try:
-            yield from _in_order(partial(pool.submit, _run_task), tasks, 2 * count)
+            yield from _in_order(lambda task: pool.submit(_run_task, task), tasks, 2 * count)
         except (Exception, KeyboardInterrupt):
             ours.close()
             raise

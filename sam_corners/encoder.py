@@ -1,7 +1,8 @@
 """SAM's frozen image encoder at any input size, and a disk cache of what it returns."""
 
 import hashlib
-import random
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -70,27 +71,33 @@ class Encoder:
             return self.network(normalised(torch.tensor(small[None], device=self.device))).float()
 
 
-def cache_features(encoder: Encoder, samples: list[Sample], cache: Path) -> list[Path]:
+@dataclass
+class FeatureCache:
+    folder: Path  # of one encoder at one input size
+
+    def path_of(self, sample: Sample) -> Path:
+        return self.folder / f"{hashlib.sha256(sample.content()).hexdigest()[:32]}.safetensors"
+
+    def read(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+        """A page's shrunken pixels and its features."""
+        path = self.path_of(sample)
+        try:
+            stored = load_file(path)
+        except (SafetensorError, OSError) as error:
+            raise KomawariError(f"{path}: this cached page is damaged or gone; delete it and run again") from error
+        return stored["pixels"], stored["features"]
+
+
+def cache_features(encoder: Encoder, samples: Sequence[Sample], cache: Path) -> FeatureCache:
     """Encode the pages that the cache lacks. Its key is the encoder, the input size and the image's bytes."""
     config = encoder.config
-    folder = cache / f"{config.encoder}-{config.width}x{config.height}"
-    paths = [folder / f"{hashlib.sha256(sample.content()).hexdigest()[:32]}.safetensors" for sample in samples]
-    missing = {path: sample for path, sample in zip(paths, samples, strict=True) if not path.exists()}
-    with progress("Encoding", len(paths), len(paths) - len(missing)) as advance:
+    cached = FeatureCache(cache / f"{config.encoder}-{config.width}x{config.height}")
+    with progress("Encoding", len(samples)) as advance:
         # In any order, so that runs that share the cache share the work too.
-        for path, sample in random.Random().sample(list(missing.items()), len(missing)):
-            if not path.exists():
+        for sample in (samples[number] for number in np.random.default_rng().permutation(len(samples))):
+            if not (path := cached.path_of(sample)).exists():
                 small = encoder.shrink(sample.pixels())
                 features = encoder.encode(small)[0].half().cpu().contiguous().numpy()
                 write_bytes(path, save({"pixels": small, "features": features}))
             advance(1)
-    return paths
-
-
-def read_cached(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """A page's shrunken pixels and its features."""
-    try:
-        stored = load_file(path)
-    except (SafetensorError, OSError) as error:
-        raise KomawariError(f"{path}: this cached page is damaged or gone; delete it and run again") from error
-    return stored["pixels"], stored["features"]
+    return cached

@@ -1,8 +1,8 @@
 """Batches of cached pages, with random points as prompts."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import shapely
@@ -10,10 +10,11 @@ import shapely
 from comicnet.learner import collate
 from comicnet.maps import draw_maps, instance_map
 from comicnet.transforms import colour_jitter, transform_labels
+from comicpage.datasets.labelled import Sample
 from comicpage.geometry import best_quad
 from comicpage.page import Page
 from sam_corners.config import HEAT_STRIDE, MAP_STRIDE, SamConfig
-from sam_corners.encoder import read_cached
+from sam_corners.encoder import FeatureCache
 
 FLIP_PROBABILITIES = (0.4, 0.3, 0.15, 0.15)
 OUTSIDE_SHARE = 0.12  # of the prompts fall in gutters and margins
@@ -22,18 +23,18 @@ CANDIDATES = 1500
 
 @dataclass
 class PromptBatches:
-    pages: list[Page]
-    cached: list[Path]
+    samples: Sequence[Sample]
+    cached: FeatureCache
     config: SamConfig
 
     def __call__(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         flip = int(rng.choice(4, p=FLIP_PROBABILITIES))
-        items = [self._item(number, flip, rng) for number in rng.integers(len(self.pages), size=size)]
+        items = [self._item(self.samples[n], flip, rng) for n in rng.integers(len(self.samples), size=size)]
         return collate(items) | {"flip": np.array(flip)}
 
-    def _item(self, number: int, flip: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        pixels, features = read_cached(self.cached[number])
-        page, size = self.pages[number], np.array(self.config.size)
+    def _item(self, sample: Sample, flip: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        pixels, features = self.cached.read(sample)
+        page, size = sample.page, np.array(self.config.size)
         flipped = np.array([flip & 1, flip >> 1])
         x, y = 1 - 2 * flipped
         page = transform_labels(page, size / (page.width, page.height) * (x, y), size * flipped, *self.config.size)

@@ -1,5 +1,7 @@
 """Batches of pages with what the network should say about them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from comicnet.fast.config import BALLOON_RIM, BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
@@ -16,7 +18,7 @@ UPSIDE_DOWN = 0.03  # of the views
 
 
 class PageBatches:
-    def __init__(self, samples: list[Sample], config: FastConfig) -> None:
+    def __init__(self, samples: Sequence[Sample], config: FastConfig) -> None:
         self.groups, self.config = AspectBuckets(samples), config
 
     def __call__(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from comicnet.heads.weights import ForkWeights
 from comicpage.errors import require
 from comicpage.page import CATEGORIES
 
@@ -14,12 +15,13 @@ BALLOON_RIM = 0.75  # map pixels that the balloon map stays inside an outline, w
 
 
 @dataclass
-class FastConfig:
+class FastConfig(ForkWeights):
     pixels: int = 120_000  # the area of the input
     pretrained: bool = True  # start the trunk from ImageNet
     categories: list[str] = field(default_factory=lambda: ["frame"])  # what it has learnt to find
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require(4096 <= self.pixels <= 4_000_000, "model.pixels must be from 4,096 to 4,000,000")
         require(
             "frame" in self.categories and set(self.categories) <= set(CATEGORIES),

@@ -1,6 +1,6 @@
 """Trains the whole-page model, and writes it as safetensors and as ONNX."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -17,10 +17,10 @@ from comicnet.fast.loss import box_losses, difficulty, frame_losses
 from comicnet.fast.network import FrameNet
 from comicnet.fast.predictor import FastPredictor, input_tiles
 from comicnet.learner import DIFFICULTY, Learner
+from comicnet.predictor import PreparedPage
 from comicnet.runtime import open_session
 from comicpage.datasets.labelled import Sample
 from comicpage.io.files import write_bytes
-from comicpage.metrics.frames import f1, score_page
 
 CALIBRATION_PAGES = 16
 
@@ -55,17 +55,19 @@ class FastLearner(Learner):
         elif labelled.isdisjoint(self.config.categories[1:]):
             self.network.freeze_boxes()
 
-    def batches(self, samples: list[Sample], cache: Path) -> PageBatches:
+    def batches(self, samples: Sequence[Sample], cache: Path) -> PageBatches:
         return PageBatches(samples, self.config)
 
     def losses(self, network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         maps, votes, *boxes = (output.float() for output in network(batch["pixels"].permute(0, 3, 1, 2).float()))
-        losses = frame_losses(maps, votes, batch) | (box_losses(boxes[0], boxes[1], batch) if boxes else {})
+        losses = frame_losses(maps, votes, batch)
+        if boxes:
+            losses |= box_losses(boxes[0], boxes[1], batch, self.config.weights)
         return losses | {DIFFICULTY: difficulty(maps, batch["maps"])}
 
-    def validate(self, samples: list[Sample], cache: Path) -> float:
-        predictor = self.torch_predictor()
-        return f1([score_page(sample.page, predictor.detect(sample.pixels())) for sample in samples], 0.9)
+    def prepare(self, samples: list[Sample], cache: Path, boxes: bool) -> Iterator[PreparedPage]:
+        predictor = self.torch_predictor().for_categories(tuple(self.config.categories) if boxes else ("frame",))
+        return (predictor.prepare(sample.pixels()) for sample in samples)
 
     def torch_predictor(self) -> FastPredictor:
         return FastPredictor(self._run, self.config)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from comicnet.fast.config import BOX_CATEGORIES, UNIT_DISTANCE, VOTE_STRIDE
+from comicnet.fast.config import UNIT_DISTANCE, VOTE_STRIDE
 from comicnet.heads.loss import fork_losses
 
 BOX_WEIGHT = 0.35  # of the boxes against the frames, in the trunk that they share
@@ -33,8 +33,10 @@ def frame_losses(maps: Tensor, votes: Tensor, batch: dict[str, Tensor]) -> dict[
     }
 
 
-def box_losses(detections: Tensor, balloons: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-    forks = fork_losses(detections[..., :4], detections[..., 4:], batch, BOX_CATEGORIES)
+def box_losses(
+    detections: Tensor, balloons: Tensor, batch: dict[str, Tensor], weights: dict[str, float]
+) -> dict[str, Tensor]:
+    forks = fork_losses(detections[..., :4], detections[..., 4:], batch, weights)
     errors = functional.binary_cross_entropy_with_logits(balloons[:, 0], batch["balloons"], reduction="none")
     return {name: BOX_WEIGHT * loss for name, loss in forks.items()} | {
         "balloons": (errors * batch["balloons_known"]).mean()

@@ -1,15 +1,11 @@
 """The multibox loss, forked and plain."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from comicnet.heads.matching import BACKGROUND
-from comicpage.page import CATEGORIES
 
-WEIGHTS = {"frame": 0.2, "text": 0.2, "face": 0.4, "body": 0.2}
 NEGATIVES = 3  # for each positive
 
 
@@ -23,12 +19,13 @@ def _multibox(offsets: Tensor, wanted: Tensor, errors: Tensor, positive: Tensor,
 
 
 def fork_losses(
-    offsets: Tensor, logits: Tensor, batch: dict[str, Tensor], categories: Sequence[str] = CATEGORIES
+    offsets: Tensor, logits: Tensor, batch: dict[str, Tensor], weights: dict[str, float]
 ) -> dict[str, Tensor]:
+    """`weights` names the forks' categories, in their order."""
     positive = batch["classes"] != BACKGROUND
     errors = functional.binary_cross_entropy_with_logits(logits[..., 0], positive.float(), reduction="none")
     parts = (part.unbind(1) for part in (offsets, batch["offsets"], errors, positive, ~positive & batch["known"]))
-    return {name: WEIGHTS[name] * _multibox(*fork) for name, *fork in zip(categories, *parts, strict=True)}
+    return {name: weights[name] * _multibox(*fork) for name, *fork in zip(weights, *parts, strict=True)}
 
 
 def plain_losses(offsets: Tensor, logits: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:

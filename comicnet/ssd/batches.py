@@ -1,6 +1,6 @@
 """Batches of augmented pages, with their boxes given to anchors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -19,7 +19,7 @@ from comicpage.page import Page
 
 
 class BoxBatches:
-    def __init__(self, samples: list[Sample], config: SsdConfig, anchors: Callable[[int, int], np.ndarray]) -> None:
+    def __init__(self, samples: Sequence[Sample], config: SsdConfig, anchors: Callable[[int, int], np.ndarray]) -> None:
         self.groups, self.config, self.anchors = AspectBuckets(samples), config, anchors
 
     def __call__(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """Trains the detector."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,13 +10,12 @@ from torch import Tensor, nn
 from comicnet.checkpoints import load_weights, save_weights
 from comicnet.heads.loss import fork_losses, plain_losses
 from comicnet.learner import Learner
+from comicnet.predictor import PreparedPage
 from comicnet.ssd.batches import BoxBatches
 from comicnet.ssd.config import NAME, SsdConfig
 from comicnet.ssd.network import Ssd
 from comicnet.ssd.predictor import SsdPredictor
 from comicpage.datasets.labelled import Sample
-from comicpage.metrics.boxes import curves_of, match_boxes
-from comicpage.metrics.frames import mean
 from comicpage.page import CATEGORIES
 
 
@@ -33,17 +33,18 @@ class SsdLearner(Learner):
         elif self.config.pretrained:
             self.network.extractor.load_imagenet()
 
-    def batches(self, samples: list[Sample], cache: Path) -> BoxBatches:
+    def batches(self, samples: Sequence[Sample], cache: Path) -> BoxBatches:
         return BoxBatches(samples, self.config, self.network.anchors)
 
     def losses(self, network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         offsets, logits = network(batch["pixels"].permute(0, 3, 1, 2).float())
-        return (fork_losses if self.config.fork else plain_losses)(offsets.float(), logits.float(), batch)
+        if self.config.fork:
+            return fork_losses(offsets.float(), logits.float(), batch, self.config.weights)
+        return plain_losses(offsets.float(), logits.float(), batch)
 
-    def validate(self, samples: list[Sample], cache: Path) -> float:
+    def prepare(self, samples: list[Sample], cache: Path, boxes: bool) -> Iterator[PreparedPage]:
         predictor = SsdPredictor(self.network, self.config)
-        pages = [match_boxes(sample.page, predictor.prepare(sample.pixels()).found(0)) for sample in samples]
-        return mean([curve.average_precision() for curve in curves_of(pages).values()]) or 0.0
+        return (predictor.prepare(sample.pixels()) for sample in samples)
 
     def predictor(self) -> SsdPredictor:
         return SsdPredictor(self.network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), self.config)

@@ -3,7 +3,7 @@
 import json
 import sys
 import tarfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -67,7 +67,7 @@ def _read_shard(path: Path) -> Labels | None:
     return shard_labels(path, records, images)
 
 
-def _reader(path: Path, member: tarfile.TarInfo) -> partial[bytes]:
+def _reader(path: Path, member: tarfile.TarInfo) -> Callable[[], bytes]:
     return partial(_read_range, path, member.offset_data, member.size)
 
 

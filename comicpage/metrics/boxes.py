@@ -27,9 +27,9 @@ def boxes_of(page: Page, category: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def match_boxes(truth: Page, found: Page) -> dict[str, Matches]:
-    """For each category that is labelled on the page."""
+    """For each category that is labelled on the page, and that whatever made `found` claims to find."""
     matches = {}
-    for category in (category for category in CATEGORIES if category in truth.labelled):
+    for category in (category for category in CATEGORIES if category in truth.labelled and category in found.labelled):
         (true, _), (bounds, scores) = boxes_of(truth, category), boxes_of(found, category)
         ranks = np.argsort(-scores, kind="stable")
         bounds, scores = bounds[ranks], scores[ranks]

@@ -14,6 +14,7 @@ from procgen.shards import SHARD_FORMATS
 from procgen.style import Style
 
 GENERATED = "generated"
+METRICS = ("pages_right", "F1@0.5", "F1@0.9", "IoU", "point_IoU", "mAP")
 NO_PART_OF_A_RUN = ("out", "cache", "workers", "engine", "device", "save_every")  # they may change when it resumes
 
 
@@ -91,6 +92,7 @@ class TrainOptions(PageOptions):
     volumes: str
     classes: str | None
     validation: str | None
+    metric: str | None
     validation_pages: int
     validate_every: int
     save_every: int
@@ -112,6 +114,7 @@ class TrainOptions(PageOptions):
         require(0 < self.mix_share < 1, "mix_share must be between 0 and 1; mix=null mixes nothing in")
         require(self.mix_pages >= 2, "mix_pages must be 2 or more")
         require(self.volumes in VOLUMES, f"volumes must be one of {', '.join(VOLUMES)}")
+        require(self.metric in (None, *METRICS), f"metric must be one of {', '.join(METRICS)}")
         config_for(self.model)
         parse_classes(self.classes)
         require(0 <= self.average < 1 and 0 <= self.replay < 1, "average and replay must be from 0 to below 1")

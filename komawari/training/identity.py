@@ -19,7 +19,7 @@ def own_options(options: TrainOptions) -> dict[str, Any]:
 
 def run_identity(options: TrainOptions, own: Split, stream: PageStream | None) -> dict[str, Any]:
     identity = {key: value for key, value in own_options(options).items() if key not in NO_PART_OF_A_RUN}
-    identity |= identity_of(options, stream.encoder.generator) if stream else {"data": fingerprint(own.whole)}
+    identity |= identity_of(options, stream.encoder.generator) if stream else {"data": own.fingerprint}
     # An option that is off counts as absent, as it is in the record of a run that is older than the option.
     return identity | {
         "average": options.average or None,
@@ -28,7 +28,7 @@ def run_identity(options: TrainOptions, own: Split, stream: PageStream | None) -
 
 
 def as_begun(options: TrainOptions) -> TrainOptions:
-    """A run that was begun before a model gained an option goes on without it."""
+    """A run that was begun before a model gained an option goes on with its default."""
     if not (path := Path(options.out, "run.json")).exists():
         return options
     with read_as("a run's record", path):

@@ -1,7 +1,9 @@
 """The training loop. A killed run goes on from its last saved step, and ends with the same weights."""
 
+import shutil
 from collections import defaultdict
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -13,17 +15,17 @@ from torch.utils.data import DataLoader
 
 from comicnet.learner import DIFFICULTY, Learner
 from comicpage.errors import KomawariError, require
-from comicpage.io.files import claim_run, working_in, write_bytes
+from comicpage.io.files import claim_run, scratch_for, working_in, write_bytes
 from comicpage.memory import keep_freed_memory
-from comicpage.page import CATEGORIES
 from comicpage.progress import notify, progress
 from komawari.generating import build_generator
 from komawari.jobs.options import TrainOptions
 from komawari.models import learner_for, trainable_checkpoint
 from komawari.training.average import WeightAverage
-from komawari.training.data import Split, Steps, mixed_in, own_pages
+from komawari.training.data import Split, Steps, mixed_in, own_pages, with_parts
 from komawari.training.devices import has_bfloat16, launch, wants_cuda
 from komawari.training.identity import as_begun, own_options, run_identity
+from komawari.training.metrics import scorable, validate
 from komawari.training.optimisers import OPTIMISERS
 from komawari.training.record import RunState, TensorBoardLog
 from komawari.training.stream import REPLAY_WINDOW, PageStream
@@ -33,25 +35,39 @@ from procgen.engines import PageEncoder
 def train(options: TrainOptions) -> float:
     """Returns the best validation figure."""
     torch.manual_seed(options.seed)
-    options = as_begun(options)
+    options = with_parts(as_begun(options))
     learner, out = learner_for(options.model), Path(options.out)
+    learner.metric = options.metric or learner.metric
     cuda = wants_cuda(options.device, options.devices)
     encoder = PageEncoder(build_generator(options), options.quality) if options.streams else None
     stream = PageStream(encoder, options.replay) if encoder else None
-    own = own_pages(options, learner.categories, stream)
     init = trainable_checkpoint(options.init) if options.init else None
-    learner.start_from(init)
-    with working_in(out):
+    with working_in(out), _scratch_in(out) as scratch:
+        own = own_pages(options, learner.categories, stream, scratch)
+        require(
+            bool(scorable(own.validation, learner.metric)),
+            f"{options.validation or options.data}: no validation page labels frames, as {learner.metric} needs",
+        )
+        learner.start_from(init)
         claim_run(out, run_identity(options, own, stream))
         write_bytes(out / "config.yaml", OmegaConf.to_yaml(own_options(options)).encode())
-        mix = mixed_in(options, learner.categories)
-        samples = own.training + (mix.training if mix else [])
-        learner.adapt_to(set(CATEGORIES) if stream else {c for sample in samples for c in sample.page.labelled})
+        mix = mixed_in(options, learner.categories, scratch)
+        learner.adapt_to(own.labelled | (mix.labelled if mix else set()))
         best = launch(_fit, cuda, options.devices, learner, options, own, stream, mix)
         if init:
             _compare(learner, init, options, {"your": own, "the mixed-in": mix})
     notify(f"{out / 'best.safetensors'}: {learner.metric} {best:.3f} on {len(own.validation)} held-out pages")
     return best
+
+
+@contextmanager
+def _scratch_in(out: Path) -> Iterator[Path]:
+    """Not the system's temporary folder, which may be memory, and where nobody would clear up after a kill."""
+    (scratch := scratch_for(out / "labels")).mkdir()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _cache(options: TrainOptions) -> Path:
@@ -66,7 +82,7 @@ def _compare(learner: Learner, init: Path, options: TrainOptions, splits: dict[s
             metrics = []
             for checkpoint in (init, Path(options.out, "best.safetensors")):
                 learner.start_from(checkpoint)
-                metrics.append(learner.validate(split.validation, _cache(options)))
+                metrics.append(validate(learner, split.validation, _cache(options)))
             pages = f"{len(split.validation)} of {name} pages"
             print(f"{learner.metric} on {pages}, held out: {metrics[0]:.3f} before, {metrics[1]:.3f} after")
 
@@ -106,7 +122,7 @@ def _fit(
         if validating:
             network.eval()
             with average.applied():
-                row["validation"] = round(learner.validate(own.validation, cache), 5)
+                row["validation"] = round(validate(learner, own.validation, cache), 5)
                 notify(f"step {record.step}: validation {row['validation']:.3f}")
                 if row["validation"] >= record.best:
                     record.best = row["validation"]

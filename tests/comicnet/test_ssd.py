@@ -75,16 +75,22 @@ def logits_of(chances):
     return torch.tensor(chances).logit()[None, None, :, None].expand(1, 4, -1, 1)
 
 
-def test_the_fork_loss_on_a_case_worked_by_hand():
-    losses = fork_losses(OFFSETS.expand(1, 4, -1, -1), logits_of([0.8, 0.1, 0.5, 0.2, 0.9, 0.3]), targets(True))
+def losses_of(batch, **options):
+    logits = logits_of([0.8, 0.1, 0.5, 0.2, 0.9, 0.3])
+    return fork_losses(OFFSETS.expand(1, 4, -1, -1), logits, batch, SsdConfig(**options).weights)
+
+
+@pytest.mark.parametrize(("options", "weight"), [({}, 0.4), ({"face_weight": 1.5}, 1.5)])
+def test_the_fork_loss_on_a_case_worked_by_hand(options, weight):
+    losses = losses_of(targets(True), **options)
     hardest_three = -math.log(1 - 0.9) - math.log(1 - 0.5) - math.log(1 - 0.3)
-    assert losses["face"] == pytest.approx(0.4 * (HUBER - math.log(0.8) + hardest_three))
+    assert losses["face"] == pytest.approx(weight * (HUBER - math.log(0.8) + hardest_three))
     assert [losses[name] for name in ("frame", "text", "body")] == [0, 0, 0]
 
 
 def test_no_negative_is_mined_where_people_may_be_unboxed():
     batch = targets(True, ignore=[(75, 0, 95, 10)])
-    losses = fork_losses(OFFSETS.expand(1, 4, -1, -1), logits_of([0.8, 0.1, 0.5, 0.2, 0.9, 0.3]), batch)
+    losses = losses_of(batch)
     assert losses["face"] == pytest.approx(0.4 * (HUBER - math.log(0.8 * 0.5 * 0.7 * 0.8)))
     assert batch["known"][0, :2].all()
 

@@ -31,6 +31,8 @@ def test_average_precision_on_a_case_worked_by_hand():
     truth = Page(200, 10, [], [face(0), face(20), face(40)], labelled=CATEGORIES, ignore=[(100, 0, 150, 10)])
     # A hit, its duplicate, one where people are unboxed, a miss, and a hit.
     found = Page(200, 10, [], [face(1, 0.9), face(0, 0.8), face(110, 0.7), face(60, 0.6), face(20, 0.5)])
+    assert list(match_boxes(truth, found)) == ["frame"]  # all that it claims so far
+    found.labelled = CATEGORIES
     unlabelled = Page(200, 10, [box(0, 0, 9, 9)])
     curves = curves_of([match_boxes(truth, found), match_boxes(unlabelled, found)])
     assert curves["face"].average_precision() == pytest.approx((1 + 2 / 4) / 3)

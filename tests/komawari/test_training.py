@@ -78,6 +78,8 @@ def test_fast_writes_onnx_that_agrees_with_its_trainable_form(cli, pages, tmp_pa
         (["model=sam", "model.head=box"], "heatmap or mlp"),
         (["model=sam", "model.width=100"], "multiples of 16"),
         (["model.pixels=lots"], "model.pixels"),
+        (["metric=loss"], "pages_right"),
+        (["model.face_weight=-1"], "model.face_weight must be"),
         (["steps=0"], "steps must be"),
         (["init=sam", "model=fast"], "init is a sam model"),
         (["model=ssd", "model.backbone=vgg19"], "resnet18 or vgg16"),

@@ -1,21 +1,28 @@
 """Training on pages that are drawn as it goes, and on pages that label only some categories."""
 
+import gc
 import json
+import tracemalloc
 from collections import Counter
+from copy import deepcopy
 
 import numpy as np
 import pytest
 import torch
-from helpers import FIVE, assert_frames, draw_page, kill_when, torch_predictor
+from helpers import FIVE, assert_frames, box, draw_page, kill_when, torch_predictor
 from safetensors.numpy import load_file
 
 import komawari
-from comicnet.transforms import aspect_bucket
-from comicpage.page import CATEGORIES
+from comicnet.transforms import AspectBuckets, aspect_bucket
+from comicpage.datasets.labelled import Sample, read_labelled
+from comicpage.page import CATEGORIES, Page
+from komawari.bench.baselines import Halford
 from komawari.generating import load_generator
 from komawari.models import WEIGHTS
 from komawari.training import selector
 from komawari.training.average import WeightAverage
+from komawari.training.data import Split
+from komawari.training.metrics import validate
 from komawari.training.stream import REPLAY_LAG, PageStream
 from procgen.engines import PageEncoder
 
@@ -42,6 +49,38 @@ def test_a_batch_is_of_one_shape_and_replays_hard_pages_most():
         replays.update(number % 4 == 0 for number in replayed)
     assert len({number for pages in history.values() for number, _ in pages}) == sum(map(len, history.values()))
     assert replays[True] > 3 * replays[False] > 0
+
+
+@pytest.mark.slow
+def test_pages_wait_on_disk_and_take_next_to_no_memory(pages, tmp_path):
+    samples = read_labelled(pages)
+    tracemalloc.start()
+    split = Split.of((deepcopy(samples[number % 6]) for number in range(120)), tmp_path / "spool", 2)
+    buckets = AspectBuckets(split.training)
+    gc.collect()
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 200_000  # the labels themselves take over a megabyte
+    assert [sample.page.name for sample in split.validation] == [samples[0].page.name, samples[5].page.name]
+    assert len(split.training) == 118 and split.training[0].content() == samples[1].content()
+    drawn, _ = buckets.draw(8, 4096, np.random.default_rng(0))
+    assert len({aspect_bucket(sample.page.width, sample.page.height) for sample in drawn}) == 1
+
+
+def test_pages_right_minds_the_direction_where_f1_does_not(tmp_path):
+    class Classical:
+        def prepare(self, samples, cache, boxes):
+            return (Halford().prepare(sample.pixels()) for sample in samples)
+
+    draw_page().save(path := tmp_path / "page.png")
+    frames = [box(*bounds) for bounds in FIVE]
+    mirrored = [frames[number] for number in (1, 0, 2, 4, 3)]
+    truths = [Page(800, 1140, order, direction=d) for order, d in ((frames, "ltr"), (mirrored, "rtl"), (frames, "rtl"))]
+    samples = [Sample(tmp_path, path, page) for page in (*truths, Page(800, 1140, labelled=("text",)))]
+    learner = Classical()
+    for metric, wanted in (("pages_right", 2 / 3), ("F1@0.5", 1)):
+        learner.metric = metric
+        assert validate(learner, samples, tmp_path) == pytest.approx(wanted)
 
 
 def test_the_average_follows_the_weights_and_gives_them_back():
