@@ -20,13 +20,14 @@ class Outcome:
     sample: Sample
     found: Page  # at the model's own score threshold
     ranked: Page  # with every detection that has a score
-    frames: PageScore | None  # None where frames are not labelled
+    frames: PageScore | None  # None where frames are not labelled, or not claimed
     points: list[PointScore]
     matches: dict[str, Matches]
 
     @classmethod
     def of(cls, sample: Sample, found: Page, ranked: Page, query: Callable[[float, float], Frame | None]) -> "Outcome":
-        truth, framed = sample.page, "frame" in sample.page.labelled
+        truth = sample.page
+        framed = "frame" in truth.labelled and "frame" in found.labelled
         frames, points = (score_page(truth, found), score_centres(truth, query)) if framed else (None, [])
         return cls(sample, found, ranked, frames, points, match_boxes(truth, ranked))
 

@@ -11,6 +11,7 @@ from pycocotools.cocoeval import COCOeval
 
 from comicpage.metrics.boxes import boxes_of, curves_of
 from comicpage.metrics.frames import mean, page_metrics, point_metrics, recall_by_tag
+from comicpage.page import CATEGORIES
 from komawari.bench.evaluation import Outcome
 
 RESAMPLES = 400
@@ -33,15 +34,18 @@ def metrics_of(outcomes: list[Outcome]) -> dict[str, Any]:
     curves = curves_of([outcome.matches for outcome in outcomes])
     whole = _with_intervals(outcomes)
     return whole | {
-        "COCO_AP": _with_mean({category: _coco_precision(outcomes, category) for category in curves}),
+        "COCO_AP": _with_mean({category: _coco_precision(outcomes, category) for category in curves}, outcomes),
         "best_F": {category: curve.best_cut() for category, curve in curves.items()},
         "books": {name: _with_intervals(pages) if len(books) > 1 else whole for name, pages in books.items()},
         "wrong_pages": [o.sample.path.as_posix() for o in outcomes if o.frames and not o.frames.right],
     }
 
 
-def _with_mean(values: dict[str, float]) -> dict[str, float | None]:
-    return {**values, "mAP": mean(list(values.values()))}
+def _with_mean(values: dict[str, float], outcomes: list[Outcome]) -> dict[str, float | None]:
+    """A category that is labelled, and that the model does not claim, has no value and no part in the mean."""
+    unclaimed = {c for outcome in outcomes for c in outcome.sample.page.labelled if c not in outcome.matches}
+    shown = {category: values.get(category) for category in CATEGORIES if category in values or category in unclaimed}
+    return shown | {"mAP": mean(list(values.values()))}
 
 
 def _groups(outcomes: list[Outcome]) -> Groups:
@@ -51,7 +55,7 @@ def _groups(outcomes: list[Outcome]) -> Groups:
         "page": page_metrics(pages) if pages else {},
         "recall@0.8": recall_by_tag(pages),
         "point": point_metrics([point for outcome in outcomes for point in outcome.points]),
-        "AP50": _with_mean({category: curve.average_precision() for category, curve in curves.items()}),
+        "AP50": _with_mean({category: curve.average_precision() for category, curve in curves.items()}, outcomes),
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from comicpage.datasets.labelled import Sample, check_size
@@ -9,7 +10,7 @@ from comicpage.errors import require
 from comicpage.formats.coco import from_coco
 from comicpage.formats.reading import LABELS, find_labels, in_reading_order, read_label_file
 from comicpage.io.files import read_json
-from comicpage.page import Page
+from comicpage.page import CATEGORIES, Page
 
 SUFFIXES = (".json", ".xml", ".yaml")
 
@@ -20,7 +21,7 @@ def is_predictions(name: str) -> bool:
 
 
 def read_predictions(path: Path, samples: list[Sample]) -> list[Page]:
-    """One for each sample; an empty one where the tool has nothing."""
+    """One for each sample; an empty one where the tool has nothing. All claim what any page in the files claims."""
     require(path.exists(), f"{path}: no such file of predictions")
     by_name = defaultdict(list)
     for number, sample in enumerate(samples):
@@ -41,7 +42,13 @@ def read_predictions(path: Path, samples: list[Sample]) -> list[Page]:
                 check_size(samples[number].page, (page.width, page.height), f"{source}: {page.name}")
                 found[number] = in_reading_order(page)
     require(bool(found), f"{path}: holds no prediction for any of these pages")
-    return [found.get(number) or Page(sample.page.width, sample.page.height) for number, sample in enumerate(samples)]
+    claimed = tuple(category for category in CATEGORIES if any(category in _claims(page) for page in found.values()))
+    pages = [found.get(number) or Page(sample.page.width, sample.page.height) for number, sample in enumerate(samples)]
+    return [replace(page, labelled=claimed) for page in pages]
+
+
+def _claims(page: Page) -> set[str]:
+    return {*page.labelled, *(["frame"] if page.frames else []), *(box.category for box in page.boxes)}
 
 
 def _shared_end(first: tuple[str, ...], second: tuple[str, ...]) -> int:
@@ -61,6 +68,7 @@ def _sources(path: Path, samples: list[Sample]) -> Iterator[tuple[Path, str, lis
             # COCO's bare results know their pages only by the ids in the true labels.
             require(file.stem in folders or len(folders) == 1, f"{file}: has only image ids; name it after its book")
             folder = folders.get(file.stem, samples[0].folder)
-            yield file, folder.name, from_coco(read_json(folder / LABELS) | {"annotations": content}, file)
+            pages = from_coco(read_json(folder / LABELS) | {"annotations": content}, file)
+            yield file, folder.name, [replace(page, labelled=()) for page in pages]  # they claim only what they hold
         else:
             yield file, file.stem, read_label_file(file).pages

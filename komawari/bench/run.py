@@ -14,7 +14,9 @@ from komawari.bench.baselines import BASELINES
 from komawari.bench.evaluation import Outcome, measure
 from komawari.bench.metrics import metrics_of
 from komawari.bench.predictions import is_predictions, read_predictions
+from komawari.bench.runs import differing_options, runs_of
 from komawari.bench.tables import tables_of
+from komawari.generating import part_of
 from komawari.jobs.options import BenchOptions
 from komawari.models import MODELS, checkpoint_path
 from komawari.tables import print_table
@@ -25,11 +27,13 @@ FORMAT_VERSION = 1
 def bench(options: BenchOptions) -> None:
     classes = parse_classes(options.classes)
     sets = {
-        data: read_labelled(Path(data), CATEGORIES, options.limit, options.volumes, classes)
+        data: read_labelled(_held_out(Path(data)), CATEGORIES, options.limit, options.volumes, classes)
         for data in _listed(options.data)
     }
-    models = _listed(options.models)
-    outside = [name for name in models if name not in (*BASELINES, *MODELS) and is_predictions(name)]
+    named = (*BASELINES, *MODELS)
+    models = [run for name in _listed(options.models) for run in ([name] if name in named else runs_of(name))]
+    differing = differing_options([name for name in models if name not in named])
+    outside = [name for name in models if name not in named and is_predictions(name)]
     for name in set(models) - {*BASELINES, *outside}:
         checkpoint_path(name)
     given = {data: {name: read_predictions(Path(name), samples) for name in outside} for data, samples in sets.items()}
@@ -41,7 +45,7 @@ def bench(options: BenchOptions) -> None:
         outcomes = {}
         for name in models:
             outcomes[name], cost = _run(name, samples, given[data].get(name))
-            results[data][name] = metrics_of(outcomes[name]) | {"cost": cost}
+            results[data][name] = metrics_of(outcomes[name]) | {"cost": cost, "options": differing.get(name, {})}
         print(f"\n{data}: {len(samples)} pages")
         for table in tables_of(results[data]):
             print_table(table.title, table.columns, ([cell.text for cell in row] for row in table.rows))
@@ -61,6 +65,11 @@ def _run(name: str, samples: list[Sample], given: list[Page] | None) -> tuple[li
         1, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
     ) as pool:
         return pool.submit(measure, name, samples).result()
+
+
+def _held_out(data: Path) -> Path:
+    """A set that was generated in parts stands for its test part."""
+    return part_of(data, "test") or part_of(data, "validation") or data
 
 
 def _listed(value: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """The benchmark's metrics as tables of text, for the terminal and for the report."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -28,8 +29,17 @@ def _cell(metrics: dict[str, Any], group: str, name: str) -> Cell:
     return Cell(f"{value:.{1 if group == 'cost' else 3}f}", f"{interval[0]:.2f}–{interval[1]:.2f}" if interval else "")
 
 
+def _option(options: dict[str, Any], key: str) -> Cell:
+    value = options.get(key, "-")
+    return Cell(value if isinstance(value, str) else json.dumps(value, default=str))
+
+
 def tables_of(results: dict[str, dict[str, Any]]) -> Iterator[Table]:
     """`results` holds the metrics of each model on one set."""
+    if keys := list(dict.fromkeys(key for metrics in results.values() for key in metrics["options"])):
+        runs = {model: metrics["options"] for model, metrics in results.items() if metrics["options"]}
+        rows = [[Cell(model), *(_option(options, key) for key in keys)] for model, options in runs.items()]
+        yield Table("The options in which the runs differ", ["model", *keys], rows)
     for group, title in TITLES.items():
         if names := list(dict.fromkeys(name for metrics in results.values() for name in metrics[group])):
             rows = [[Cell(model), *(_cell(f, group, name) for name in names)] for model, f in results.items()]

@@ -1,10 +1,14 @@
+import csv
 import json
 import re
+from pathlib import Path
 
 import pytest
+import yaml
 from helpers import FIVE, assert_frames, box, draw_page
 
 from comicpage import Page
+from comicpage.datasets.labelled import read_labelled
 from comicpage.metrics.frames import page_metrics, point_metrics, score_page, score_point
 from komawari.bench.baselines import Halford
 
@@ -54,10 +58,41 @@ def test_outside_predictions_by_book_and_the_report(cli, pages, tmp_path):
     low, high = theirs["intervals"]["page"]["pages_right"]
     assert low < theirs["page"]["pages_right"] == 0.5 < high
     assert theirs["COCO_AP"]["frame"] == pytest.approx(theirs["AP50"]["frame"], abs=0.02)
-    assert boxes["AP50"]["frame"] == pytest.approx(1) and boxes["AP50"]["text"] == 0
+    assert boxes["AP50"]["frame"] == boxes["AP50"]["mAP"] == pytest.approx(1) and boxes["AP50"]["text"] is None
     report = (tmp_path / "out" / "report.html").read_text()
     assert "&lt;theirs&gt;" in report and "<theirs>" not in report
-    assert {address[:15] for address in re.findall('src="(.*?)"', report)} == {"data:image/svg+", "data:image/jpeg"}
+    addresses = {address[:15] for address in re.findall('(?:src|href)="([^#].*?)"', report)}
+    assert addresses == {"data:,", "data:image/svg+", "data:image/jpeg"}
+    missed = [sample.page for sample in read_labelled(pages / "shard-00001")]
+    shown = report.partition("&lt;theirs&gt;: 3 wrong")[2].partition("</details>")[0]
+    assert sorted(re.findall(r"<figcaption>shard-00001/(.*?):", shown)) == [page.name for page in missed]
+    assert shown.count('class="unmatched"') == sum(len(page.frames) for page in missed)
+
+
+@pytest.mark.slow
+def test_a_sweep_is_ranked_on_a_chosen_metric_and_bench_scores_each_run(cli, tmp_path):
+    small = ("style=western", "style.western.width=[300,300]", "count=2", "validation_count=3", "test_count=1")
+    assert cli("generate", *small, "format=parquet", "out=set")[0] == 0
+    train = ("train", "-m", "init=ssd", "model.pixels=40000", "mix=null", "steps=1", "batch_size=1", "metric=F1@0.5")
+    assert cli(*train, "data=set", "model.face_weight=0,0.4", "out=sweep")[0] == 0
+    faces = [
+        list(csv.DictReader(path.read_text().splitlines()))[-1]["face"]
+        for path in sorted(tmp_path.glob("sweep/*/curves.csv"))
+    ]
+    assert float(faces[0]) == 0 < float(faces[1])
+    config = yaml.safe_load((tmp_path / "sweep" / "run-0" / "config.yaml").read_text())
+    assert [Path(config[key]) for key in ("data", "validation")] == [Path("set/train"), Path("set/validation")]
+
+    (tmp_path / "sweep" / "run-2").mkdir()  # as a run that failed leaves it
+    status, output, errors = cli("bench", "data=set/validation", "models=[sweep]", "out=report")
+    assert status == 0 and "run-2: it has no checkpoint" in errors and "model.face_weight" in output
+    results = json.loads((tmp_path / "report" / "bench.json").read_text())["results"]["set/validation"]
+    assert [metrics["options"] for metrics in results.values()] == [{"model.face_weight": w} for w in (0, 0.4)]
+    for row in csv.DictReader((tmp_path / "sweep" / "ranking.csv").read_text().splitlines()):
+        assert results[f"sweep/{row['run']}"]["page"]["F1@0.5"] == pytest.approx(float(row["validation"]), abs=1e-3)
+        assert float(row["validation"]) > 0.3
+    assert cli("convert", "set/test", "-o", "truth.json")[0] == 0
+    assert "set: 1 pages" in cli("bench", "data=set", "models=truth.json")[1]
 
 
 def test_a_mistyped_model_fails_at_once(refusal, pages):
