@@ -61,7 +61,7 @@ class Style:
     inkless: float = _chance(0.04)  # no frame has a border line
     full_bleed: float = _chance(0.03)
     staggered: float = _chance(0.22)  # frames leave their places and overlap
-    inset: float = _chance(0.17)
+    inset: float = _chance(0.22)  # twice that on a page of three frames or fewer
     l_shape: float = _chance(0.04)
     round: float = _chance(0.05)
     round_overlap: float = _chance(0.05)  # a round frame cuts into its neighbours
@@ -87,7 +87,7 @@ class Style:
     overhang: float = _chance(0.15)
     close_up: float = _chance(0.25)
     props: float = _chance(0.42)  # walls, poles, doorways and windows
-    posters: float = _chance(0.13)  # pictures, screens and signs, which look like insets
+    posters: float = _chance(0.09)  # pictures, screens and signs, which look like insets
     text_frame: float = _chance(0.025)  # it holds nothing but lettering
     joined_balloons: float = _chance(0.15)
     caption: float = _chance(0.2)

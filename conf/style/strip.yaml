@@ -15,12 +15,12 @@ strip:
   inkless: 0.08
   full_bleed: 0.06
   staggered: 0.04
-  inset: 0.03
+  inset: 0.05
   l_shape: 0.01
   round_overlap: 0.02
   curved_gutters: 0.02
   jagged_gutters: 0.02
-  posters: 0.22
+  posters: 0.17
   text_frame: 0.05
   bars: 0.02
   wobbly: 0.35

@@ -45,7 +45,7 @@ class Composer:
             return FramePlan(slot, Backdrop("paper", rng.new_seed(), self.look), [])
         backdrop = self._backdrop(slot)
         count = rng.count(self.style.figures, first=0)
-        if rng.chance(0.75 if backdrop.kind == "panel" else 0.45 if backdrop.peopled else 0.15):
+        if rng.chance(0.75 if backdrop.kind == "panel" else 0.45 if backdrop.peopled or "inset" in slot.tags else 0.15):
             count = 0
         if self.stick or backdrop.kind == "paper" or (backdrop.kind in ("plain", "effect") and rng.chance(0.75)):
             count = max(count, 1)

@@ -118,8 +118,8 @@ def _page(splitter: Splitter, area: Cell) -> list[Slot]:
         make_round(rng, slots)
     if rng.chance(style.l_shape):
         carve_l_shape(rng, slots, splitter.unit, gutter)
-    if rng.chance(style.inset):
-        for _ in range(rng.count((5, 2, 1))):
+    if rng.chance(style.inset * (1 + (len(slots) <= 3))):
+        for _ in range(rng.count((4, 3, 1.5))):
             add_inset(rng, slots, splitter.unit, gutter)
     return slots
 

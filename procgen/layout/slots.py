@@ -138,7 +138,7 @@ def add_inset(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
         return
     host = rng.choices(hosts, [shapely.Polygon(s.outline).area ** 2 for s in hosts])[0]
     low, high = np.maximum(host.outline.min(0), 0), host.outline.max(0)
-    size = np.maximum((high - low) * [rng.uniform(0.22, 0.48) for _ in range(2)], 0.12 * unit)
+    size = np.maximum((high - low) * [rng.uniform(0.17, 0.48) for _ in range(2)], 0.12 * unit)
     if rng.chance(0.25):  # nearly as long as the frame's shorter side
         size[(high - low).argmin()] = (high - low).min() * rng.uniform(0.6, 0.8)
         size[(high - low).argmax()] = (high - low).max() * rng.uniform(0.22, 0.38)

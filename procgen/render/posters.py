@@ -7,10 +7,10 @@ from comicpage.geometry import box_corners
 from procgen.figures.puppets import Puppet, draw_puppet
 from procgen.render.backdrops import Sketch, draw_place
 from procgen.render.primitives import Window, blend, fill, stroke, wash
-from procgen.rng import BLACK, WHITE, Rng
+from procgen.rng import BLACK, WHITE, Rng, mix
 
 SMALLEST = 14  # pixels a side
-FITTINGS = {"moulding": 3.0, "stand": 1.5, "cord": 1.0, "depth": 1.5, "bare": 2.0}
+FITTINGS = {"moulding": 3.0, "stand": 1.5, "cord": 1.0, "depth": 1.5, "bare": 1.2}
 
 
 def add_posters(pixels: np.ndarray, rng: Rng) -> None:
@@ -27,7 +27,8 @@ def add_posters(pixels: np.ndarray, rng: Rng) -> None:
         quad[:, 1] += lean * size[0] * np.array([-0.5, 0.5, -0.1, 0.1])  # perspective
         _fitting(sketch, rng, quad, fitting)
         _paste(pixels, _content(sketch, rng, content, *size.astype(int).tolist()), quad)
-        stroke(pixels, [quad], sketch.ink, sketch.pen, closed=True)
+        # A full black line around a bare picture is what an inset looks like.
+        stroke(pixels, [quad], mix(sketch.ink, WHITE, 0.3 * (fitting == "bare")), 1, closed=True)
 
 
 def _fitting(sketch: Sketch, rng: Rng, quad: np.ndarray, fitting: str) -> None:
