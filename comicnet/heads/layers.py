@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 
 import torch
@@ -48,7 +49,10 @@ class FeaturePyramid(nn.Module):
         """One feature map for each level, from the trunk's at strides 8 and 16."""
         rising = [at_8, at_16]
         for stage in self.extras:
-            rising.append(stage(rising[-1]))
+            # In bfloat16 on a processor, a strided convolution of a map one cell wide gets NaN in its gradient.
+            thin = self.training and min(rising[-1].shape[2:]) == 1 and rising[-1].is_cpu
+            with torch.autocast("cpu", enabled=False) if thin else nullcontext():
+                rising.append(stage(rising[-1].float() if thin else rising[-1]))
         maps = [self.across[-1](rising[-1])]
         for number in reversed(range(len(self.mixes))):
             own = self.across[number](rising[number])
