@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 SIZE_MULTIPLE = 16  # each side of an input is a multiple of this
@@ -20,6 +21,13 @@ def tile_size(area: int, width: float, height: float) -> tuple[int, int]:
     aspect = min(max(height / width, 0.5 / LONGEST_ASPECT), LONGEST_ASPECT)
     across = math.sqrt(area / aspect)
     return round_to_stride(across), round_to_stride(across * aspect)
+
+
+def shrink(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Resize by area. OpenCV halves several times quicker than it does any other factor, so a large page is halved."""
+    while min(pixels.shape[1] / size[0], pixels.shape[0] / size[1]) >= 4:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
 @dataclass

@@ -18,7 +18,7 @@ from comicnet.postprocess.params import PARAMS
 from comicnet.postprocess.refinement import snap_to_page
 from comicnet.postprocess.selection import Selection, shipped_selector
 from comicnet.predictor import Predictor, PreparedPage
-from comicnet.tiling import Tiling
+from comicnet.tiling import Tiling, shrink
 from comicpage.page import Box, Frame
 
 # Pixels (1, 3, h, w), and whether boxes are wanted -> what FrameNet returns.
@@ -29,10 +29,11 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-logits.clip(-30, 30)))
 
 
-def input_tiles(pixels: np.ndarray, area: int) -> tuple[Tiling, list[np.ndarray]]:
+def input_tiles(pixels: np.ndarray, area: int, mirror: bool = False) -> tuple[Tiling, list[np.ndarray]]:
     """A page as the network's inputs: one, or for a long page several that overlap by half."""
     tiling = Tiling.of(area, pixels.shape[1], pixels.shape[0])
-    small = cv2.resize(pixels, tiling.size, interpolation=cv2.INTER_AREA)
+    small = shrink(pixels, tiling.size)
+    small = small[:, ::-1] if mirror else small
     tiles = (tiling.cut(small, start).transpose(2, 0, 1)[None] for start in tiling.starts)
     return tiling, [np.ascontiguousarray(tile, np.float32) for tile in tiles]
 
@@ -69,10 +70,10 @@ class FastPredictor(Predictor):
     def _prepare(self, pixels: np.ndarray) -> "FastPage":
         return FastPage(pixels, self)
 
-    def read(self, pixels: np.ndarray, zoom: float = 1) -> Reading:
-        """Run the network, on `zoom` times its usual area."""
+    def read(self, pixels: np.ndarray, zoom: float = 1, mirror: bool = False) -> Reading:
+        """Run the network, on `zoom` times its usual area, and perhaps on the page's mirror image."""
         wanted = [category for category in BOX_CATEGORIES if category in self.categories]
-        tiling, tiles = input_tiles(pixels, round(zoom * self.config.pixels))
+        tiling, tiles = input_tiles(pixels, round(zoom * self.config.pixels), mirror)
         maps, votes, *rest = zip(*(self.network(tile, bool(wanted)) for tile in tiles), strict=True)
         size, tile_size = (pixels.shape[1], pixels.shape[0]), tiles[0].shape[:1:-1]
         boxes = []
@@ -85,7 +86,7 @@ class FastPredictor(Predictor):
 
     def second_look(self, pixels: np.ndarray, first: Evidence) -> Evidence:
         """The mean of a first look's evidence and that of a larger look at the page's mirror image."""
-        reading = self.for_categories(("frame",)).read(cv2.flip(pixels, 1), PARAMS.second_look_area)
+        reading = self.for_categories(("frame",)).read(pixels, PARAMS.second_look_area, mirror=True)
         second, size = evidence_from(reading.maps, reading.votes), first.maps.shape[:0:-1]
         mirrored = second.maps[[0, 1, 4, 3, 2], :, ::-1]
         maps = np.stack([cv2.resize(np.ascontiguousarray(channel), size) for channel in mirrored])

@@ -20,7 +20,7 @@ class PostprocessParams:
     min_overlap: float = 0.03  # share of the smaller of two candidates, from which they are scored as a pair
     same_frame_iou: float = 0.8  # two candidates this alike are one frame, and only one of them is selected
     # A second look
-    second_look_below: float = 0.85  # a page's confidence
+    second_look_below: float = 0.6  # a page's confidence
     second_look_area: float = 1.6  # times the area of the first
     # Fitting sides to the side maps
     fit_reach: float = 0.08  # how far a side may move, as a share of the frame's extent

@@ -99,11 +99,12 @@ def _run(network: SelectorNet, examples: list[Example]) -> list[tuple[Tensor, Te
 def _loss(example: Example, unary: Tensor, penalties: Tensor) -> Tensor:
     found, _ = best_subsets(example.candidates, unary.detach().numpy(), penalties.detach().numpy())
     subsets = np.array(list({row.tobytes(): row for row in (*found, *example.near_misses())}.values()))
-    together = subsets[:, example.candidates.pairs].all(2)
+    small, large = example.candidates.pairs.T
+    together = subsets[:, small] & subsets[:, large]
     allowed = ~together[:, example.candidates.overlaps[:, 0] > PARAMS.same_frame_iou].any(1)
     subsets, together = subsets[allowed], together[allowed]
-    errors = example.errors(subsets)
-    errors = torch.from_numpy(errors - errors.min()).float()
+    errors = torch.from_numpy(example.errors(subsets)).float()
+    errors -= errors.min()
     scores = torch.from_numpy(subsets).float() @ unary - torch.from_numpy(together).float() @ penalties
     # The root keeps pages that cannot be read from outweighing the rest.
     gap = (scores + MARGIN * errors.clamp(max=3)).logsumexp(0) - (scores - 4 * MARGIN * errors).logsumexp(0)

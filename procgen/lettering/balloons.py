@@ -44,7 +44,7 @@ def thought_trail(shape: shapely.Polygon, thinker: np.ndarray, size: float) -> l
     along = (thinker - centre) / max(np.hypot(*(thinker - centre)), 1)
     edge = shapely.LineString([centre, centre + along * 1e4]).intersection(shape).length
     trail = ((0.7, 0.5), (1.7, 0.35), (2.5, 0.22))  # distance from the edge and radius, in letters
-    return [oval(*(centre + along * (edge + size * at)), size * radius, size * radius, 12) for at, radius in trail]
+    return [centre + along * (edge + size * at) + size * oval(0, 0, radius, radius, 12) for at, radius in trail]
 
 
 def flash_strokes(rng: Rng, shape: shapely.Polygon) -> list[np.ndarray]:

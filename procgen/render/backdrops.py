@@ -95,7 +95,7 @@ def _still_life(sketch: Sketch, rng: Rng) -> None:
     for _ in range(rng.count((5, 2, 1, 1))):
         x, y, radius = rng.uniform(0.25, 0.75), rng.uniform(0.35, 0.7), rng.uniform(0.2, 0.5) * min(1, sketch.aspect)
         radii = radius * np.array([1 / sketch.aspect, 1 if thing == "dial" else rng.uniform(0.5, 1)])
-        rays = oval(0, 0, *radii, rng.randint(8, 26))
+        rays = radii * oval(0, 0, 1, 1, rng.randint(8, 26))
         if thing in ("dial", "dish"):
             for ring in (1, rng.uniform(0.75, 0.93)):
                 sketch.shape(oval(x, y, *(ring * radii)), rng.choice((WHITE, None)))

@@ -4,12 +4,14 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import shapely
 from helpers import FIVE, assert_frames, box, draw_balloon, draw_page, draw_person, torch_predictor
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
+from shapely import affinity
 
 import komawari
 from comicpage.geometry import iou
-from comicpage.page import Frame
+from comicpage.page import CATEGORIES, Frame
 from komawari.models import WEIGHTS
 
 
@@ -72,6 +74,48 @@ def test_an_inset_and_the_whole_frame_under_it(fast):
     found = fast.prepare(draw_page(boxes))
     assert_frames(found.page(), boxes)
     assert iou(found.query(600, 560).shape, box(*boxes[1]).shape) > 0.9
+
+
+def test_an_inset_flush_in_a_corner(fast):
+    boxes = [(50, 60, 750, 720), (520, 490, 750, 720), (50, 744, 750, 1080)]
+    assert_frames(fast.detect(draw_page(boxes)), boxes)
+
+
+@pytest.mark.parametrize("colour", ["black", "dimgrey"])
+def test_bars_beside_a_page_are_no_frames(fast, colour):
+    image = ImageOps.expand(draw_page(), (140, 0), colour)
+    assert_frames(fast.detect(image), [(x0 + 140, y0, x1 + 140, y1) for x0, y0, x1, y1 in FIVE])
+
+
+def test_a_dense_grid(fast):
+    boxes = [(x, y, x + 88, y + 84) for y in range(20, 1100, 92) for x in range(20, 780, 96)]
+    assert_frames(fast.detect(draw_page(boxes, pen=2, sparse=True)), boxes, least=0.85)
+
+
+def test_one_network_finds_every_category_and_each_texts_balloon(fast):
+    image = draw_page()
+    page = komawari.load(categories=CATEGORIES).detect(image)
+    assert [frame.bounds for frame in page.frames] == [frame.bounds for frame in fast.detect(image).frames]
+    texts = [box for box in page.boxes if box.category == "text"]
+    assert [text.frame for text in texts] == list(range(5))
+    for text, (x0, y0, x1, y1) in zip(texts, FIVE, strict=True):
+        size, centre = min(x1 - x0, y1 - y0) / 6, (x0 + 0.6 * (x1 - x0), y0 + 0.2 * (y1 - y0))
+        balloon = affinity.scale(shapely.Point(centre).buffer(size), 1.3, 0.8)
+        assert iou(shapely.Polygon(text.balloon), balloon) > 0.85
+
+
+def test_asking_for_frames_skips_the_box_branch(fast):
+    pages = np.zeros((1, 3, 64, 64), np.float32)
+    assert [output.size for output in fast.network(pages, False)[2:]] == [1, 1]
+    assert fast.network(pages, True)[3].shape == (1, 1, 32, 32)
+
+
+def test_confidence_is_high_on_a_clean_page_and_falls_when_borders_are_rubbed_out(fast):
+    image = draw_page(sparse=True)
+    clean = fast.detect(image).confidence
+    for bounds in ((410, 160, 450, 470), (40, 390, 560, 432), (40, 500, 60, 1100), (200, 710, 760, 750)):
+        ImageDraw.Draw(image).rectangle(bounds, "white")
+    assert 0 < fast.detect(image).confidence < clean - 0.1 and 0.85 < clean <= 1
 
 
 def test_overlapping_frames(fast):
