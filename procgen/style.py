@@ -64,7 +64,7 @@ class Style:
     inset: float = _chance(0.22)  # twice that on a page of three frames or fewer
     l_shape: float = _chance(0.04)
     round: float = _chance(0.05)
-    round_overlap: float = _chance(0.05)  # a round frame cuts into its neighbours
+    round_overlap: float = _chance(0.07)  # a round frame cuts into its neighbours, or they into it
     rounded_corners: float = _chance(0.04)
     wobbly: float = _chance(0.15)
     giant: float = _chance(0.08)  # a large figure stands over several frames

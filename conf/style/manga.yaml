@@ -28,7 +28,7 @@ manga:
   text_column: 0.06
   joined_balloons: 0.25
   wobbly: 0.02
-  giant: 0.2
+  giant: 0.14
   title: 0.03
   stick_figures: 0
   japanese: 0.8

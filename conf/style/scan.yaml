@@ -14,7 +14,7 @@ scan:
   inkless: 0.01
   full_bleed: 0
   round: 0.08
-  round_overlap: 0.3
+  round_overlap: 0.45
   curved_gutters: 0.14
   jagged_gutters: 0.1
   thin_gutters: 0.12

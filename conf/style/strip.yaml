@@ -17,7 +17,8 @@ strip:
   staggered: 0.04
   inset: 0.05
   l_shape: 0.01
-  round_overlap: 0.02
+  round_overlap: 0.03
+  round: 0.1
   curved_gutters: 0.02
   jagged_gutters: 0.02
   posters: 0.17

@@ -27,7 +27,7 @@ from comicnet.postprocess.features import Candidates, describe_candidates
 from comicnet.postprocess.params import PARAMS
 from comicnet.postprocess.selection import INPUTS, best_subsets
 from comicnet.postprocess.selector_network import SelectorNet
-from comicpage.geometry import iou_matrix
+from comicpage.geometry import iou_matrix, overlap_matrix
 from comicpage.io.files import write_bytes
 from comicpage.metrics.frames import RIGHT_FROM
 from comicpage.page import Page
@@ -38,6 +38,7 @@ EPOCHS, BATCH, LEARNING_RATE = 8, 24, 4e-3
 MOST_CANDIDATES = 150
 CALIBRATION_SHARE = 0.25  # of the pages, which the network does not see
 MARGIN = 2.0  # for each frame that is missed or extra
+UNSEEN_COST = 1.0  # more for a frame that no selected one shows: to a reader that is worse than a merged one
 
 
 @dataclass
@@ -46,19 +47,23 @@ class Example:
 
     candidates: Candidates
     ious: np.ndarray  # (true frames, candidates)
+    covers: np.ndarray  # likewise: the share of the frame that lies in the candidate
 
     @classmethod
     def of(cls, candidates: Candidates, truth: Page, map_size: tuple[int, ...]) -> "Example":
         scale = np.divide((truth.width, truth.height), map_size)
         found = shapely.make_valid([shapely.Polygon(outline * scale) for outline in candidates.outlines])
-        ious = iou_matrix([frame.shape for frame in truth.frames], found).reshape(-1, len(found))
-        return cls(replace(candidates, points=candidates.points.astype(np.float16)), ious)
+        true = [frame.shape for frame in truth.frames]
+        ious, shared = (matrix(true, found).reshape(-1, len(found)) for matrix in (iou_matrix, overlap_matrix))
+        covers = shared / np.array([shape.area for shape in true])[:, None]
+        return cls(replace(candidates, points=candidates.points.astype(np.float16)), ious, covers)
 
     def errors(self, subsets: np.ndarray) -> np.ndarray:
         """Of each subset: its missed and extra frames. One that fits loosely counts as a part of both."""
         fits = (subsets[:, None] * self.ious).max(2, initial=0)
         credit = np.interp(fits, (0.5, RIGHT_FROM - 0.05, RIGHT_FROM + 0.05, 1), (0, 0.3, 0.8, 1))
-        return len(self.ious) + subsets.sum(1) - 2 * credit.sum(1)
+        unseen = (1 - subsets @ self.covers.T).clip(0).sum(1)
+        return len(self.ious) + subsets.sum(1) - 2 * credit.sum(1) + UNSEEN_COST * unseen
 
     def is_right(self, subset: np.ndarray) -> bool:
         return subset.sum() == len(self.ious) and bool((self.ious[:, subset].max(1, initial=0) >= RIGHT_FROM).all())

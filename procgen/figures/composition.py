@@ -15,6 +15,7 @@ from procgen.rng import BLACK, WHITE, Rng, mix
 from procgen.style import Style
 
 MOST_ENLARGED = 4.0
+ROUND_FROM = 24  # corners
 
 
 @dataclass
@@ -59,6 +60,8 @@ class Composer:
         overhangs = rng.chance(self.style.overhang * (2 if slot.kind == "open" else 1))
         if figures and overhangs and slot.layer == 0 and figures[-1].face_height < 0.42 * size.min():
             self._break_out(figures.pop(), low, size, shown)
+        elif len(slot.outline) > ROUND_FROM and slot.layer == 0 and rng.chance(0.3):  # they stand in front of a disc
+            self.overhangs += [Overhang(figures.pop(), box_corners((*low, *(low + size))), 0) for _ in range(count)]
         return FramePlan(slot, backdrop, figures)
 
     def _stand_figure(self, slot: Slot) -> bool:

@@ -20,7 +20,7 @@ def slots_of(rng: Rng, style: Style, cells: list[Cell]) -> list[Slot]:
         in_run = bool(slots) and slots[-1].kind == "open" and style.negative > 0
         kind, bleed = "inked", style.bleed
         tall = len(cells) > 2 and cell.size[1] > 1.7 * cell.size[0]  # where a figure often stands in for a frame
-        if rng.chance(max(style.negative * (1 + 1.5 * tall), 0.18 * in_run)):
+        if rng.chance(max(style.negative * (1 + 3 * tall), 0.18 * in_run)):
             kind = "open"
             # Two frames that both filled a gutter would have nothing between them.
             if not in_run and not any(s.kind == "painted" for s in slots) and rng.chance(0.4):
@@ -87,9 +87,9 @@ def overlap_round(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> No
     if len(neighbours) == 1:  # against the margin
         centre[0] = (low if sides[0] > 0 else high)[0] + sides[0] * radii[0]
     edges = [centre[0] + side * radii[0] * rng.uniform(0.25, 0.95) for side in sides]
-    on_top = rng.chance(0.55)
+    on_top = rng.chance(0.45)
     if not on_top:
-        edges = [centre[0] + side * radii[0] * rng.uniform(0.55, 0.97) for side in sides]
+        edges = [centre[0] + side * radii[0] * rng.uniform(0.45, 0.95) for side in sides]
     for other, side, edge in zip(neighbours, sides, edges, strict=True):
         if ((other.outline[:, 0] - centre[0]) * side).max() < radii[0] + 0.14 * unit:
             return  # too little of it would show
