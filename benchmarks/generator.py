@@ -1,6 +1,6 @@
 """The generator's speed, scaling and memory, on Linux.
 
-python benchmarks/generator.py speed|memory [OVERRIDE ...]
+python benchmarks/generator.py speed|scaling|memory [OVERRIDE ...]
 """
 
 import io
@@ -45,12 +45,18 @@ def encoding_seconds(folder: Path) -> float:
 
 
 def speed(scratch: Path, overrides: list[str]) -> None:
-    """Start-up is measured as a run of one page for each worker, and taken off."""
+    """Start-up is measured as a run of one page, and taken off."""
     start_up = generate(scratch / "first", *overrides, "count=1")
     seconds = generate(scratch / "pages", *overrides, f"count={PAGES + 1}").processor - start_up.processor
     ratio = seconds / (encoding_seconds(scratch / "pages") - encoding_seconds(scratch / "first"))
     print(f"{PAGES / seconds:.1f} pages a CPU-second: {ratio:.1f} times Pillow's time to encode them")
-    clocks = []
+    size = sum(path.stat().st_size for path in (scratch / "pages").rglob("*") if path.is_file())
+    print(f"{size / (PAGES + 1) / 1000:.0f} kB a page, with its labels")
+
+
+def scaling(scratch: Path, overrides: list[str]) -> None:
+    """By the clock, so it needs two idle cores. A run of one page for each worker is taken off."""
+    clocks, overrides = [], ["shard_size=50", *overrides]
     for workers in (1, 2):
         short, long = (
             generate(scratch / f"{workers}-{count}", *overrides, f"count={count}", f"workers={workers}")
@@ -66,7 +72,7 @@ def memory(scratch: Path, overrides: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    measures = {"speed": speed, "memory": memory}
+    measures = {"speed": speed, "scaling": scaling, "memory": memory}
     if len(sys.argv) < 2 or sys.argv[1] not in measures:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

@@ -11,6 +11,8 @@ from procgen.rng import Colour
 
 Points = np.ndarray | Sequence[Sequence[float]]
 _SHIFT = 4
+# A large shape with a thin rim is copied, and only its rim is mixed.
+LARGE_BLEND, FEW_RIM_PIXELS = 20_000, 0.025
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,19 @@ def stroke(
 
 def blend(target: np.ndarray, source: np.ndarray, alpha: np.ndarray) -> None:
     """Lay `source` over `target`, in place."""
+    if alpha.size > LARGE_BLEND and cv2.countNonZero(rim := cv2.inRange(alpha, 1, 254)) < FEW_RIM_PIXELS * alpha.size:
+        cv2.copyTo(source, cv2.inRange(alpha, 255, 255), target)
+        if len(places := np.flatnonzero(rim.view(bool))):
+            at = np.divmod(places[None], alpha.shape[1])
+            target[at] = _mixed(target[at], source[at], alpha[at])
+    else:
+        target[:] = _mixed(target, source, alpha)
+
+
+def _mixed(under: np.ndarray, over: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     weight = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB)
-    kept = cv2.multiply(target, cv2.bitwise_not(weight), scale=1 / 255)
-    cv2.add(kept, cv2.multiply(source, weight, scale=1 / 255), dst=target)
+    kept = cv2.multiply(under, cv2.bitwise_not(weight), scale=1 / 255)
+    return cv2.add(kept, cv2.multiply(over, weight, scale=1 / 255), dst=kept)
 
 
 def wash(width: int, height: int, top: Colour, bottom: Colour | None = None) -> np.ndarray:
