@@ -79,7 +79,8 @@ def generate(options: GenerateOptions) -> None:
         if len(sets) == 1:
             _write_set("train", options, generator, workers, credits)
             return
-        identity = _set_identity(first, generator) | {PARTS: {name: part.count for name, (part, _) in sets.items()}}
+        counts = {name: part.count for name, (part, _) in sets.items()}
+        identity = _set_identity(first, generator) | {"split": options.split, PARTS: counts}
         with holding_run(out, identity):
             parts = [_write_set(name, *sets[name], workers, credits) for name in sets]
             write_card(out, parts, identity, credits)

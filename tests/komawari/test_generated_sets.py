@@ -82,6 +82,11 @@ def test_hugging_face_datasets_opens_them(sets, tmp_path, monkeypatch, name):
     assert image.size == (page.width, page.height) and record["style"] == "western"
     frames = [item["polygon"] for item in record["objects"] if item["category"] == "frame"]
     assert frames == [frame.corners.tolist() for frame in page.frames]
+    shards = str(sets / name / "train" / "shard-*")  # without the card
+    streamed = list(
+        datasets.load_dataset(name, data_files=shards, split="train", streaming=True, cache_dir=str(tmp_path))
+    )
+    assert len(streamed) == 20 and streamed[19].get("json", streamed[19])["objects"] == record["objects"]
 
 
 def test_the_webdataset_library_opens_them(sets):
