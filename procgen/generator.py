@@ -135,13 +135,14 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
     shapes = [shapely.Polygon(frame.slot.outline) for frame in frames]
     figures = [figure for frame in frames for figure in frame.figures] + [o.figure for o in composer.overhangs]
     faces = [(x - r, y - r, x + r, y + r) for (x, y), r in ((f.face, 0.35 * f.face_height) for f in figures)]
-    for band in layout.titles:
-        if not shapely.intersects(shapes, shapely.box(*band)).any():
-            letterer.letter_title(band)
-    for band in layout.banners:
-        letterer.letter_banner(band)
-    for band in layout.columns:
-        letterer.letter_column(band)
+    for bands, fill in (
+        (layout.titles, letterer.letter_title),
+        (layout.banners, letterer.letter_banner),
+        (layout.columns, letterer.letter_column),
+    ):
+        for band in bands:
+            if not shapely.intersects(shapes, shapely.box(*band)).any():  # a frame may have bled into it
+                fill(band)
     for frame, shape in zip(frames, shapes, strict=True):
         visible = shape.buffer(-layout.border, join_style="mitre").intersection(page)
         for other, cover in zip(frames, shapes, strict=True):
