@@ -53,6 +53,7 @@ def _quantised(model: onnx.ModelProto, calibration: Sequence[np.ndarray]) -> onn
         path = Path(folder, "model.onnx")
         onnx.save(model, path)
         quantization.quant_pre_process(path, path, skip_symbolic_shape=True)
+        onnx.save(_with_own_lstm_weights(onnx.load(path)), path)
         quantization.quantize_dynamic(path, path, ["LSTM"], per_channel=True, reduce_range=True)
         quantization.quantize_static(
             path,
@@ -65,6 +66,18 @@ def _quantised(model: onnx.ModelProto, calibration: Sequence[np.ndarray]) -> onn
             nodes_to_quantize=[node.name for node in model.graph.node if QUANTISED.match(node.name)],
         )
         return onnx.load(path)
+
+
+def _with_own_lstm_weights(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The exporter stores equal tensors once, and the quantiser breaks a weight that two LSTMs share."""
+    weights, taken = {weight.name: weight for weight in model.graph.initializer}, set()
+    for node in (node for node in model.graph.node if node.op_type == "LSTM"):
+        for place in (1, 2):
+            if (name := node.input[place]) in taken:
+                (own := model.graph.initializer.add()).CopyFrom(weights[name])
+                own.name = node.input[place] = f"{node.name}/weight_{place}"
+            taken.add(name)
+    return model
 
 
 def _needed_for(names: Iterable[str], nodes: Sequence[onnx.NodeProto]) -> set[str]:
