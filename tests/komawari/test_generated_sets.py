@@ -109,6 +109,22 @@ def test_convert_and_sheet_read_them(cli, sets, tmp_path, name):
     assert len(json.loads(cli("convert", sets / name / "test" / f"shard-00000.{SUFFIXES[name]}")[1])["pages"]) == 3
 
 
+def test_training_reads_the_same_pages_from_both(cli, sets, tmp_path):
+    tiny = (
+        "train",
+        "model=ssd",
+        "model.pixels=40000",
+        "model.pretrained=false",
+        "steps=2",
+        "batch_size=2",
+        "device=cpu",
+    )
+    for name in SUFFIXES:
+        assert cli(*tiny, f"data={sets / name}", "workers=1", f"out={name}")[0] == 0
+    assert len({(tmp_path / name / "best.safetensors").read_bytes() for name in SUFFIXES}) == 1
+    assert not list(tmp_path.glob("*/.*.partial"))
+
+
 @pytest.mark.parametrize("name", SUFFIXES)
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_shard_that_is_cut_short_is_named(refusal, sets, tmp_path, name, kept):
