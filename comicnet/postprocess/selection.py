@@ -13,6 +13,7 @@ import numpy as np
 
 from comicnet.postprocess.candidates import Evidence
 from comicnet.postprocess.features import Candidates, describe_candidates
+from comicnet.postprocess.occlusion import resolve_overlaps
 from comicnet.postprocess.params import PARAMS
 from comicnet.postprocess.search import FORBIDDEN, search_subsets, subset_scores
 from comicnet.runtime import open_session
@@ -41,7 +42,8 @@ class Selector:
             return Selection([], self.empty_confidence)
         unary, penalties = self.session.run(None, {name: getattr(candidates, name) for name in INPUTS})
         subsets, signs = best_subsets(candidates, unary, penalties)
-        frames = [Frame(candidates.outlines[n], float(candidates.scores[n])) for n in np.flatnonzero(subsets[0])]
+        chosen = resolve_overlaps(candidates, unary, np.flatnonzero(subsets[0]).tolist())
+        frames = [Frame(candidates.outlines[n], float(candidates.scores[n])) for n in chosen]
         return Selection(frames, float(1 / (1 + np.exp(-signs @ self.coefficients))))
 
 
