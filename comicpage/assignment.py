@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
 import shapely
 
-from comicpage.geometry import box_corners, overlap_matrix
+from comicpage.geometry import box_areas, box_corners, box_overlap, overlap_matrix
 from comicpage.order import reading_order
 from comicpage.page import Box, Frame, Page
 
 HELD_FROM = 0.25  # the share of a box that must lie in a frame
+SAME_FROM = 0.5  # the share of the smaller of two boxes that they have in common
 
 
 def assign_boxes(page: Page) -> list[Box]:
@@ -33,7 +35,7 @@ def order_boxes(page: Page) -> list[Box]:
     groups: dict[float, dict[Frame, Box]] = {}
     for box in boxes:
         if box.category == "text":
-            groups.setdefault(_turn(box, page), {})[Frame(box_corners(box.bounds))] = box
+            groups.setdefault(place_among_frames(box, page), {})[Frame(box_corners(box.bounds))] = box
     texts = [
         group[outline]
         for _, group in sorted(groups.items())
@@ -43,7 +45,17 @@ def order_boxes(page: Page) -> list[Box]:
     return texts + [box for box in boxes if box.category != "text"]
 
 
-def _turn(box: Box, page: Page) -> float:
+def same_box(box: Box, others: list[Box]) -> Box | None:
+    """The one of the others that is around the same thing, or around a part of it."""
+    if not (others := [other for other in others if other.category == box.category]):
+        return None
+    own, theirs = np.array([box.bounds]), np.array([other.bounds for other in others])
+    shares = box_overlap(own, theirs)[0] / np.minimum(box_areas(own), box_areas(theirs)).clip(1e-9)
+    return others[shares.argmax()] if shares.max() >= SAME_FROM else None
+
+
+def place_among_frames(box: Box, page: Page) -> float:
+    """When an assigned box is read: its frame's number, or a quarter before or after the nearest frame's."""
     if box.frame is not None or not page.frames:
         return box.frame or 0
     nearest = int(shapely.distance(shapely.box(*box.bounds), [frame.shape for frame in page.frames]).argmin())

@@ -145,6 +145,26 @@ class Page:
         """The regions where things of a category may show without a box. Losses and scores leave them out."""
         return {"text": self.ignore_text, "face": self.ignore, "body": self.ignore}.get(category, [])
 
+    def views(self, screen: tuple[float, float] | None = None) -> list[Bounds]:
+        """The rectangles (x0, y0, x1, y1), in pixels, that a reader steps through, in order.
+
+        Each frame's view takes in its balloons whole, and a text outside every frame joins its neighbour's view or
+        gets its own. For that the page needs its texts: load the model with `categories=["frame", "text"]`. A page
+        with no frames is one view, and one whose `confidence` is low is first shown whole.
+
+        Args:
+            screen: Its width and height, of which only the ratio counts. A view too long for it becomes several that
+                overlap, and small neighbours may share one.
+
+        Example:
+            >>> page = Page(800, 1140, [Frame([(50, 60), (420, 60), (420, 400), (50, 400)])])
+            >>> page.views(screen=(1264, 1680))
+            [(50.0, 60.0, 420.0, 400.0)]
+        """
+        from comicpage.views import plan_views  # which imports this module
+
+        return [view.bounds for view in plan_views(self, screen)]
+
     def stacked(self) -> list[Frame]:
         """The frames from bottom to top. Within a layer, the smaller lies on top."""
         return sorted(self.frames, key=lambda frame: (frame.layer, -frame.shape.area))

@@ -1,19 +1,13 @@
 """Lends a model to `comicpage.books.direction`, which tells a book's direction from its lettering."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
 from comicnet.predictor import Predictor
 from comicpage.books.direction import TextFinder
 from comicpage.page import Box
-from komawari.models import DEFAULT, load
-
-
-@cache
-def default_text_finder() -> Predictor:
-    return load(DEFAULT, ["text"])
+from komawari.completion import default_text_finder
 
 
 def text_finder(model: Callable[[], Predictor]) -> TextFinder:

@@ -9,12 +9,14 @@ from typing import Any
 
 from comicnet.checkpoints import config_from, read_description, read_safetensors_description
 from comicnet.learner import Learner
+from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicnet.runtime import open_session
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.extras import require_torch
 from comicpage.page import CATEGORIES
 from komawari.combined import CombinedPredictor
+from komawari.ocr import OcrPredictor
 
 WEIGHTS = Path(__file__).parent / "weights"
 DEFAULT = "fast"
@@ -45,7 +47,10 @@ Model = str | os.PathLike[str]
 
 
 def load(
-    model: Model | None = None, categories: Sequence[str] | None = None, detector: Model | None = None
+    model: Model | None = None,
+    categories: Sequence[str] | None = None,
+    detector: Model | None = None,
+    read_text: bool = False,
 ) -> Predictor:
     """Load a model that finds the frames of comic pages.
 
@@ -55,6 +60,7 @@ def load(
         categories: What to find, among "frame", "text", "face" and "body". By default, what the model itself finds.
         detector: Another model for text, faces and bodies, named in the same ways. By default `model` finds them
             itself, or `fast` does if it cannot.
+        read_text: Find texts too, and read each one's string into `Box.text`. Needs the `ocr` extra.
 
     Raises:
         KomawariError: The checkpoint is missing or damaged, or it needs an extra that is not installed.
@@ -65,13 +71,24 @@ def load(
         >>> [frame.corners for frame in page.frames]  # in reading order, in pixels
     """
     wanted = [categories] if isinstance(categories, str) else categories
-    require(
-        wanted is None or set() < set(wanted) <= set(CATEGORIES),
-        f"categories must be among {', '.join(CATEGORIES)}, not {','.join(wanted or ())!r}",
-    )
+    if wanted is not None:
+        check_categories(wanted)
     predictor = _load(checkpoint_path(model or DEFAULT))
-    if wanted is None:
-        return predictor
+    if read_text:
+        reader = TextReader()
+        return OcrPredictor(finding(predictor, [*(wanted or predictor.categories), "text"], detector), reader)
+    return predictor if wanted is None else finding(predictor, wanted, detector)
+
+
+def check_categories(wanted: Sequence[str]) -> None:
+    require(
+        set() < set(wanted) <= set(CATEGORIES),
+        f"categories must be among {', '.join(CATEGORIES)}, not {','.join(wanted)!r}",
+    )
+
+
+def finding(predictor: Predictor, wanted: Sequence[str], detector: Model | None = None) -> Predictor:
+    """A model that finds just these categories: in one pass if it knows them all, and else with a detector's help."""
     chosen = tuple(category for category in CATEGORIES if category in wanted)
     for_boxes = tuple(category for category in chosen if category != "frame")
     if set(for_boxes) <= set(predictor.categories if detector else predictor.known_categories):

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -67,6 +68,12 @@ def assert_frames(found, boxes, least=0.93):
     assert score.found == len(boxes)
     assert score.ious.min() >= least, score.ious
     assert score.in_order
+
+
+def assert_epub_valid(path):
+    checker = Path(shutil.which("epubcheck")).resolve()
+    check = subprocess.run([*["java", "-jar"] * (checker.suffix == ".jar"), checker, path], capture_output=True)
+    assert check.returncode == 0 and b"0 warnings" in check.stdout, check
 
 
 def files_in(folder):

@@ -40,8 +40,8 @@ def is_vertical(tall: int, wide: int) -> bool:
 def settle_direction(volume: Volume, find_text: TextFinder, corrections: "Corrections | None" = None) -> str | None:
     """Give a volume's images their direction.
 
-    The first of these decides: the user, the book's metadata, its corrected pages, the lettering of up to
-    `SAMPLED_PAGES` pages. Vertical text means right to left, and all else left to right.
+    The first of these decides: the user's flag, their choice on the web page, the book's metadata, its corrected
+    pages, the lettering of up to `SAMPLED_PAGES` pages. Vertical text means right to left, and all else left to right.
 
     Args:
         volume: One of `book.volumes`.
@@ -53,7 +53,9 @@ def settle_direction(volume: Volume, find_text: TextFinder, corrections: "Correc
     """
     if volume.forced or not volume.images:
         return None
-    if direction := volume.metadata.direction:
+    if corrections and (direction := corrections.direction):
+        reason = "as was set on the web page"
+    elif direction := volume.metadata.direction:
         reason = f"as {volume.metadata.direction_source} says"
     elif corrections and (pages := list(filter(None, map(corrections.peek, volume.images)))):
         direction, reason = main_direction(pages), "as its corrected pages are"

@@ -3,6 +3,8 @@
 import hashlib
 import threading
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,16 +12,27 @@ import cv2
 from filelock import FileLock
 
 from comicpage.books.book import Book, PageImage
+from comicpage.books.direction import turned
 from comicpage.books.kinds import CORRECTIONS_ENDING
+from comicpage.datasets.coco_file import CocoFile
 from comicpage.datasets.labelled import fitted
 from comicpage.errors import KomawariError, first_line, require
-from comicpage.formats.coco import DESCRIPTION, from_coco, to_coco
 from comicpage.formats.registry import LABELS
 from comicpage.formats.results import page_to_json
-from comicpage.io.files import check_new_folder, json_bytes, read_json, remove_scratch, write_bytes, write_json
+from comicpage.io.files import (
+    check_new_folder,
+    check_version,
+    json_bytes,
+    read_as,
+    read_json,
+    remove_scratch,
+    write_bytes,
+    write_json,
+)
 from comicpage.io.names import file_names, made_unique
-from comicpage.page import Page
+from comicpage.page import DIRECTIONS, Page
 
+SETTINGS, SETTINGS_VERSION = "book.json", 1  # what holds for the whole book
 ALIKE_BELOW = 3  # mean difference in grey levels
 THUMBNAIL = (128, 128)  # at which two renderings of different sizes are compared
 
@@ -32,6 +45,10 @@ def default_folder(book: Path) -> Path:
     """`book.cbz.labels`, beside the book."""
     path = book.resolve()
     return path.with_name(path.name + CORRECTIONS_ENDING)
+
+
+def holds_corrections(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in (LABELS, SETTINGS))
 
 
 def revision_of(page: Page | None) -> str:
@@ -49,13 +66,41 @@ class Corrections:
         self.folder, self.path, self._book = folder, folder / LABELS, book
         self._names = dict(zip(book.images, file_names(image.name for image in book.images), strict=True))
         self._lock = threading.RLock()
-        self._stamp: tuple[int, ...] | None = None
-        self._pages: dict[str, Page] = {}  # by the names of their copies
+        self._stored = CocoFile(self.path)  # its pages bear the names of their copies
         self._files: dict[PageImage, str] = {}  # those names, for the book's images
         self._digests: dict[PageImage | str, bytes | None] = {}
-        if not (self.path.exists() or (folder / ".lock").exists()):  # a first save may have been cut short
+        if not (holds_corrections(folder) or (folder / ".lock").exists()):  # a first save may have been cut short
             check_new_folder(folder)
         self._refresh()
+
+    @property
+    def _pages(self) -> dict[str, Page]:
+        return self._stored.pages
+
+    @property
+    def direction(self) -> str | None:
+        """The book's, if the user has set it."""
+        if not (path := self.folder / SETTINGS).is_file():
+            return None
+        with read_as("a book's settings", path):
+            settings = read_json(path)
+            check_version(path, settings["format_version"], SETTINGS_VERSION)
+            require(settings["direction"] in DIRECTIONS, f"{path}: its direction must be ltr or rtl")
+            return settings["direction"]
+
+    def turn(self, direction: str) -> None:
+        """Set the book's direction, and turn its corrected pages."""
+        with self._writing():
+            pages = [self._pages[file] for file in self._files.values()]
+            if changes := {page.name: turned(page, direction) for page in pages if page.direction != direction}:
+                self._save(dict(changes), self._files)
+            write_json(self.folder / SETTINGS, {"format_version": SETTINGS_VERSION, "direction": direction})
+
+    def checked(self) -> dict[PageImage, bool]:
+        """For each corrected page, whether it is checked."""
+        with self._lock:
+            self._refresh()
+            return {image: self._pages[file].checked for image, file in self._files.items()}
 
     def peek(self, image: PageImage) -> Page | None:
         """The page's labels, without a look at whether an image that has changed still fits them."""
@@ -83,23 +128,40 @@ class Corrections:
             self._refresh()
             return sorted(self._pages.keys() - self._files.values())
 
-    def put(self, image: PageImage, page: Page, revision: str) -> str:
-        """Store a page if `revision` is still the stored one, and return the new revision."""
+    def put(self, image: PageImage, page: Page | None, revision: str) -> str:
+        """Store a page, or for None forget it, if `revision` is still the stored one. Returns the new revision."""
+        with self._writing():
+            if revision_of(self.get(image)) != revision:
+                raise StaleRevision(f"{image.name}: was changed elsewhere since it was opened here")
+            if page:
+                self._store(image, page)
+            elif file := self._files.get(image):
+                self._save({file: None}, {other: own for other, own in self._files.items() if other is not image})
+                if file == file_names([file])[0]:  # a name in an edited file could lead anywhere
+                    (self.folder / "images" / file).unlink(missing_ok=True)
+            return revision_of(self.peek(image))
+
+    def _store(self, image: PageImage, page: Page) -> None:
+        file = self._files.get(image) or made_unique([*self._pages, self._names[image]], str.casefold)[-1]
+        copy, old = self.folder / "images" / file, self._pages.get(file)
+        if not old or (old.width, old.height) != (page.width, page.height):
+            remove_scratch([copy])
+            write_bytes(copy, image.content())
+            self._digests.pop(file, None)
+        self._save({file: replace(page, name=file)}, self._files | {image: file})
+
+    def _save(self, changes: dict[str, Page | None], files: dict[PageImage, str]) -> None:
+        remove_scratch([self.path])
+        self._stored.save(changes, order=(files[image] for image in self._book.images if image in files))
+        self._files = files
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with self._lock, FileLock(self.folder / ".lock", timeout=30):
-                if revision_of(self.get(image)) != revision:
-                    raise StaleRevision(f"{image.name}: was changed elsewhere since it was opened here")
-                file = self._files.get(image) or made_unique([*self._pages, self._names[image]], str.casefold)[-1]
-                copy, old = self.folder / "images" / file, self._pages.get(file)
-                remove_scratch([self.path, copy])
-                if not old or (old.width, old.height) != (page.width, page.height):
-                    write_bytes(copy, image.content())
-                    self._digests.pop(file, None)
-                pages, files = self._pages | {file: replace(page, name=file)}, self._files | {image: file}
-                in_order = dict.fromkeys([*(files[each] for each in self._book.images if each in files), *pages])
-                write_json(self.path, to_coco((pages[name] for name in in_order), scores=False))
-                return revision_of(self.peek(image))
+                self._refresh()
+                yield
         except OSError as error:
             raise KomawariError(f"{self.folder}: cannot write: {first_line(error)}; choose another --labels") from error
 
@@ -108,20 +170,8 @@ class Corrections:
         return PageImage(file, str(path), path)
 
     def _refresh(self) -> None:
-        if not self.path.exists():
-            self._stamp, self._pages, self._files = None, {}, {}
-            return
-        status = self.path.stat()
-        if (stamp := (status.st_ino, status.st_mtime_ns, status.st_size)) != self._stamp:
-            coco = read_json(self.path)
-            pages = from_coco(coco, self.path)
-            require(
-                (coco.get("info") or {}).get("description") == DESCRIPTION,
-                f"{self.path}: is another tool's, and saving would drop what we do not read; work on a copy from "
-                "`komawari convert --format labelled`",
-            )
-            self._pages = {page.name: page for page in pages}
-            self._files, self._stamp = self._matched(), stamp
+        if self._stored.refresh():
+            self._files = self._matched()
 
     def _matched(self) -> dict[PageImage, str]:
         """By name and content, then by content alone, then by name alone. Only the second reads the whole book."""

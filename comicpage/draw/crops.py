@@ -3,18 +3,14 @@
 from pathlib import Path
 
 import numpy as np
-import shapely
 
-from comicpage.assignment import assign_boxes
 from comicpage.draw.raster import draw_polygon
 from comicpage.errors import KomawariError, first_line
-from comicpage.geometry import bounds_of, ring_of, whole_bounds
+from comicpage.geometry import bounds_of, whole_bounds
 from comicpage.io.files import SCRATCH
 from comicpage.io.images import is_our_image, write_image
 from comicpage.page import Page
-
-OUTLINE = 0.008  # of the page's shorter side: room for a balloon's own line
-AROUND_TEXT = 0.25  # of a text's shorter side, where it has no balloon
+from comicpage.views import grown_outlines
 
 
 def write_crops(folder: Path, pixels: np.ndarray, page: Page, grow: bool, force: bool = False) -> list[KomawariError]:
@@ -54,18 +50,3 @@ def cut_out(pixels: np.ndarray, outline: np.ndarray) -> np.ndarray:
     shown = np.zeros(window.shape[:2], np.uint8)
     draw_polygon(shown, outline - (x0, y0), 255)
     return np.dstack([np.where(shown[..., None], window, np.uint8(255)), shown])  # white, where alpha is dropped
-
-
-def grown_outlines(page: Page) -> list[np.ndarray]:
-    """Each frame joined with its texts' balloons, and with room around those of its texts that have none."""
-    parts = [[frame.shape] for frame in page.frames]
-    for text in assign_boxes(page):
-        if text.category != "text" or text.frame is None:
-            continue
-        x0, y0, x1, y1 = text.bounds
-        if text.balloon is None:
-            parts[text.frame].append(shapely.box(x0, y0, x1, y1).buffer(AROUND_TEXT * min(x1 - x0, y1 - y0) + 1))
-        else:
-            parts[text.frame].append(shapely.Polygon(text.balloon).buffer(OUTLINE * min(page.width, page.height)))
-    rings = [ring_of(shapely.union_all(shapes)) for shapes in parts]
-    return [ring if len(ring) else frame.corners for ring, frame in zip(rings, page.frames, strict=True)]

@@ -31,6 +31,19 @@ def new_comic_info(metadata: Metadata, pages: int, direction: str) -> bytes:
     return to_xml(node("ComicInfo", *(node(name, value) for name, value in values.items() if value)))
 
 
+def with_page_count(content: bytes, pages: int) -> bytes:
+    """A book's own file for a copy with other pages: all but what it says of each page."""
+    root = parse_sloppy_xml(content, remarks=True)
+    if root.tag == NOTHING:
+        return content
+    for field in list(root.iterchildren("{*}*")):
+        if local_name(field).lower() == "pages":
+            root.remove(field)
+        elif local_name(field).lower() == "pagecount":
+            field.text = str(pages)
+    return edited_xml(root)
+
+
 def with_direction(content: bytes, direction: str) -> bytes:
     """A book's own file, byte for byte unless it would make a reader go the other way."""
     root = parse_sloppy_xml(content, remarks=True)

@@ -1,4 +1,4 @@
-"""A fixed-layout EPUB 3 whose region-based navigation steps through the frames."""
+"""A fixed-layout EPUB 3 whose region-based navigation steps through each page's views."""
 
 import datetime
 import hashlib
@@ -15,9 +15,10 @@ from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
 from comicpage.books.metadata import Metadata
 from comicpage.errors import KomawariError
-from comicpage.geometry import box_corners, signed_area, whole_bounds
+from comicpage.geometry import whole_bounds
 from comicpage.io.xml import Element, node, to_xml
-from comicpage.page import Box, Page
+from comicpage.page import Bounds, Box, Page
+from comicpage.views import plan_views
 
 XHTML, OPS, DUBLIN_CORE = (
     "http://www.w3.org/1999/xhtml",
@@ -28,7 +29,6 @@ TYPE = f"{{{OPS}}}type"
 PAGE_TYPE, IMAGE_TYPES = "application/xhtml+xml", {".jpg": "image/jpeg", ".png": "image/png"}
 LAST_FILES = ["EPUB/toc.xhtml", "EPUB/regions.xhtml", "EPUB/book.opf"]
 LANGUAGE_TAG = re.compile("[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*")
-UPRIGHT_FROM = 0.985  # the share of its bounding box that a frame must fill to pass for a rectangle
 
 
 def is_ours(path: Path) -> bool:
@@ -115,24 +115,14 @@ def _string(box: Box) -> Element:
 
 
 def _regions(page: Page, sheet: str) -> list[Element]:
-    """A page with no frames is one region, or a reader that steps through regions would skip it."""
+    """One for each view, which holds one for each of its texts."""
 
-    def region(kind: str, corners: np.ndarray, inner: list[Element]) -> Element:
-        link = node("a", "", href=f"{sheet}#{_fragment(corners * 100 / (page.width, page.height))}")
+    def region(kind: str, bounds: Bounds, inner: list[Element]) -> Element:
+        low, high = (np.reshape(bounds, (2, 2)) * 100 / (page.width, page.height)).clip(0, 100).round(2)
+        link = node("a", "", href=f"{sheet}#xywh=percent:{','.join(f'{value:.2f}' for value in (*low, *high - low))}")
         return node("li", link, *([node("ol", *inner)] if inner else []), **{TYPE: kind})
 
-    def texts(number: int) -> list[Element]:
-        own = [box for box in page.boxes if box.category == "text" and box.frame == number]
-        return [region("text-area", box_corners(box.bounds), []) for box in own]
-
-    outlines = [frame.corners for frame in page.frames] or [box_corners((0, 0, page.width, page.height))]
-    return [region("panel", corners, texts(number)) for number, corners in enumerate(outlines)]
-
-
-def _fragment(percent: np.ndarray) -> str:
-    """A rectangle where that is what the polygon is, since more apps know those."""
-    corners = percent.clip(0, 100).round(2)
-    low, high = corners.min(0), corners.max(0)
-    upright = abs(signed_area(corners)) >= UPRIGHT_FROM * (high - low).prod()
-    kind, values = ("xywh", [*low, *(high - low)]) if upright else ("xyn", list(corners.ravel()))
-    return f"{kind}=percent:{','.join(f'{value:.2f}' for value in values)}"
+    return [
+        region("panel", view.bounds, [region("text-area", text.bounds, []) for text in view.texts])
+        for view in plan_views(page)
+    ]

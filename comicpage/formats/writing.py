@@ -15,7 +15,7 @@ from comicpage.io.output_folder import foreign_file, is_our_folder, replacing_fo
 from comicpage.page import Page
 from comicpage.progress import notify
 
-NO_RESULTS = (*SUFFIXES, ".cbr", ".pdf", ".acbf")
+NO_RESULTS = (*SUFFIXES, ".cbr", ".acbf")
 FILE_FORMATS = [row for row in WRITABLE.values() if row.output is not Output.FOLDER]
 
 
@@ -26,6 +26,7 @@ class Destination:
     Attributes:
         path: None for standard output.
         force: Replace what Komawari did not write. An input is never replaced.
+        screen: Width and height in pixels, to write a book with one view on each page.
 
     Example:
         >>> destination = Destination.of(None, Path("guided.cbz"))
@@ -36,9 +37,12 @@ class Destination:
     format: Format
     path: Path | None
     force: bool = False
+    screen: tuple[int, int] | None = None
 
     @classmethod
-    def of(cls, name: str | None, path: Path | None, force: bool = False) -> "Destination":
+    def of(
+        cls, name: str | None, path: Path | None, force: bool = False, screen: tuple[int, int] | None = None
+    ) -> "Destination":
         """Without a format's name, the file's suffix chooses; and without a suffix, it is JSON."""
         suffix = path.suffix.lower() if path else ""
         fitting = [row for row in FILE_FORMATS if suffix in row.suffixes]
@@ -52,7 +56,14 @@ class Destination:
             chosen.output is Output.FOLDER or not misleading,
             f"{path}: is no name for a {chosen.name} file; change it, or --format",
         )
-        return cls(chosen, path, force)
+        require(not screen or chosen.output is Output.BOOK, "--screen makes a book; add -o with .cbz, .epub or .pdf")
+        require(bool(screen) or chosen.name != "pdf", f"{path}: a PDF holds no frames; add --screen, or write a CBZ")
+        return cls(chosen, path, force, screen)
+
+    @property
+    def needs_views(self) -> bool:
+        """Whether the pages should come with their texts and balloons."""
+        return bool(self.screen) or self.format.name == "epub"
 
     @property
     def needs_images(self) -> bool:
@@ -90,7 +101,7 @@ class Destination:
         require(inside is None, f"{path}: holds the input {inside}; choose another output")
 
     def check_joining(self, books: list[str]) -> None:
-        """Refuse to make one CBZ or EPUB of several books, given by their names."""
+        """Refuse to make one CBZ, EPUB or PDF of several books, given by their names."""
         if self.format.output is Output.BOOK and len(books) > 1:
             raise KomawariError(
                 f"{self.path}: would join {len(books)} books ({books[0]}, {books[1]}{', ...' * (len(books) > 2)}); "
@@ -113,8 +124,13 @@ class Destination:
             notify(
                 f"{self.path}: has one direction, {main_direction(pages)}, though some pages' frames run the other way"
             )
+        omissions: list[KomawariError] = []
+        if self.screen:
+            from comicpage.books.screens import fitted_to_screen  # which loads lxml
+
+            pages, book, omissions = fitted_to_screen(pages, book, self.screen)
         with replacing(self.path) as scratch, scratch.open("wb") as file:
-            return write(file, pages, book) or []
+            return omissions + (write(file, pages, book) or [])
 
 
 def _is_our_file(path: Path) -> bool:

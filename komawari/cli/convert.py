@@ -1,4 +1,4 @@
-"""The `convert` command: labels from one format to another, with no model."""
+"""The `convert` command: labels from one format to another. A model runs only to find the texts that views need."""
 
 import os
 from argparse import Namespace
@@ -20,13 +20,14 @@ from comicpage.io.names import made_unique, relative_name
 from comicpage.page import Page
 from comicpage.progress import Omissions, progress
 from komawari.cli.image_outputs import ImageOutputs
+from komawari.completion import default_text_finder, lacks_balloons, with_balloons
 
 
 def convert(options: Namespace) -> int:
     path: Path = options.labels
     require(path.exists(), f"{path}: no such file or folder; check the path")
     require(not is_image(path), f"{path}: is an image, not labels; `komawari detect` finds its frames")
-    destination, omissions = Destination.of(options.format, options.output, options.force), Omissions()
+    destination, omissions = Destination.of(options.format, options.output, options.force, options.screen), Omissions()
     with ExitStack() as stack:
         file = LabelFile(path, classes=parse_classes(options.classes), stack=stack)
         if options.images:
@@ -46,7 +47,7 @@ def convert(options: Namespace) -> int:
             destination.check_joining(book.separate_books())
         errors = [error for labels in found for error in labels.omissions]
         if image_outputs.files or destination.needs_images:
-            pages = _with_images(pages, book, image_outputs, errors)
+            pages = _with_images(pages, book, image_outputs, destination.needs_views, errors)
         if not pages:
             raise errors[0] if errors else KomawariError(f"{path}: holds no pages")
         omissions.report(*errors)
@@ -71,7 +72,9 @@ def _joined(found: list[Labels], path: Path, book: Book | None) -> tuple[list[Pa
     return [replace(page, name=name) for name, (_, page) in zip(names, owned, strict=True)], book
 
 
-def _with_images(pages: list[Page], book: Book, image_outputs: ImageOutputs, errors: list[KomawariError]) -> list[Page]:
+def _with_images(
+    pages: list[Page], book: Book, image_outputs: ImageOutputs, for_views: bool, errors: list[KomawariError]
+) -> list[Page]:
     """Draw the pictures, and return the pages whose images are there and fit their labels. `errors` gets the rest."""
     kept = []
     with progress("Reading pages", len(pages)) as advance:
@@ -79,10 +82,13 @@ def _with_images(pages: list[Page], book: Book, image_outputs: ImageOutputs, err
             try:
                 image = book.image(page.name)
                 pixels = image.pixels()
-                kept.append(fitted(page, image, (pixels.shape[1], pixels.shape[0])))
+                page = viewed = fitted(page, image, (pixels.shape[1], pixels.shape[0]))
             except KomawariError as error:
                 errors.append(error)
             else:
-                errors += image_outputs.write(pixels, kept[-1])
+                if (for_views or image_outputs.grow) and lacks_balloons(page):
+                    viewed = with_balloons(page, default_text_finder().detect(pixels))
+                errors += image_outputs.write(pixels, page, viewed)
+                kept.append(viewed if for_views else page)
             advance(1)
     return kept

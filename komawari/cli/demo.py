@@ -26,7 +26,7 @@ def demo(options: Namespace) -> int:
         image_outputs.check(options.inputs, book.files)
         results.check(book.files)
         pages = []
-        for page in find_pages(book, options, image_outputs, omissions):
+        for page in find_pages(book, options, results, image_outputs, omissions):
             print(f"{image_outputs.overlay_path(page.name)}: {len(page.frames)} frames")
             pages.append(page)
         if pages:

@@ -11,7 +11,7 @@ from comicnet.predictor import check_point
 from comicpage.books.book import Book, Volume
 from comicpage.books.direction import settle_direction, turned
 from comicpage.books.loader import open_books
-from comicpage.datasets.corrections import Corrections, default_folder
+from comicpage.datasets.corrections import Corrections, default_folder, holds_corrections
 from comicpage.errors import KomawariError, require
 from comicpage.formats.results import frame_to_json
 from comicpage.formats.writing import Destination
@@ -19,6 +19,7 @@ from comicpage.io.images import read_rgb
 from comicpage.page import Page
 from comicpage.progress import Omissions, notify, progress
 from komawari.cli.image_outputs import ImageOutputs
+from komawari.cli.page_finder import PageFinder
 from komawari.direction import text_finder
 from komawari.models import DEFAULT, checkpoint_path, load
 
@@ -26,13 +27,15 @@ from komawari.models import DEFAULT, checkpoint_path, load
 def find_pages(
     book: Book,
     options: Namespace,
+    destination: Destination,
     image_outputs: ImageOutputs,
     omissions: Omissions,
     corrections: Corrections | None = None,
 ) -> Iterator[Page]:
     """Yield the pages that can be read, and report the others."""
-    model = cache(lambda: load(options.model, options.categories, options.detector))
-    find_text = text_finder(model)
+    read_text = options.read_text or destination.format.name == "transcript"
+    finder = cache(lambda: PageFinder(options, destination.needs_views or image_outputs.grow, read_text))
+    find_text = text_finder(lambda: finder().model)
     volumes = {image: volume for volume in book.volumes for image in volume.images}
 
     @cache
@@ -48,18 +51,17 @@ def find_pages(
             except KomawariError as error:
                 omissions.report(error)
             else:
-                if not page:
-                    model()  # one that cannot be loaded ends the run before anything else is said
+                finder()  # a model that cannot be loaded ends the run before anything else is said
                 settle(volumes[image])
-                page = page or model().detect(pixels, image.direction, options.order, options.min_score)
-                page = turned(replace(page, name=image.name), options.direction or page.direction)
-                omissions.report(*image_outputs.write(pixels, page))
-                yield page
+                page = page and turned(page, options.direction or page.direction)
+                page, viewed = (replace(p, name=image.name) for p in finder().find(pixels, image.direction, page))
+                omissions.report(*image_outputs.write(pixels, page, viewed))
+                yield viewed if destination.needs_views else page
             advance(1)
 
 
 def detect(options: Namespace) -> int:
-    destination, omissions = Destination.of(options.format, options.output, options.force), Omissions()
+    destination, omissions = Destination.of(options.format, options.output, options.force, options.screen), Omissions()
     models = [checkpoint_path(name) for name in (options.model or DEFAULT, options.detector) if name]
     with open_books(options.inputs, options.direction, destination.earlier_output()) as book:
         corrections = _corrections(options, book)
@@ -71,7 +73,7 @@ def detect(options: Namespace) -> int:
             destination.check_joining(book.separate_books())
         if corrections and (unused := corrections.unused()):
             omissions.report(f"{corrections.folder}: left out corrections that fit no page: {', '.join(unused)}")
-        if pages := list(find_pages(book, options, image_outputs, omissions, corrections)):
+        if pages := list(find_pages(book, options, destination, image_outputs, omissions, corrections)):
             omissions.report(*destination.write(pages, book))
     return omissions.exit_status
 
@@ -79,12 +81,12 @@ def detect(options: Namespace) -> int:
 def _corrections(options: Namespace, book: Book) -> Corrections | None:
     folder: Path | None = options.labels
     if folder is None:
-        if (beside := default_folder(options.inputs[0])).is_dir():
+        if holds_corrections(beside := default_folder(options.inputs[0])):
             notify(f"{beside}: holds corrections; add --labels with that folder to use them")
         return None
     require(folder.is_dir(), f"{folder}: no such folder; `komawari serve` saves corrections to one")
     corrections = Corrections(folder, book)
-    require(any(map(corrections.peek, book.images)), f"{folder}: holds no corrections of these pages")
+    require(bool(corrections.checked() or corrections.direction), f"{folder}: holds no corrections of these pages")
     return corrections
 
 

@@ -1,7 +1,6 @@
 """The overlays and crops that `detect`, `convert` and `demo` write for each page."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from comicpage.io.files import protect, remove_scratch
 from comicpage.io.images import LONGEST_JPEG, write_image
 from comicpage.io.names import file_names
 from comicpage.page import Page
-from komawari.direction import default_text_finder
 
 
 class ImageOutputs:
@@ -46,9 +44,9 @@ class ImageOutputs:
     def overlay_path(self, name: str) -> Path:
         return Path(self.overlays or "", f"{self.files[name]}{OVERLAY_ENDING}")
 
-    def write(self, pixels: np.ndarray, page: Page) -> list[KomawariError]:
-        """Write what can be written, and return why the rest was not."""
-        return [*self._overlay(pixels, page), *self._crops(pixels, page)]
+    def write(self, pixels: np.ndarray, page: Page, viewed: Page) -> list[KomawariError]:
+        """Write what can be written, and return why the rest was not. `viewed` has the texts that crops grow by."""
+        return [*self._overlay(pixels, page), *self._crops(pixels, viewed)]
 
     def _overlay(self, pixels: np.ndarray, page: Page) -> Iterator[KomawariError]:
         if self.overlays:
@@ -61,6 +59,4 @@ class ImageOutputs:
     def _crops(self, pixels: np.ndarray, page: Page) -> list[KomawariError]:
         if not self.crops:
             return []
-        if self.grow and all(box.balloon is None for box in page.boxes):
-            page = replace(page, boxes=page.boxes + default_text_finder().detect(pixels).boxes)
         return write_crops(self.crops / self.files[page.name], pixels, page, self.grow, self.force)

@@ -38,6 +38,13 @@ def _share(text: str) -> float:
     return value
 
 
+def _screen(text: str) -> tuple[int, int]:
+    sides = re.fullmatch(r"([0-9]+)\s*[x×]\s*([0-9]+)", text.strip().lower())
+    if not sides or not all(100 <= int(side) <= 8000 for side in sides.groups()):
+        raise argparse.ArgumentTypeError("must be WIDTHxHEIGHT, each from 100 to 8000 pixels, such as 1264x1680")
+    return int(sides[1]), int(sides[2])
+
+
 def _names(text: str) -> list[str]:
     return text.lower().replace(",", " ").split()
 
@@ -62,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     finding = _Parser(add_help=False, parents=[reading])
     finding.add_argument("--categories", type=_names, metavar="LIST", help="any of frame,text,face,body")
     finding.add_argument("--min-score", type=_share, metavar="SCORE", help="default: the model's own cut")
+    finding.add_argument("--read-text", action="store_true", help="find texts and read them; needs the ocr extra")
     force = _Parser(add_help=False)
     force.add_argument("--force", action="store_true", help="replace an output that Komawari did not write")
     classes = _Parser(add_help=False)
@@ -71,7 +79,8 @@ def _parser() -> argparse.ArgumentParser:
     formats += ". Default: json, or what -o's suffix says"
     writing.add_argument("--format", choices=WRITABLE, type=str.lower, metavar="NAME", help=formats)
     writing.add_argument("-o", "--output", type=Path, metavar="PATH", help="default: standard output")
-    writing.add_argument("--join", action="store_true", help="make one CBZ or EPUB of several books")
+    writing.add_argument("--screen", type=_screen, metavar="WxH", help="one view a page, for an e-reader's screen")
+    writing.add_argument("--join", action="store_true", help="make one CBZ, EPUB or PDF of several books")
     writing.add_argument("--overlay", type=Path, metavar="DIR", help="also draw the frames on each page")
     writing.add_argument("--crops", type=Path, metavar="DIR", help="also write each frame as an image")
     writing.add_argument("--grow", action="store_true", help="let a crop take in the balloons that overhang it")
@@ -94,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("book", type=Path, metavar="BOOK", help="an image, a folder, an archive, a PDF or an EPUB")
     serve.add_argument("--labels", type=Path, metavar="DIR", help="where corrections are kept; default: BOOK.labels")
     serve.add_argument("--port", type=int, help="default: 8765, or any free one if that is taken")
-    serve.add_argument("--host", default="127.0.0.1", help="another address opens the book to all who can reach it")
+    serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 to read on a phone; the address then has a token")
 
     query = commands.add_parser("query", parents=[model], help="print the frame under each point")
     query.add_argument("image", type=Path, metavar="IMAGE")

@@ -64,7 +64,7 @@ def inputs(tmp_path):
 
 @pytest.mark.parametrize("name", WRITABLE)
 def test_only_our_own_output_is_replaced_without_force(cli, refusal, tmp_path, name):
-    arguments = (*CONVERT, "--format", name, "-o", "out")
+    arguments = (*CONVERT, "--format", name, "-o", "out", *["--screen=100x100"] * (name == "pdf"))
     theirs = tmp_path / ("out/images/mine.txt" if WRITABLE[name].output is Output.FOLDER else "out")
     assert cli(*arguments)[0] == cli(*arguments)[0] == 0
     for content in (b'{"pages": []}', zipped([("1.png", tile(0))])):
@@ -178,10 +178,10 @@ def test_a_folders_acbf_follows_its_images_into_a_new_cbz(cli, tmp_path):
     assert entries_of(tmp_path / "out.cbz")["rain.acbf"].decode().endswith(expected)
 
 
-def test_an_epub_carries_metadata_strings_polygons_and_unlabelled_pages(cli, tmp_path):
+def test_an_epub_carries_metadata_strings_views_and_unlabelled_pages(cli, tmp_path):
     write_book(tmp_path, ("ComicInfo.xml", INFO))
     frames = [box(0, 0, 12, 8), Frame([(0, 16), (24, 16), (6, 32)])]
-    write_found(tmp_path, [Page(24, 32, frames, [Box("text", (1, 1, 5, 5), text="<b>雨 & 風")], name="b/2.png")])
+    write_found(tmp_path, [Page(24, 32, frames, [Box("text", (3, 2, 6, 6), text="<b>雨 & 風")], name="b/2.png")])
     assert cli(*CONVERT, "-o", "out.epub")[0] == 0
     entries = entries_of(tmp_path / "out.epub")
     package, regions, sheet = (
@@ -191,7 +191,8 @@ def test_an_epub_carries_metadata_strings_polygons_and_unlabelled_pages(cli, tmp
     assert [link.get("href") for link in regions.iter("{*}a")] == [
         "p1.xhtml#xywh=percent:0.00,0.00,100.00,100.00",
         "p2.xhtml#xywh=percent:0.00,0.00,50.00,25.00",
-        "p2.xhtml#xyn=percent:0.00,50.00,100.00,50.00,25.00,100.00",
+        "p2.xhtml#xywh=percent:12.50,6.25,12.50,12.50",
+        "p2.xhtml#xywh=percent:0.00,50.00,100.00,50.00",
         "p3.xhtml#xywh=percent:0.00,0.00,100.00,100.00",
     ]
     assert [p.text for p in sheet.iter("{*}p")] == ["<b>雨 & 風"]

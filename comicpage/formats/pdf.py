@@ -1,0 +1,66 @@
+"""A PDF of JPEG pages, for e-readers. It is written a page at a time, and the images are not encoded again."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from PIL.PdfParser import PdfBinary, PdfDict, PdfName, PdfParser, encode_text
+
+from comicpage.books.book import Book
+from comicpage.books.direction import main_direction
+from comicpage.errors import KomawariError
+from comicpage.io.files import starts_with
+from comicpage.page import Page
+
+SIGNATURE = "Komawari"
+POINTS_PER_PIXEL = 72 / 300  # as on most e-readers
+JPEG: dict[str, Any] = {
+    "Type": PdfName("XObject"),
+    "Subtype": PdfName("Image"),
+    "Filter": PdfName("DCTDecode"),
+    "ColorSpace": PdfName("DeviceRGB"),
+    "BitsPerComponent": 8,
+}
+
+
+def is_ours(path: Path) -> bool:
+    return starts_with(path, rb"%%PDF-1\.\d\n%% %b\n" % SIGNATURE.encode())
+
+
+def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
+    """The book's images are RGB JPEG files, as `fitted_to_screen` makes them. Returns why any are left out."""
+    pdf, omissions = PdfParser(), []
+    pdf.f = file
+    pdf.write_header()
+    pdf.write_comment(SIGNATURE)
+    tree = pdf.next_object_id(0)
+    for page in pages:
+        try:
+            content = book.image(page.name).content()
+        except KomawariError as error:
+            omissions.append(error)
+            continue
+        image = pdf.write_obj(None, stream=content, Width=page.width, Height=page.height, **JPEG)
+        size = page.width * POINTS_PER_PIXEL, page.height * POINTS_PER_PIXEL
+        drawing = pdf.write_obj(None, stream=b"q %f 0 0 %f 0 0 cm /image Do Q\n" % size)
+        resources = PdfDict(XObject=PdfDict(image=image))
+        pdf.pages.append(
+            pdf.write_page(None, Parent=tree, MediaBox=[0, 0, *size], Resources=resources, Contents=drawing)
+        )
+    pdf.write_obj(tree, Type=PdfName("Pages"), Count=len(pdf.pages), Kids=pdf.pages)
+    about, direction = book.metadata, PdfName("R2L" if main_direction(pages) == "rtl" else "L2R")
+    pdf.info.update({b"Title": _string(about.title), b"Author": _string(", ".join(about.authors))})
+    root = pdf.write_obj(
+        None,
+        Type=PdfName("Catalog"),
+        Pages=tree,
+        PageLayout=PdfName("SinglePage"),
+        ViewerPreferences=PdfDict(Direction=direction),
+        Lang=_string(about.language),
+    )
+    pdf.write_xref_and_trailer(root)
+    return omissions
+
+
+def _string(text: str) -> PdfBinary:
+    """In hexadecimal, where no byte is taken for a line's end. A file's name need not be valid Unicode."""
+    return PdfBinary(encode_text(text.encode(errors="replace").decode()))

@@ -1,0 +1,186 @@
+"""The rectangles that a reader steps through: frames with their balloons, fitted to a screen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from comicpage.assignment import order_boxes, place_among_frames
+from comicpage.errors import require
+from comicpage.geometry import bounds_of, ring_of
+from comicpage.page import Bounds, Box, Page
+
+DOUBTFUL_BELOW = 0.6  # the confidence under which a page is shown whole as well
+OUTLINE = 0.008  # of the page's shorter side: room for a balloon's own line
+AROUND_TEXT = 0.25  # of a text's shorter side: room around its letters
+JOINS_UP_TO = 1.3  # two parts share a view whose area is at most so many times theirs
+LEAST_SIDE = 0.3  # of the page's shorter side: a view of a text alone shows this much around it
+LONG_BELOW = 0.6  # a view is cut up if fitting it would shrink it to this share of the reading scale
+OVERLAP = 0.15  # of the pieces of a long view, at the least
+LEAST_ADVANCE = 0.3  # of a piece's length, however its texts lie
+SMALL_BELOW = 0.16  # of the square of the page's shorter side
+SHARES_FROM = 1.5  # small views share a screen if they are still shown at so many times the reading scale
+
+Screen = tuple[float, float]  # width and height, in any unit
+
+
+@dataclass(frozen=True)
+class View:
+    """One step of reading.
+
+    Attributes:
+        bounds: (x0, y0, x1, y1), in pixels of the page.
+        frames: The places in `Page.frames` of those that it is for; none for a text alone, or for the whole page.
+        texts: Those that it is for, in reading order.
+        piece_of: The long view that it was cut from, if any.
+    """
+
+    bounds: Bounds
+    frames: tuple[int, ...] = ()
+    texts: tuple[Box, ...] = ()
+    piece_of: Bounds | None = None
+
+    @property
+    def size(self) -> np.ndarray:
+        return np.subtract(self.bounds[2:], self.bounds[:2])
+
+    @property
+    def area(self) -> float:
+        return float(self.size.prod())
+
+    def __or__(self, other: "View") -> "View":
+        corners = np.reshape([self.bounds, other.bounds], (4, 2))
+        return View(bounds_of(corners), self.frames + other.frames, self.texts + other.texts)
+
+
+def plan_views(page: Page, screen: Screen | None = None) -> list[View]:
+    """The views of `Page.views`, each with the frames and the texts that it is for."""
+    require(screen is None or min(screen) > 0, f"a screen's width and height must be positive, not {screen}")
+    texts = _texts(page)
+    whole = View((0.0, 0.0, float(page.width), float(page.height)), texts=tuple(texts))
+    parts = _parts(page, texts) if page.frames else []
+    doubtful = page.confidence is not None and page.confidence < DOUBTFUL_BELOW
+    # A webtoon in pieces is as large as its frames would be, so they would only repeat it.
+    if not parts or (doubtful and screen and _long_axis(whole, page, screen) == 1):
+        return _pieces(whole, page, screen) if screen else [whole]
+    if screen:
+        parts = [piece for part in _shared(parts, page, screen) for piece in _pieces(part, page, screen)]
+    splash = len(parts) == 1 and parts[0].area * JOINS_UP_TO > whole.area
+    if doubtful and splash:
+        return [parts[0] | replace(whole, texts=())]
+    return [replace(whole, texts=())] * doubtful + parts
+
+
+def grown_outlines(page: Page) -> list[np.ndarray]:
+    """Each frame's polygon joined with its texts' balloons, as (n, 2) pixels."""
+    rings = map(ring_of, _grown(page, _texts(page)))
+    return [ring if len(ring) else frame.corners for ring, frame in zip(rings, page.frames, strict=True)]
+
+
+def _texts(page: Page) -> list[Box]:
+    return [box for box in order_boxes(page) if box.category == "text"]
+
+
+def _grown(page: Page, texts: list[Box]) -> list[shapely.Geometry]:
+    return [
+        shapely.union_all([frame.shape, *(_room_for(text, page) for text in texts if text.frame == number)])
+        for number, frame in enumerate(page.frames)
+    ]
+
+
+def _room_for(text: Box, page: Page) -> shapely.Geometry:
+    """Its balloon with the line around it, or else a margin around its letters."""
+    x0, y0, x1, y1 = text.bounds
+    letters = shapely.box(x0, y0, x1, y1).buffer(AROUND_TEXT * min(x1 - x0, y1 - y0) + 1)
+    if text.balloon is None:
+        return letters
+    return letters | shapely.Polygon(text.balloon).buffer(OUTLINE * min(page.width, page.height))
+
+
+def _on_page(bounds: Bounds, page: Page) -> Bounds:
+    return bounds_of(np.reshape(bounds, (2, 2)).clip(0, (page.width, page.height)))
+
+
+def _parts(page: Page, texts: list[Box]) -> list[View]:
+    """A view for each frame. A text in no frame joins its nearest frame's or the last such text's, or gets its own."""
+    views: dict[float, list[View]] = {
+        number: [View(_on_page(shape.bounds, page), (number,), tuple(t for t in texts if t.frame == number))]
+        for number, shape in enumerate(_grown(page, texts))
+    }
+    for text in (text for text in texts if text.frame is None):
+        own, place = View(_on_page(_room_for(text, page).bounds, page), texts=(text,)), place_among_frames(text, page)
+        for neighbours in (views[round(place)], views.setdefault(place, [])):
+            if neighbours and _lie_together(neighbours[-1], own, page):
+                neighbours[-1] |= own
+                break
+        else:
+            views[place].append(own)
+    ordered = (view for _, group in sorted(views.items()) for view in group if view.area > 0)
+    return [view if view.frames else _with_context(view, page) for view in ordered]
+
+
+def _lie_together(view: View, text: View, page: Page) -> bool:
+    if view.frames:
+        return (view | text).area <= JOINS_UP_TO * (view.area + text.area)
+    return (view | text).area <= _with_context(view, page).area + _with_context(text, page).area
+
+
+def _with_context(view: View, page: Page) -> View:
+    """So that one word does not fill the screen."""
+    size = np.maximum(view.size, LEAST_SIDE * min(page.width, page.height))
+    start = (view.bounds[:2] - (size - view.size) / 2).clip(0, (page.width, page.height) - size)
+    return replace(view, bounds=bounds_of(np.array([start, start + size])))
+
+
+def _reading_scale(page: Page, screen: Screen) -> float:
+    """At which the page's shorter side fills the screen's."""
+    return min(screen) / min(page.width, page.height)
+
+
+def _zoom(view: View, page: Page, screen: Screen) -> np.ndarray:
+    """For each axis, the scale at which the view fills the screen, over the reading scale."""
+    return screen / view.size / _reading_scale(page, screen)
+
+
+def _long_axis(view: View, page: Page, screen: Screen) -> int | None:
+    zoom = _zoom(view, page, screen)
+    return int(zoom.argmin()) if zoom.min() < LONG_BELOW else None
+
+
+def _shared(views: list[View], page: Page, screen: Screen) -> list[View]:
+    """Small neighbours share a view if together they make a rectangle, and are still shown large."""
+    small = SMALL_BELOW * min(page.width, page.height) ** 2
+    shared = views[:1]
+    for view in views[1:]:
+        last, both = shared[-1], shared[-1] | view
+        compact = max(last.area, view.area) < small and both.area <= JOINS_UP_TO * (last.area + view.area)
+        if compact and _zoom(both, page, screen).min() >= SHARES_FROM:
+            shared[-1] = both
+        else:
+            shared.append(view)
+    return shared
+
+
+def _pieces(view: View, page: Page, screen: Screen) -> list[View]:
+    """A long view as overlapping screenfuls. A text that one of them cuts is whole in the next."""
+    if (axis := _long_axis(view, page, screen)) is None:
+        return [view]
+    sign = -1 if axis == 0 and page.direction == "rtl" else 1
+
+    def span(bounds: Bounds) -> list[float]:
+        """Where it starts and ends, on a line that runs the way of reading."""
+        return sorted([sign * bounds[axis], sign * bounds[axis + 2]])
+
+    (first, last), length = span(view.bounds), screen[axis] / _reading_scale(page, screen)
+    rooms = [span(_room_for(text, page).bounds) for text in view.texts]
+    starts = [first]
+    while (end := starts[-1] + length) < last - 1e-6:
+        cut = [low for low, high in rooms if starts[-1] + LEAST_ADVANCE * length <= low < end < high]
+        starts.append(min(end - OVERLAP * length, last - length, *cut))
+    pieces = []
+    for start in starts:
+        corners = np.reshape(view.bounds, (2, 2))
+        corners[:, axis] = sign * start, sign * (start + length)
+        shown = [t for t in view.texts if start <= span(t.bounds)[0] and span(t.bounds)[1] <= start + length]
+        pieces.append(View(bounds_of(corners), view.frames, tuple(shown), view.bounds))
+    return pieces
