@@ -4,25 +4,28 @@ import mimetypes
 import uuid
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-import numpy as np
 from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from comicpage.assignment import order_boxes
 from comicpage.books.book import PageImage
+from comicpage.books.direction import main_direction, turned
 from comicpage.datasets.corrections import Corrections, StaleRevision, revision_of
 from comicpage.errors import KomawariError, require
 from comicpage.formats.results import box_to_json, frame_to_json, page_from_json, page_to_json
-from comicpage.geometry import clip_to_page
 from comicpage.io.files import read_as
 from comicpage.order import reading_order
 from comicpage.page import Page
+from comicpage.views import View, plan_views
+from komawari.completion import lacks_balloons, with_balloons
+from komawari.web.editing import Line, merge_frames, split_frames, storable, untangled
 from komawari.web.page_cache import PageCache
+from komawari.web.survey import Survey
 
 MAX_SHAPES = 2000  # on one page
+ScreenSide = Annotated[int, Query(ge=50, le=20_000)]
 
 
 @dataclass
@@ -32,11 +35,12 @@ class Settings:
     order: str
 
 
-def build_app(cache: PageCache, corrections: Corrections, settings: Settings) -> FastAPI:
+def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settings: Settings) -> FastAPI:
     app, images = FastAPI(openapi_url=None), cache.book.images
     # In every address, so that a tab left open cannot save its page into the next book served on this port.
     identity = uuid.uuid5(uuid.NAMESPACE_URL, ascii([corrections.folder.resolve(), [i.name for i in images]])).hex
-    pages = APIRouter(prefix=f"/api/{identity}/pages/{{number}}")
+    whole, pages = APIRouter(prefix=f"/api/{identity}"), APIRouter(prefix=f"/api/{identity}/pages/{{number}}")
+    forced = {image for volume in cache.book.volumes if volume.forced for image in volume.images}
 
     async def image_of(number: int) -> PageImage:
         if not 0 <= number < len(images):
@@ -48,23 +52,47 @@ def build_app(cache: PageCache, corrections: Corrections, settings: Settings) ->
 
     one_image, one_model = Depends(image_of), Depends(model_of)
 
+    def corrected(image: PageImage) -> tuple[Page | None, str]:
+        """The saved page, turned if `--direction` says so, and its revision."""
+        page = corrections.get(image)
+        return turned(page, image.direction) if page and image in forced else page, revision_of(page)
+
+    def detected(number: int, model: str, direction: str) -> Page:
+        return cache.prepared(model, number).page(direction, settings.order)
+
     @app.exception_handler(KomawariError)
     def report(_: Request, error: KomawariError) -> Response:
         return JSONResponse({"error": _shown(str(error))}, 409 if isinstance(error, StaleRevision) else 422)
 
     @app.get("/api/book")
     def book() -> dict[str, Any]:
-        saved = [corrections.peek(image) for image in images]
         return {
             "id": identity,
             "title": _shown(cache.book.title),
             "labels": _shown(str(corrections.folder)),
             "models": [_shown(model) for model in settings.models],
-            "pages": [
-                {"name": _shown(image.name), "saved": bool(page), "checked": bool(page and page.checked)}
-                for image, page in zip(images, saved, strict=True)
-            ],
+            "pages": [{"name": _shown(image.name)} for image in images],
         }
+
+    @whole.get("/progress")
+    def progress(rate: bool = False) -> Response:
+        """All that can change while a tab is open. With `rate`, the pages' confidences start to come in."""
+        if rate:
+            survey.start()
+        checked = corrections.checked()
+        states = [
+            {"saved": image in checked, "checked": checked.get(image, False), "confidence": survey.confidences.get(n)}
+            for n, image in enumerate(images)
+        ]
+        return JSONResponse({"direction": main_direction(images), "pages": states})
+
+    @whole.put("/direction")
+    def turn(direction: Annotated[Literal["ltr", "rtl"], Body(embed=True)]) -> dict:
+        for volume in cache.book.volumes:  # first, so that a book in a read-only folder can still be read that way
+            volume.turn(direction)
+        forced.update(images)
+        corrections.turn(direction)
+        return {}
 
     @pages.get("/image")
     def picture(image: PageImage = one_image) -> Response:
@@ -92,23 +120,48 @@ def build_app(cache: PageCache, corrections: Corrections, settings: Settings) ->
     @pages.get("/labels")
     def labels(number: int, fresh: bool = False, image: PageImage = one_image, model: str = one_model) -> Response:
         """The saved corrections if there are any, unless a `fresh` detection is asked for."""
-        page = saved = corrections.get(image)
+        page, revision = corrected(image)
         if fresh or not page:
-            found = cache.prepared(model, number).page(image.direction, settings.order)
-            page = replace(found, boxes=[], labelled=("frame",))
+            found = detected(number, model, (page or image).direction)
+            page = replace(found, frames=list(map(untangled, found.frames)), boxes=[], labelled=("frame",))
         cache.look_ahead(model, number, whole=True)
-        return JSONResponse({"page": page_to_json(replace(page, name="")), "revision": revision_of(saved)})
+        return JSONResponse({"page": page_to_json(replace(page, name="")), "revision": revision})
+
+    @pages.get("/views")
+    def views(
+        number: int, width: ScreenSide, height: ScreenSide, image: PageImage = one_image, model: str = one_model
+    ) -> dict[str, Any]:
+        """What a reader steps through, on a screen of this size."""
+        page = corrected(image)[0] or detected(number, model, image.direction)
+        if lacks_balloons(page):
+            page = with_balloons(page, detected(number, model, page.direction))
+        cache.look_ahead(model, number, whole=True)
+        about = {"width": page.width, "height": page.height, "direction": page.direction, "frames": len(page.frames)}
+        return about | {"views": list(map(_view_to_json, plan_views(page, (width, height))))}
 
     @pages.put("/labels")
     def save(page: Annotated[dict, Body()], revision: Annotated[str, Body()], image: PageImage = one_image) -> dict:
-        return {"revision": corrections.put(image, _checked(page, image), revision)}
+        return {"revision": corrections.put(image, storable(_parsed(page, image), corrections.get(image)), revision)}
+
+    @pages.delete("/labels")
+    def forget(revision: Annotated[str, Body(embed=True)], image: PageImage = one_image) -> dict:
+        return {"revision": corrections.put(image, None, revision)}
 
     @pages.post("/order")
-    def order(page: Annotated[dict, Body(embed=True)], image: PageImage = one_image) -> list[int]:
-        given = _checked(page, image)
+    def order(page: Annotated[dict, Body(embed=True)], image: PageImage = one_image) -> list[dict]:
+        given = _parsed(page, image)
         ordered = reading_order(given.frames, given.width, given.height, given.direction, settings.order)
-        return [given.frames.index(frame) for frame in ordered]
+        return list(map(frame_to_json, ordered))
 
+    @pages.post("/split")
+    def split(page: Annotated[dict, Body()], line: Annotated[Line, Body()], image: PageImage = one_image) -> list[dict]:
+        return list(map(frame_to_json, split_frames(_parsed(page, image), line, settings.order)))
+
+    @pages.post("/merge")
+    def merge(page: Annotated[dict, Body()], line: Annotated[Line, Body()], image: PageImage = one_image) -> list[dict]:
+        return list(map(frame_to_json, merge_frames(_parsed(page, image), line)))
+
+    app.include_router(whole)
     app.include_router(pages)
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
@@ -120,16 +173,14 @@ def _shown(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _checked(record: dict[str, Any], image: PageImage) -> Page:
-    """The page as it will be stored: all on the image, corners in canonical order, and each box with its frame."""
+def _view_to_json(view: View) -> dict[str, Any]:
+    return {"bounds": view.bounds, "extent": view.piece_of or view.bounds, "frames": view.frames}
+
+
+def _parsed(record: dict[str, Any], image: PageImage) -> Page:
     with read_as("a page", image.name):
         page = page_from_json(record | {"name": image.name})
     size = image.size()
     require(size == (page.width, page.height), f"{image.name}: these labels are for a page of another size")
     require(len(page.frames) + len(page.boxes) <= MAX_SHAPES, f"{image.name}: has more than {MAX_SHAPES} shapes")
-    for number, frame in enumerate(page.frames, 1):
-        require(frame.shape.area > 0, f"{image.name}: frame {number} has no area")
-        frame.corners = clip_to_page(frame.corners, *size)
-        require(len(frame.corners) > 2, f"{image.name}: frame {number} is off the page")
-    page.boxes = [replace(box, bounds=tuple(np.clip(box.bounds, 0, size * 2).tolist())) for box in page.boxes]
-    return replace(page, boxes=order_boxes(page))
+    return page

@@ -1,16 +1,19 @@
-"""Keeps other web sites from reading the book or changing its labels through the user's browser."""
+"""Keeps other machines, and other web sites through the user's browser, from the book and its labels."""
 
 import ipaddress
 import re
+import secrets
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_REQUEST_BYTES = 2_000_000
 SAFETY_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",  # the address may hold the token
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",  # the next book has the same addresses
@@ -21,6 +24,7 @@ SAFETY_HEADERS = {
 class Guard:
     app: ASGIApp
     host: str  # the one listened on
+    token: str = ""  # if given, every path must start with it
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
@@ -28,8 +32,19 @@ class Guard:
                 MutableHeaders(scope=message).update(SAFETY_HEADERS)
             await send(message)
 
-        refusal = self._refusal(Headers(scope=scope), scope["path"])
-        await (refusal or self.app)(scope, receive, send_safely)
+        root = f"/{self.token}" if self.token else ""
+        path = scope["path"].removeprefix(root)
+        refusal = self._without_token(scope["path"]) or self._refusal(Headers(scope=scope), path)
+        await (refusal or self.app)(scope | {"root_path": root}, receive, send_safely)
+
+    def _without_token(self, path: str) -> Response | None:
+        """The token is a folder in the address, so the page's relative links carry it, and no cookie is needed."""
+        if not self.token:
+            return None
+        given, slash, _ = path.removeprefix("/").partition("/")
+        if not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
+            return JSONResponse({"error": "Open the whole address that komawari serve printed, with its token."}, 403)
+        return None if slash else RedirectResponse(f"/{self.token}/")
 
     def _refusal(self, headers: Headers, path: str) -> JSONResponse | None:
         host = headers.get("host", "").lower()

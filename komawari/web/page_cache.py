@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.books.book import Book
-from komawari.models import load
+from komawari.models import finding, load
 
 CACHE_SIZE = 6  # prepared pages
 
@@ -29,7 +29,7 @@ class _Lazy(Generic[Value]):
             return self._make()
 
 
-def _lower_priority() -> None:
+def lower_priority() -> None:
     if sys.platform == "linux":  # elsewhere this would slow the whole process, not one thread
         with suppress(OSError):
             os.nice(10)
@@ -40,8 +40,9 @@ class PageCache:
         self.book = book
         self._lock = threading.Lock()
         self._models: Callable[[str], _Lazy[Predictor]] = lru_cache(lambda name: _Lazy(lambda: load(name)))
+        self._readers: Callable[[str], _Lazy[Predictor]] = lru_cache(self._lazy_reader)
         self._pages: Callable[[str, int], _Lazy[PreparedPage]] = lru_cache(CACHE_SIZE)(self._lazy_page)
-        self._background = ThreadPoolExecutor(1, initializer=_lower_priority)
+        self._background = ThreadPoolExecutor(1, initializer=lower_priority)
         self._waiting: Future | None = None
 
     def model(self, name: str) -> Predictor:
@@ -70,5 +71,10 @@ class PageCache:
     def close(self) -> None:
         self._background.shutdown(cancel_futures=True)
 
+    def _lazy_reader(self, name: str) -> _Lazy[Predictor]:
+        """Views need texts, which `fast` finds in the same pass as the frames."""
+        return _Lazy(lambda: finding(self.model(name), ("frame", "text")))
+
     def _lazy_page(self, name: str, number: int) -> _Lazy[PreparedPage]:
-        return _Lazy(lambda: self.model(name).prepare(self.book.images[number].pixels()))
+        reader = self._readers(name)
+        return _Lazy(lambda: reader.get().prepare(self.book.images[number].pixels()))

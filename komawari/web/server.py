@@ -14,9 +14,11 @@ from comicpage.errors import KomawariError, first_line, require
 from comicpage.progress import notify
 from komawari.direction import text_finder
 from komawari.models import DEFAULT, MODELS
+from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.api import Settings, build_app
 from komawari.web.guard import Guard
 from komawari.web.page_cache import PageCache
+from komawari.web.survey import Survey
 
 PORT = 8765
 
@@ -35,14 +37,24 @@ def serve(options: Namespace) -> int:
         for volume in book.volumes:
             if notice := settle_direction(volume, find_text, corrections):
                 notify(notice)
-        app = build_app(cache, corrections, Settings(models, options.detector or DEFAULT, options.order))
-        config = uvicorn.Config(Guard(app, options.host), log_level="warning", lifespan="off", ws="none")
-        with _listen(options.host, options.port) as listener, suppress(KeyboardInterrupt):
-            host = f"[{options.host}]" if ":" in options.host else options.host
-            print(f"http://{host}:{listener.getsockname()[1]}/", flush=True)
+        survey = Survey(book, cache.model(models[0]))
+        app = build_app(cache, corrections, survey, Settings(models, options.detector or DEFAULT, options.order))
+        with closing(survey), _listen(options.host, options.port) as listener, suppress(KeyboardInterrupt):
+            listening, port = listener.getsockname()[:2]
+            guard = Guard(app, options.host, token_for(listening))
+            _announce(addresses(options.host, port, guard.token), bool(guard.token))
             notify(f"{len(book.images)} pages. Corrections are saved in {folder}. Ctrl+C stops.")
-            uvicorn.Server(config).run([listener])
+            uvicorn.Server(uvicorn.Config(guard, log_level="warning", lifespan="off", ws="none")).run([listener])
     return 0
+
+
+def _announce(links: list[str], has_token: bool) -> None:
+    print(links[0], flush=True)
+    if has_token:
+        show_qr_code(links[0])
+        for link in links[1:]:
+            notify(f"Also at {link}")
+        notify("Whoever has this address can read the book and change its labels.")
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -3,82 +3,35 @@
 import http.client
 import json
 import re
-import shutil
+import socket
 import subprocess
-from contextlib import contextmanager
+import threading
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
+import uvicorn
+from browsing import drag, on_screen, ready, serving
 from helpers import FIVE, command, draw_page, encoded, write_zip
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from comicpage.books.loader import open_books
+from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.datasets.labelled import read_labelled
+from komawari.web.address import addresses, token_for
+from komawari.web.api import Settings, build_app
+from komawari.web.guard import Guard
 from komawari.web.page_cache import PageCache
+from komawari.web.survey import Survey
 
 HOSTILE = "3 <img src=x onerror=alert(1)>.png"
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("needs Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture
 def book(tmp_path):
     images = {"1.png": draw_page(), "2.png": Image.new("RGB", (800, 1140), "white"), HOSTILE: draw_page(FIVE[:3])}
     return write_zip(tmp_path / "book.cbz", [(name, encoded(image)) for name, image in images.items()])
-
-
-@contextmanager
-def serving(book, *flags):
-    with subprocess.Popen(command("serve", book, "--port", 0, *flags), stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().strip()
-        finally:
-            server.kill()
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a tab. In the end none may have raised an error, or asked another host for anything."""
-    tabs, faults = [], []
-
-    def open_tab(address, **device):
-        tabs.append(tab := browser.new_page(**device))
-        tab.on("pageerror", faults.append)
-        tab.on("dialog", faults.append)
-        tab.on("request", lambda request: urlsplit(request.url).hostname == "127.0.0.1" or faults.append(request))
-        tab.goto(address)
-        return ready(tab)
-
-    yield open_tab
-    for tab in tabs:
-        tab.close()
-    assert not faults
-
-
-def ready(tab):
-    expect(tab.locator("body")).to_have_attribute("data-state", "ready")
-    return tab
-
-
-def on_screen(tab, x, y):
-    box = tab.locator("#picture").bounding_box()
-    return box["x"] + x * box["width"] / 800, box["y"] + y * box["height"] / 1140
-
-
-def drag(tab, start, end):
-    tab.mouse.move(*on_screen(tab, *start))
-    tab.mouse.down()
-    tab.mouse.move(*on_screen(tab, *end), steps=3)
-    tab.mouse.up()
 
 
 def saved(tab, book):
@@ -149,20 +102,33 @@ def test_two_tabs_cannot_overwrite_each_other_silently(visit, book):
         assert saved(second, book).checked
 
 
-@pytest.mark.parametrize(("direction", "onwards", "back"), [("ltr", "Right", "Left"), ("rtl", "Left", "Right")])
-def test_reading_on_a_phone(visit, book, direction, onwards, back):
-    with serving(book, "--direction", direction) as address:
-        tab = visit(f"{address}#mode=read", viewport={"width": 360, "height": 640}, has_touch=True, is_mobile=True)
-        x0, _, x1, _ = FIVE[direction == "rtl"]
-        assert 0 < on_screen(tab, x0, 0)[0] < 30 and 330 < on_screen(tab, x1, 0)[0] < 360
-        assert tab.evaluate("document.documentElement.scrollWidth") == 360
-        places = [*(f"Frame {n} of 5" for n in range(2, 6)), "No frames", *(f"Frame {n} of 3" for n in (1, 2, 3, 3))]
-        for place in places:
-            tab.touchscreen.tap(330 if onwards == "Right" else 30, 300)
-            expect(tab.locator("#place")).to_have_text(place)
-        for place in ("Frame 2 of 3", "Frame 1 of 3", "No frames", "Frame 5 of 5"):
-            tab.keyboard.press(f"Arrow{back}")
-            expect(tab.locator("#place")).to_have_text(place)
+def test_only_an_address_beyond_loopback_gets_a_token():
+    assert [token_for(address) for address in ("127.0.0.1", "127.8.9.1", "::1")] == [""] * 3
+    tokens = {token_for(address) for address in ("0.0.0.0", "0.0.0.0", "::", "192.168.1.7")}
+    assert len(tokens) == 4 and min(map(len, tokens)) > 20
+    assert addresses("fd00::7", 80, "abc") == ["http://[fd00::7]:80/abc/"]
+    assert urlsplit(addresses("0.0.0.0", 80, "abc")[0]).hostname not in ("0.0.0.0", "127.0.0.1")
+
+
+def test_a_token_guards_every_path_and_the_page_works_under_it(visit, book, fast):
+    token = token_for("0.0.0.0")
+    with open_books([book]) as opened, closing(PageCache(opened)) as cache, closing(Survey(opened, fast)) as survey:
+        app = build_app(cache, Corrections(default_folder(book), opened), survey, Settings(["fast"], "fast", "rows"))
+        server = uvicorn.Server(uvicorn.Config(Guard(app, "0.0.0.0", token), log_level="warning", lifespan="off"))
+        listener = socket.create_server(("127.0.0.1", 0))
+        root = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        (thread := threading.Thread(target=server.run, args=([listener],))).start()
+        try:
+            tab = visit(f"{root}/{token}#mode=correct")
+            tab.check("#checked")
+            assert saved(tab, book).checked
+            labels = f"api/{tab.request.get(f'{root}/{token}/api/book').json()['id']}/pages/0/labels"
+            for path in ("", "main.js", "api/book", labels, f"{token[:-1]}/api/book", f"{token}x/", "%C3%A9/"):
+                assert tab.request.get(f"{root}/{path}").status == 403
+            assert tab.request.delete(f"{root}/{labels}", data={"revision": ""}).status == 403
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 // Requests to the server.
 
-export async function request(address, method = "GET", body = undefined) {
+/** The answer to a request. A refusal is thrown, with the server's reason. */
+export async function send(address, method = "GET", body = undefined) {
   let response;
   try {
     const headers = body && { "Content-Type": "application/json" };
@@ -8,17 +9,19 @@ export async function request(address, method = "GET", body = undefined) {
   } catch {
     throw new Error("The server does not answer. Is komawari serve still running?");
   }
+  if (response.ok) return response;
   const content = await response.json().catch(() => ({}));
-  if (response.ok) return content;
   const gone = [404, 405].includes(response.status) && "The server now has another book. Reload to see it.";
   const message = content.error ?? (gone || `The server failed with status ${response.status}.`);
   throw Object.assign(new Error(message), { conflict: response.status === 409 });
 }
 
+export const request = async (...parts) => (await send(...parts)).json();
+
 /** One page of the book, as one model sees it. */
 export class PageApi {
   constructor(book, number, model) {
-    Object.assign(this, { number, model, base: `api/${book.id}/pages/${number}`, entry: book.pages[number] });
+    Object.assign(this, { number, model, base: `api/${book.id}/pages/${number}`, name: book.pages[number].name });
   }
 
   get(what, parameters = {}) {
@@ -29,8 +32,12 @@ export class PageApi {
     return request(`${this.base}/labels`, "PUT", { page, revision });
   }
 
-  /** The page's frames in reading order. */
-  async sorted(page) {
-    return (await request(`${this.base}/order`, "POST", { page })).map((place) => page.frames[place]);
+  forget(revision) {
+    return request(`${this.base}/labels`, "DELETE", { revision });
+  }
+
+  /** The page's frames after "order", or after "split" or "merge" along a line. */
+  reframed(how, page, line) {
+    return request(`${this.base}/${how}`, "POST", { page, line });
   }
 }

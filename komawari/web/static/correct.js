@@ -1,28 +1,35 @@
 // Correct: edit a page's frames and boxes.
 
 import { Draft } from "./draft.js";
-import { addingCorner, movingCorner, movingSide, movingWhole, spanning } from "./dragging.js";
-import { areaOf, boxCorners, cornersOf, drawBoxes, drawFrames, holds, hue, sidesOf } from "./shapes.js";
+import { drawHandles } from "./handles.js";
+import { listShapes } from "./shapelist.js";
+import { areaOf, cornersOf, crossesItself, drawBoxes, drawFrames, hue } from "./shapes.js";
 import { draw, pixel, pointOf, shape, showPage, stage } from "./stage.js";
-import { byId, element, press, whileBusy } from "./ui.js";
+import { startDrag, TOOLS } from "./tools.js";
+import { byId, calm, press, warn, whileBusy } from "./ui.js";
 
-const TOOL_KEYS = { v: "select", f: "frame", t: "text", a: "face", b: "body" };
-const HINTS = {
-  select: "Click a shape, then drag it, a corner or a side. Shift-drag a side to add a corner; right-click one to remove it.",
-  frame: "Drag out a frame, to the outer edge of its border.",
-  text: "Drag a box around the lettering, not the balloon.",
-  face: "Drag a box from the eyebrows to the chin.",
-  body: "Drag a box around all that shows of a character.",
-};
 const SLACK = 3; // screen pixels that a click may slip
 const SMALLEST = 25; // square screen pixels
 
+const clicking = (id) => () => byId(id).click();
+
 export class Correct {
+  static keys = {
+    ...Object.fromEntries(Object.entries(TOOLS).map(([tool, { key }]) => [key, (correct) => correct.useTool(tool)])),
+    escape: (correct) => correct.useTool("select"),
+    "ctrl+z": (_, shift) => byId(shift ? "redo" : "undo").click(),
+    "ctrl+y": clicking("redo"),
+    delete: clicking("delete"),
+    backspace: clicking("delete"),
+    c: clicking("checked"),
+    n: (correct) => correct.nextUnchecked(),
+  };
+
   chosen = null;
   drag = null;
 
-  constructor(api, { listPages }) {
-    Object.assign(this, { api, listPages });
+  constructor(api, { progress, nextUnchecked }) {
+    Object.assign(this, { api, progress, nextUnchecked });
   }
 
   get page() {
@@ -35,25 +42,25 @@ export class Correct {
 
   async load() {
     this.draft = new Draft(this.api, await this.api.get("labels"), () => {
-      this.listPages();
       this.refresh();
+      this.progress.refresh().catch(() => {}); // the save has said what is wrong
     });
   }
 
   show() {
-    showPage(`${this.api.base}/image`, this.page, () => this.redraw());
+    showPage(this.page, () => this.redraw());
     const edits = {
       undo: () => this.draft.undo(),
       redo: () => this.draft.redo(),
       delete: () => this.remove(this.chosen),
-      sort: async () => (this.page.frames = await this.api.sorted(this.page)),
-      redetect: async () => (this.page.frames = (await whileBusy(this.api.get("labels", { fresh: true }))).page.frames),
+      sort: () => this.reframe("order"),
+      redetect: () => this.redetect(),
       suggest: async () => this.addBoxes(await whileBusy(this.api.get("boxes"))),
     };
     for (const [id, change] of Object.entries(edits)) byId(id).onclick = () => this.edit(change);
+    byId("unchecked").onclick = this.nextUnchecked;
     byId("tools").onclick = (event) => event.target.value && this.useTool(event.target.value);
-    byId("checked").onchange = ({ target }) => this.edit(() => (this.page.checked = target.checked));
-    byId("page-direction").onchange = ({ target }) => this.edit(() => (this.page.direction = target.value));
+    byId("checked").onchange = ({ target }) => this.edit(() => (this.page.checked = target.checked || undefined));
     byId("labelled").onchange = () => {
       const ticked = [...byId("labelled").querySelectorAll(":checked")].map((box) => box.value);
       this.edit(() => (this.page.labelled = ["frame", ...ticked]));
@@ -63,32 +70,56 @@ export class Correct {
   }
 
   async leave() {
+    await this.working?.catch(() => {});
     this.left = await this.draft.save();
     return this.left;
   }
 
+  /** Take up what another tab has saved meanwhile. */
+  async sync() {
+    if (!this.drag) await this.draft.sync();
+  }
+
   async edit(change) {
-    const work = change();
-    if (work instanceof Promise) await work;
     if (this.left) return;
-    this.draft.commit();
-    this.refresh();
+    if (!this.unsaved) calm();
+    const work = change();
+    try {
+      if (work instanceof Promise) await (this.working = work);
+      this.draft.commit();
+    } finally {
+      this.refresh();
+    }
   }
 
   useTool(tool) {
     this.tool = document.body.dataset.tool = tool;
     press(byId("tools"), tool);
-    byId("hint").textContent = HINTS[tool];
+    byId("hint").textContent = TOOLS[tool].hint;
+    this.redraw();
   }
 
   remove(item) {
     for (const kind of ["frames", "boxes"]) this.page[kind] = this.page[kind].filter((other) => other !== item);
   }
 
-  /** Only of the categories that have no box yet, so that nothing drawn is doubled or replaced. */
+  /** Have the server order, split or merge the frames. Its answer is dropped if the page has changed meanwhile. */
+  async reframe(how, line) {
+    const { settled } = this.draft;
+    const frames = await this.api.reframed(how, this.page, line);
+    if (settled === this.draft.settled) this.page.frames = frames;
+  }
+
+  async redetect() {
+    const { frames } = (await whileBusy(this.api.get("labels", { fresh: true }))).page;
+    Object.assign(this.page, { frames, checked: undefined });
+  }
+
+  /** Only of the categories that have no box yet, so that nothing drawn is doubled. Nobody has looked these over. */
   addBoxes(found) {
-    const drawn = new Set(this.page.boxes.map((box) => box.category));
-    this.page.boxes.push(...found.filter((box) => !drawn.has(box.category)));
+    const added = found.filter((box) => !this.page.boxes.some(({ category }) => category === box.category));
+    this.page.boxes.push(...added);
+    this.page.labelled = this.page.labelled.filter((category) => !added.some((box) => box.category === category));
   }
 
   shift(frame, by) {
@@ -98,48 +129,28 @@ export class Correct {
     this.chosen = frame;
   }
 
-  keydown(event) {
-    const key = event.key.toLowerCase();
-    if (event.ctrlKey || event.metaKey) {
-      if (key !== "z" && key !== "y") return;
-      byId(key === "y" || event.shiftKey ? "redo" : "undo").click();
-    } else if (key === "delete" || key === "backspace") byId("delete").click();
-    else if (key === "c") byId("checked").click();
-    else if (key === "escape") this.useTool("select");
-    else if (key in TOOL_KEYS) this.useTool(TOOL_KEYS[key]);
-    else return;
-    event.preventDefault();
-  }
-
   contextmenu(event) {
     const { corner } = event.target.dataset;
     if (corner === undefined || !(this.chosen?.corners?.length > 3)) return;
     event.preventDefault();
-    this.edit(() => this.chosen.corners.splice(Number(corner), 1));
+    this.chosen.corners.splice(Number(corner), 1);
+    this.finishShape();
   }
 
   pointerdown(event) {
-    if (event.button !== 0 || !event.isPrimary) return;
+    if (!event.isPrimary) return this.pointercancel(); // a pinch
+    if (event.button !== 0) return;
     const start = pointOf(event);
-    this.drag = { start, move: this.dragFrom(start, event), moved: false };
+    this.drag = { start, moved: false, ...startDrag(this.tool, this.page, this.chosen, start, event) };
     stage.setPointerCapture(event.pointerId);
+    if (this.chosen === this.drag.chosen) return; // a grip must outlive this event, for `touchstart`
+    this.chosen = this.drag.chosen;
     this.refresh();
   }
 
-  dragFrom(start, { target, shiftKey }) {
-    const { corner, side } = target.dataset;
-    if (corner !== undefined) return movingCorner(this.chosen, Number(corner));
-    if (side !== undefined && shiftKey && this.chosen.corners) return addingCorner(this.chosen, Number(side));
-    if (side !== undefined) return movingSide(this.chosen, Number(side), start);
-    if (this.tool === "select") {
-      const under = [...this.page.frames, ...this.page.boxes].filter((item) => holds(cornersOf(item), start));
-      [this.chosen] = under.sort((a, b) => areaOf(cornersOf(a)) - areaOf(cornersOf(b)));
-      return this.chosen && movingWhole(this.chosen, start, this.page);
-    }
-    const bounds = [...start, ...start];
-    this.chosen = this.tool === "frame" ? { corners: boxCorners(bounds) } : { category: this.tool, bounds };
-    this.page[this.tool === "frame" ? "frames" : "boxes"].push(this.chosen);
-    return spanning(this.chosen, start);
+  /** Browsers take no notice of `touch-action` on a part of an SVG, and would scroll. */
+  touchstart(event) {
+    if (event.target.matches(".grip")) event.preventDefault();
   }
 
   pointermove(event) {
@@ -152,29 +163,38 @@ export class Correct {
 
   pointerup() {
     if (!this.drag) return;
+    const { line, moved, tapped } = this.drag;
     this.drag = null;
-    if (this.chosen && areaOf(cornersOf(this.chosen)) < SMALLEST * pixel() ** 2) this.draft.revert();
-    this.edit(() => {});
+    if (tapped !== undefined) this.chosen = tapped;
+    if (line && moved) this.edit(() => this.reframe(this.tool, line));
+    else if (moved || this.tool !== "select") this.finishShape();
+    else this.refresh();
   }
 
   pointercancel() {
+    if (this.drag?.move) this.draft.revert();
     this.drag = null;
-    this.draft.revert();
     this.refresh();
   }
 
+  /** Keep what was done to the chosen shape, unless that has left a speck or a knot. */
+  finishShape() {
+    const corners = this.chosen && cornersOf(this.chosen);
+    const knotted = corners && crossesItself(corners);
+    if (knotted || (corners && areaOf(corners) < SMALLEST * pixel() ** 2)) this.draft.revert();
+    this.edit(() => {});
+    if (knotted && !this.unsaved) warn("A frame's sides may not cross, so it was put back.");
+  }
+
   redraw() {
+    if (this.left) return;
     const { chosen, page } = this;
-    const corners = chosen ? cornersOf(chosen) : [];
-    const colour = chosen?.category ?? hue(page.frames.indexOf(chosen));
-    const handle = ([cx, cy], radius, kind, role) =>
-      shape("circle", { cx, cy, r: radius * pixel(), class: `handle ${kind} ${colour}`, ...role });
-    const middles = sidesOf(corners).map(([a, b]) => [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2]);
+    const grabbable = chosen && this.tool === "select";
     draw([
       ...drawFrames(page, chosen),
       ...drawBoxes(page.boxes, chosen),
-      ...middles.map((middle, place) => handle(middle, 5.5, "middle", { "data-side": place })),
-      ...corners.map((corner, place) => handle(corner, 7.5, "corner", { "data-corner": place })),
+      ...(grabbable ? drawHandles(chosen, chosen.category ?? hue(page.frames.indexOf(chosen))) : []),
+      ...(this.drag?.line ? [shape("polyline", { points: this.drag.line.join(" "), class: "line" })] : []),
     ]);
   }
 
@@ -186,27 +206,13 @@ export class Correct {
     byId("redo").disabled = !draft.future.length;
     byId("delete").disabled = !this.chosen;
     byId("checked").checked = Boolean(page.checked);
-    byId("page-direction").value = page.direction;
     for (const box of byId("labelled").querySelectorAll("input")) box.checked = page.labelled.includes(box.value);
-    byId("shapes").replaceChildren(...[...page.frames, ...page.boxes].map((item, place) => this.row(item, place)));
+    listShapes(page, this.chosen, {
+      select: (item) => this.edit(() => (this.chosen = item)),
+      shift: (frame, by) => this.edit(() => this.shift(frame, by)),
+      remove: (item) => this.edit(() => this.remove(item)),
+    });
     draft.showStatus();
     this.redraw();
-  }
-
-  row(item, place) {
-    const name = item.category ?? `frame ${place + 1}`;
-    const button = (label, ariaLabel, change, more = {}) =>
-      element("button", { ariaLabel, title: ariaLabel, onclick: () => this.edit(change), ...more }, label);
-    const moves = item.category ? [] : [
-      button("↑", `Read ${name} earlier`, () => this.shift(item, -1), { disabled: place === 0 }),
-      button("↓", `Read ${name} later`, () => this.shift(item, 1), { disabled: item === this.page.frames.at(-1) }),
-    ];
-    return element(
-      "li",
-      { className: `${item.category ?? hue(place)} ${item === this.chosen ? "chosen" : ""}` },
-      button(name, `Select ${name}`, () => (this.chosen = item), { className: "name" }),
-      ...moves,
-      button("×", `Delete ${name}`, () => this.remove(item)),
-    );
   }
 }

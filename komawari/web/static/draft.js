@@ -2,6 +2,10 @@
 
 import { byId, calm, warn } from "./ui.js";
 
+const earlier = new Map(); // each page's last draft, whose history goes on when the page is opened again
+
+export const forgetHistories = () => earlier.clear();
+
 export class Draft {
   past = [];
   future = [];
@@ -11,6 +15,13 @@ export class Draft {
   /** `changed` is called when the labels are replaced, or have been saved. */
   constructor(api, { page, revision }, changed) {
     Object.assign(this, { api, page, revision, changed, settled: JSON.stringify(page) });
+    this.detected = revision ? null : this.settled; // to come back to this is to have corrected nothing
+    const last = earlier.get(api.number);
+    if (last?.revision === revision && (revision || last.settled === this.settled)) {
+      const { past, future, detected, settled } = last;
+      Object.assign(this, { past, future, detected, settled, page: JSON.parse(settled) });
+    }
+    earlier.set(api.number, this);
   }
 
   showStatus() {
@@ -65,10 +76,9 @@ export class Draft {
     try {
       while (this.unsaved) {
         const sent = this.settled;
-        const page = JSON.parse(sent);
-        this.revision = (await this.api.save(page, this.revision)).revision;
+        const asked = sent === this.detected ? this.api.forget(this.revision) : this.api.save(JSON.parse(sent), this.revision);
+        this.revision = (await asked).revision;
         this.unsaved = sent !== this.settled;
-        Object.assign(this.api.entry, { saved: true, checked: Boolean(page.checked) });
         calm();
       }
     } catch (error) {
@@ -82,12 +92,26 @@ export class Draft {
     return !this.unsaved;
   }
 
+  /** Take the stored page if another tab has changed it, and nothing here waits to be saved. */
+  async sync() {
+    const { settled, revision: known } = this;
+    const { page, revision } = await this.api.get("labels");
+    if (revision === known || known !== this.revision || settled !== this.settled || this.unsaved) return;
+    this.take(page, revision);
+    this.changed();
+  }
+
+  take(page, revision) {
+    this.past.push(this.settled);
+    Object.assign(this, { page, revision, settled: JSON.stringify(page), unsaved: false });
+  }
+
   /** Whichever version loses is one Undo away. */
   async resolve(takeTheirs) {
     const { page, revision } = await this.api.get("labels");
     this.revision = revision;
-    this.past.push(takeTheirs ? this.settled : JSON.stringify(page));
-    if (takeTheirs) Object.assign(this, { page, settled: JSON.stringify(page), unsaved: false });
+    if (takeTheirs) this.take(page, revision);
+    else this.past.push(JSON.stringify(page));
     calm();
     await this.save();
   }

@@ -1,89 +1,122 @@
-// Which page, mode and model are shown. They stand in the address, so a reload comes back to them.
+// Opens the page, mode and model that are asked for, and hands each input to the open mode.
 
 import { PageApi, request } from "./api.js";
 import { Correct } from "./correct.js";
+import { forgetHistories } from "./draft.js";
+import { listenToKeys } from "./keys.js";
+import { listenToPageBox, showPageNumber } from "./pagebox.js";
+import { savedPlace, savePlace } from "./place.js";
+import { Progress } from "./progress.js";
 import { Query } from "./query.js";
 import { Read } from "./read.js";
-import { clearPage, stage } from "./stage.js";
+import { clearPage, loadPicture, showPicture, stage } from "./stage.js";
 import { byId, calm, element, press, warn, whileBusy } from "./ui.js";
 
 const MODES = { query: Query, correct: Correct, read: Read };
 
 addEventListener("unhandledrejection", (event) => warn(event.reason.message));
 const book = await request("api/book");
-let place = { page: 0, mode: "query", model: 0 };
+const progress = new Progress(book, (page) => go({ page }));
+let place = savedPlace(book);
 let active = null; // the mode's object, once its page is shown
 let latest = null; // and the one that was last asked for
+let opening = Promise.resolve();
+let inputs = Promise.resolve();
 
-function placeInAddress() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  const [mode, model] = [given.get("mode"), Number(given.get("model"))];
-  return {
-    page: Number(given.get("page")) - 1,
-    mode: Object.hasOwn(MODES, mode) ? mode : "query",
-    model: model in book.models ? model : 0,
-  };
+/** `change` holds parts of the place, or `by`, a number of pages to turn. `first` runs once the old page is left. */
+function go(change, first = () => {}) {
+  return (opening = open(change, first));
 }
 
-async function go(change, fromEnd = false) {
+async function open({ by = 0, ...change }, first) {
   if (active && !(await active.leave())) return showPlace();
-  place = { ...place, ...change };
-  place.page = Math.min(Math.max(Math.round(place.page) || 0, 0), book.pages.length - 1);
-  const mode = new MODES[place.mode](new PageApi(book, place.page, place.model), { listPages, turn, fromEnd });
+  const page = Math.min(Math.max(Math.round(change.page ?? place.page + by) || 0, 0), book.pages.length - 1);
+  place = { ...place, ...(page !== place.page && { view: 0 }), ...change, page };
+  const api = new PageApi(book, page, place.model);
+  const mode = new MODES[place.mode](api, { progress, turn, nextUnchecked, view: place.view, moved });
+  place.view = Math.max(place.view, 0);
   [active, latest] = [null, mode];
   document.body.dataset.state = "loading";
+  for (const output of document.querySelectorAll("output")) output.textContent = "";
   showPlace();
   calm();
   try {
-    await whileBusy(mode.load());
+    await first();
+    const loading = [loadPicture(api), mode.load(), progress.refresh(place.mode === "correct")];
+    const [picture] = await whileBusy(Promise.all(loading));
     if (latest !== mode) return;
+    showPicture(picture);
     (active = mode).show();
     document.body.dataset.state = "ready";
   } catch (error) {
     if (latest !== mode) return;
     clearPage();
-    const onwards = fromEnd ? { "Previous page": () => turn(-1) } : { "Next page": () => turn(1) };
-    warn(error.message, { "Try again": () => go({}), ...onwards });
+    const [label, way] = change.view < 0 ? ["Previous page", -1] : ["Next page", 1];
+    warn(error.message, { "Try again": () => go({}), ...(page + way in book.pages && { [label]: () => turn(way) }) });
     document.body.dataset.state = "failed";
   }
 }
 
+/** As a reader does: backwards, onto the last view. Returns whether there is such a page. */
 function turn(by) {
-  if (place.page + by in book.pages) go({ page: place.page + by }, by < 0 && place.mode === "read");
+  if (!(place.page + by in book.pages)) return false;
+  go({ by, view: by < 0 && place.mode === "read" ? -1 : 0 });
+  return true;
+}
+
+function moved(view) {
+  place.view = view;
+  savePlace(book, place);
+}
+
+async function nextUnchecked() {
+  const page = await progress.nextUnchecked(place.page);
+  if (page === undefined) warn("No other page is unchecked.");
+  else go({ page });
 }
 
 function showPlace() {
   document.body.dataset.mode = place.mode;
-  history.replaceState(null, "", `#${new URLSearchParams({ ...place, page: place.page + 1 })}`);
+  savePlace(book, place);
   press(byId("modes"), place.mode);
-  byId("number").value = place.page + 1;
+  showPageNumber(place.page);
   byId("model").value = place.model;
+  const slot = byId(place.mode).querySelector(".direction");
+  if (!slot.contains(byId("direction"))) slot.append(byId("direction"));
   byId("previous").disabled = place.page === 0;
   byId("next").disabled = place.page === book.pages.length - 1;
-  listPages();
-  pageButtons[place.page].scrollIntoView({ block: "nearest" });
+  progress.mark(place.page);
 }
 
-function listPages() {
-  book.pages.forEach(({ saved, checked }, page) => {
-    pageButtons[page].className = checked ? "checked" : saved ? "saved" : "";
-    pageButtons[page].setAttribute("aria-current", page === place.page);
-  });
+/** An input that comes while a page is loading waits for it, so none is lost. */
+function whenOpen(action) {
+  const opened = async () => {
+    for (let awaited; awaited !== opening; ) await (awaited = opening);
+  };
+  inputs = inputs.then(opened).then(action).catch((error) => warn(error.message));
 }
 
-function keydown(event) {
-  if (event.target.matches("select, input[type=number]")) return;
-  const leaf = { PageDown: 1, PageUp: -1 }[event.key];
-  const arrow = place.mode !== "read" && { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-  if (!(leaf || arrow) || event.altKey) return active?.keydown?.(event);
-  event.preventDefault();
-  go({ page: place.page + (leaf || arrow) });
+/** From view to view in Read, and else from page to page. */
+const step = (by) => whenOpen(() => (active?.step ? active.step(by) : turn(by)));
+const stepRight = (by) => step((active?.direction ?? progress.direction) === "rtl" ? -by : by);
+
+function pressed({ key, shiftKey, ctrlKey, metaKey, repeat }) {
+  const name = `${ctrlKey || metaKey ? "ctrl+" : ""}${key.toLowerCase()}`;
+  const leaf = (by) => place.page + by in book.pages && go({ by });
+  const reading = { arrowdown: () => step(1), arrowup: () => step(-1), " ": () => step(shiftKey ? -1 : 1) };
+  const turning = {
+    pagedown: () => leaf(1),
+    pageup: () => leaf(-1),
+    arrowright: () => stepRight(1),
+    arrowleft: () => stepRight(-1),
+    ...(place.mode === "read" && reading),
+  };
+  const own = MODES[place.mode].keys?.[name];
+  const action = turning[name] ?? (own && (() => whenOpen(() => active && own(active, shiftKey))));
+  if (!(repeat && document.body.dataset.state === "loading")) action?.(); // or a held key would run on after it is let go
+  return Boolean(action);
 }
 
-const pageButtons = book.pages.map(({ name }, page) =>
-  element("button", { title: name, onclick: () => go({ page }) }, element("span", {}, name)),
-);
-byId("pages").append(...pageButtons.map((button) => element("li", {}, button)));
 byId("model").append(...book.models.map((name, value) => element("option", { value }, name)));
 byId("title").textContent = book.title;
 byId("count").textContent = `/ ${book.pages.length}`;
@@ -92,18 +125,22 @@ document.title = `${book.title} · Komawari`;
 
 byId("modes").onclick = ({ target }) => target.value && go({ mode: target.value });
 byId("model").onchange = ({ target }) => go({ model: Number(target.value) });
-byId("number").onchange = ({ target }) => go({ page: target.value - 1 });
-byId("previous").onclick = () => go({ page: place.page - 1 });
-byId("next").onclick = () => go({ page: place.page + 1 });
-byId("direction").onchange = () => go({});
-byId("left").onclick = () => active?.stepRight(-1);
-byId("right").onclick = () => active?.stepRight(1);
-byId("whole").onclick = () => active?.toggleWhole();
-for (const kind of ["pointerdown", "pointermove", "pointerup", "pointercancel", "contextmenu"]) {
-  stage.addEventListener(kind, (event) => active?.[kind]?.(event));
+byId("previous").onclick = () => go({ by: -1 });
+byId("next").onclick = () => go({ by: 1 });
+byId("again").onclick = () => go({ page: 0, view: 0 });
+byId("left").onclick = () => stepRight(-1);
+byId("right").onclick = () => stepRight(1);
+byId("direction").onchange = ({ target: { value } }) =>
+  go({ view: 0 }, () => {
+    forgetHistories();
+    return request(`api/${book.id}/direction`, "PUT", { direction: value }).catch((error) => warn(error.message));
+  });
+for (const kind of ["pointerdown", "pointermove", "pointerup", "pointercancel", "contextmenu", "touchstart", "wheel"]) {
+  stage.addEventListener(kind, (event) => active?.[kind]?.(event), { passive: false });
 }
-addEventListener("change", ({ target }) => target.matches("select, input[type=number]") && target.blur());
-addEventListener("keydown", keydown);
-addEventListener("hashchange", () => go(placeInAddress()));
+listenToKeys(pressed);
+listenToPageBox((page) => go({ page }));
+addEventListener("focus", () => Promise.all([progress.refresh(), active?.sync?.()]));
+addEventListener("hashchange", () => go(savedPlace(book)));
 addEventListener("beforeunload", (event) => active?.unsaved && event.preventDefault());
-go(placeInAddress());
+go(place);

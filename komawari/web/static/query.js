@@ -17,24 +17,29 @@ export class Query {
   }
 
   show() {
-    byId("answer").textContent = "";
-    showPage(`${this.api.base}/image`, this.size, () => this.redraw());
+    showPage(this.size, () => this.redraw());
     byId("show-frames").onchange = byId("show-boxes").onchange = () => this.showLayers();
     this.showLayers();
   }
 
   leave() {
     this.left = true;
+    byId("show-frames").onchange = byId("show-boxes").onchange = null;
     return true;
   }
 
   async showLayers() {
-    if (byId("show-frames").checked) this.page ??= (await whileBusy(this.api.get("labels", { fresh: true }))).page;
-    if (byId("show-boxes").checked) this.boxes ??= await whileBusy(this.api.get("boxes"));
+    try {
+      if (byId("show-frames").checked) this.page ??= (await whileBusy(this.api.get("labels", { fresh: true }))).page;
+      if (byId("show-boxes").checked) this.boxes ??= await whileBusy(this.api.get("boxes"));
+    } catch (error) {
+      if (!this.left) throw error; // or it would be shown on the next page
+    }
     this.redraw();
   }
 
-  async pointerdown(event) {
+  async pointerup(event) {
+    if (event.button !== 0) return;
     const point = (this.point = pointOf(event));
     const frame = await this.api.get("query", { x: point[0], y: point[1] });
     if (point !== this.point || this.left) return;

@@ -21,6 +21,13 @@ export function holds(corners, [x, y]) {
   return sidesOf(corners).filter(crossed).length % 2 === 1;
 }
 
+export function crossesItself(corners) {
+  const turn = (a, b, c) => Math.sign((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]));
+  const straddles = ([a, b], [c, d]) => turn(a, b, c) * turn(a, b, d) < 0;
+  const sides = sidesOf(corners);
+  return sides.some((one) => sides.some((other) => straddles(one, other) && straddles(other, one)));
+}
+
 export const outline = (corners, classes) => shape("polygon", { points: corners.join(" "), class: classes });
 
 export function drawBoxes(boxes, chosen) {

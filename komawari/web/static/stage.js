@@ -1,14 +1,16 @@
 // The page on the screen, and what is drawn over it. Points are [x, y] in pixels of the page.
 
+import { send } from "./api.js";
 import { byId } from "./ui.js";
 
 export const stage = byId("stage");
 const [view, picture, marks] = ["view", "picture", "marks"].map(byId);
 const MARGIN = 16;
-const LONG = 2.4; // a page taller than this scrolls
+export const LONG = 2.4; // a page taller than this scrolls
 
 let size = [1, 1];
 let zoom = 1;
+let shown = null; // the picture
 let onResize = () => {};
 
 export function shape(tag, attributes, text = "") {
@@ -32,13 +34,29 @@ export function pointOf(event) {
 
 export const onPage = (point) => point.map((value, axis) => Math.min(Math.max(value, 0), size[axis]));
 
-/** Show a whole page. `redraw` is called whenever its size on the screen changes. */
-export function showPage(address, { width, height }, redraw) {
-  if (picture.getAttribute("href") !== address) {
-    picture.removeAttribute("href");
-    view.scrollTo(0, 0);
-  }
-  for (const [name, value] of Object.entries({ href: address, width, height })) picture.setAttribute(name, value);
+/** A page's image, once the browser is known to show it. */
+export async function loadPicture({ base, name }) {
+  if (shown?.base === base) return shown;
+  const content = await (await send(`${base}/image`)).blob();
+  const image = Object.assign(new Image(), { src: URL.createObjectURL(content) });
+  await new Promise((resolve, reject) => {
+    image.onload = resolve;
+    image.onerror = () => reject(new Error(`${name}: this browser cannot show the image.`));
+  }).finally(() => URL.revokeObjectURL(image.src));
+  return { base, content };
+}
+
+export function showPicture(loaded) {
+  if (loaded === shown) return;
+  clearPage();
+  shown = loaded;
+  picture.setAttribute("href", URL.createObjectURL(loaded.content));
+  view.scrollTo(0, 0);
+}
+
+/** Lay out a whole page. `redraw` is called now, and whenever its size on the screen changes. */
+export function showPage({ width, height }, redraw) {
+  for (const [name, value] of Object.entries({ width, height })) picture.setAttribute(name, value);
   size = [width, height];
   onResize = redraw;
   lookAt([0, 0, width, height]);
@@ -47,13 +65,15 @@ export function showPage(address, { width, height }, redraw) {
 
 export function clearPage() {
   onResize = () => {};
+  shown = null;
+  URL.revokeObjectURL(picture.getAttribute("href"));
   picture.removeAttribute("href");
   draw([]);
 }
 
 function fit() {
   const [across, down] = [view.offsetWidth - 2 * MARGIN, view.offsetHeight - 2 * MARGIN];
-  const scale = zoom * Math.min(across / size[0], down / Math.min(size[1], LONG * size[0]));
+  const scale = zoom * Math.min(across / size[0], down / (size[1] > LONG * size[0] ? 1.4 * size[0] : size[1]));
   stage.style.width = `${size[0] * scale}px`;
   stage.style.height = `${size[1] * scale}px`;
   onResize();

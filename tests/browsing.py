@@ -1,0 +1,58 @@
+"""Drives `komawari serve` in a real Chromium. The fixtures `browser` and `visit` are in conftest.py."""
+
+import subprocess
+from contextlib import contextmanager
+
+from helpers import command
+from playwright.sync_api import expect
+
+from comicpage.books.loader import open_books
+from comicpage.datasets.corrections import Corrections, default_folder
+
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True, "reduced_motion": "reduce"}
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def serving(book, *flags):
+    with subprocess.Popen(command("serve", book, "--port", 0, *flags), stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.kill()
+
+
+def correct(path, pages):
+    """Store labels for a book's first pages, so that a test does not hang on what the model finds."""
+    with open_books([path]) as book:
+        corrections = Corrections(default_folder(path), book)
+        for image, page in zip(book.images, pages, strict=False):
+            corrections.put(image, page, "")
+
+
+def ready(tab):
+    expect(tab.locator("body")).to_have_attribute("data-state", "ready")
+    return tab
+
+
+def on_screen(tab, x, y):
+    return tab.evaluate(
+        "([x, y]) => (p => [p.x, p.y])(new DOMPoint(x, y).matrixTransform(stage.getScreenCTM()))", [x, y]
+    )
+
+
+def drag(tab, start, end):
+    tab.mouse.move(*on_screen(tab, *start))
+    tab.mouse.down()
+    tab.mouse.move(*on_screen(tab, *end), steps=3)
+    tab.mouse.up()
+
+
+def touch(tab, *strokes):
+    """Move a finger along each (start, end), in pixels of the screen, and all at once."""
+    session = tab.context.new_cdp_session(tab)
+    for step in range(5):
+        points = [{"x": x0 + (x1 - x0) * step / 4, "y": y0 + (y1 - y0) * step / 4} for (x0, y0), (x1, y1) in strokes]
+        session.send("Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": points})
+    tab.wait_for_timeout(100)  # a finger that rests before it lifts makes no flick
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
