@@ -36,6 +36,7 @@ def find_pages(
     read_text = options.read_text or destination.format.name == "transcript"
     finder = cache(lambda: PageFinder(options, destination.needs_views or image_outputs.grow, read_text))
     find_text = text_finder(lambda: finder().model)
+    chosen_direction = options.direction or (corrections and corrections.direction)
     volumes = {image: volume for volume in book.volumes for image in volume.images}
 
     @cache
@@ -53,7 +54,7 @@ def find_pages(
             else:
                 finder()  # a model that cannot be loaded ends the run before anything else is said
                 settle(volumes[image])
-                page = page and turned(page, options.direction or page.direction)
+                page = page and turned(page, chosen_direction or page.direction)
                 page, viewed = (replace(p, name=image.name) for p in finder().find(pixels, image.direction, page))
                 omissions.report(*image_outputs.write(pixels, page, viewed))
                 yield viewed if destination.needs_views else page

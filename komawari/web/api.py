@@ -41,6 +41,7 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
     identity = uuid.uuid5(uuid.NAMESPACE_URL, ascii([corrections.folder.resolve(), [i.name for i in images]])).hex
     whole, pages = APIRouter(prefix=f"/api/{identity}"), APIRouter(prefix=f"/api/{identity}/pages/{{number}}")
     forced = {image for volume in cache.book.volumes if volume.forced for image in volume.images}
+    forced.update(images if corrections.direction else ())
 
     async def image_of(number: int) -> PageImage:
         if not 0 <= number < len(images):
@@ -53,7 +54,7 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
     one_image, one_model = Depends(image_of), Depends(model_of)
 
     def corrected(image: PageImage) -> tuple[Page | None, str]:
-        """The saved page, turned if `--direction` says so, and its revision."""
+        """The saved page, turned if the user has chosen a direction, and its revision."""
         page = corrections.get(image)
         return turned(page, image.direction) if page and image in forced else page, revision_of(page)
 

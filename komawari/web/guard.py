@@ -35,7 +35,7 @@ class Guard:
         root = f"/{self.token}" if self.token else ""
         path = scope["path"].removeprefix(root)
         refusal = self._without_token(scope["path"]) or self._refusal(Headers(scope=scope), path)
-        await (refusal or self.app)(scope | {"root_path": root}, receive, send_safely)
+        await (refusal or self.app)({**scope, "root_path": root}, receive, send_safely)
 
     def _without_token(self, path: str) -> Response | None:
         """The token is a folder in the address, so the page's relative links carry it, and no cookie is needed."""

@@ -9,6 +9,8 @@ import threading
 from contextlib import closing
 from urllib.parse import urlsplit
 
+import cv2
+import numpy as np
 import pytest
 import uvicorn
 from browsing import drag, on_screen, ready, serving
@@ -19,7 +21,7 @@ from playwright.sync_api import expect
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.datasets.labelled import read_labelled
-from komawari.web.address import addresses, token_for
+from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.api import Settings, build_app
 from komawari.web.guard import Guard
 from komawari.web.page_cache import PageCache
@@ -108,6 +110,13 @@ def test_only_an_address_beyond_loopback_gets_a_token():
     assert len(tokens) == 4 and min(map(len, tokens)) > 20
     assert addresses("fd00::7", 80, "abc") == ["http://[fd00::7]:80/abc/"]
     assert urlsplit(addresses("0.0.0.0", 80, "abc")[0]).hostname not in ("0.0.0.0", "127.0.0.1")
+
+
+def test_the_qr_code_holds_the_address(capsys):
+    show_qr_code(address := "http://192.168.1.7:8765/a-Token_of_22_letters0/")
+    rows = capsys.readouterr().err.splitlines()
+    light = np.array([[block in halves for block in row] for row in rows for halves in ("█▀", "█▄")])
+    assert cv2.QRCodeDetector().detectAndDecode(np.kron(light, np.full((8, 8), 255, np.uint8)))[0] == address
 
 
 def test_a_token_guards_every_path_and_the_page_works_under_it(visit, book, fast):
