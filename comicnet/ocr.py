@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import cv2
 import numpy as np
@@ -84,8 +85,8 @@ class TextReader:
         if min(crop.shape[:2]) * scale < MARGIN:
             return []
         smoothing = cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA
-        result = self._engine(cv2.resize(crop, None, fx=scale, fy=scale, interpolation=smoothing))
-        if not getattr(result, "txts", None):
+        result: Any = self._engine(cv2.resize(crop, None, fx=scale, fy=scale, interpolation=smoothing))
+        if not getattr(result, "txts", None):  # it has none if no line was found
             return []
         lines = [
             Line(bounds_of(corners / scale + (x0, y0)), string.strip())
@@ -98,7 +99,7 @@ def joined(lines: list[Line]) -> str:
     """One string: rows from the top with a space between them, or columns from the right without their furigana."""
     if not lines:
         return ""
-    width, height = sum(line.size for line in lines)
+    width, height = np.sum([line.size for line in lines], 0)
     if height <= width or all(line.string.isascii() for line in lines):
         return " ".join(line.string for line in _in_order(lines, across=1))
     widest = max((line.size[0] for line in lines if line.size[1] > line.size[0]), default=0)

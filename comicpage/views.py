@@ -16,8 +16,8 @@ AROUND_TEXT = 0.25  # of a text's shorter side: room around its letters
 JOINS_UP_TO = 1.3  # two parts share a view whose area is at most so many times theirs
 LEAST_SIDE = 0.3  # of the page's shorter side: a view of a text alone shows this much around it
 LONG_BELOW = 0.6  # a view is cut up if fitting it would shrink it to this share of the reading scale
+LONG_FROM = 2  # and if it is also so many times as long as it is wide
 OVERLAP = 0.15  # of the pieces of a long view, at the least
-LEAST_ADVANCE = 0.3  # of a piece's length, however its texts lie
 SMALL_BELOW = 0.16  # of the square of the page's shorter side
 SHARES_FROM = 1.5  # small views share a screen if they are still shown at so many times the reading scale
 
@@ -144,7 +144,7 @@ def _zoom(view: View, page: Page, screen: Screen) -> np.ndarray:
 
 def _long_axis(view: View, page: Page, screen: Screen) -> int | None:
     zoom = _zoom(view, page, screen)
-    return int(zoom.argmin()) if zoom.min() < LONG_BELOW else None
+    return int(zoom.argmin()) if zoom.min() < LONG_BELOW and view.size.max() > LONG_FROM * view.size.min() else None
 
 
 def _shared(views: list[View], page: Page, screen: Screen) -> list[View]:
@@ -171,16 +171,18 @@ def _pieces(view: View, page: Page, screen: Screen) -> list[View]:
         """Where it starts and ends, on a line that runs the way of reading."""
         return sorted([sign * bounds[axis], sign * bounds[axis + 2]])
 
-    (first, last), length = span(view.bounds), screen[axis] / _reading_scale(page, screen)
-    rooms = [span(_room_for(text, page).bounds) for text in view.texts]
-    starts = [first]
-    while (end := starts[-1] + length) < last - 1e-6:
-        cut = [low for low, high in rooms if starts[-1] + LEAST_ADVANCE * length <= low < end < high]
-        starts.append(min(end - OVERLAP * length, last - length, *cut))
+    first, last = span(view.bounds)
+    rooms = [np.clip(span(_room_for(text, page).bounds), first, last) for text in view.texts]
+    length = max([screen[axis] / _reading_scale(page, screen), *(high - low for low, high in rooms)])
+    spans, start = [], first
+    while (end := start + length) < last - OVERLAP * length:  # less is not worth a piece, and goes to the last
+        spans.append((start, end))
+        start = min(end - OVERLAP * length, last - length, *(low for low, high in rooms if start < low < end < high))
+    spans.append((start, last))
     pieces = []
-    for start in starts:
+    for start, end in spans:
         corners = np.reshape(view.bounds, (2, 2))
-        corners[:, axis] = sign * start, sign * (start + length)
-        shown = [t for t in view.texts if start <= span(t.bounds)[0] and span(t.bounds)[1] <= start + length]
+        corners[:, axis] = sign * start, sign * end
+        shown = [t for t in view.texts if start <= span(t.bounds)[0] and span(t.bounds)[1] <= end]
         pieces.append(View(bounds_of(corners), view.frames, tuple(shown), view.bounds))
     return pieces

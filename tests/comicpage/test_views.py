@@ -57,6 +57,12 @@ def test_a_wide_frame_is_crossed_the_way_the_book_reads(direction, starts):
     assert views == [(x, 0, x + 600, 600) for x in starts]
 
 
+def test_no_balloon_is_too_long_for_a_piece_and_a_squat_frame_is_not_cut():
+    strip = page_of([(0, 0, 2000, 600)], text(200, 100, 800, 140, balloon=(100, 50, 900, 200)), size=(2000, 600))
+    assert any(x0 <= 100 and x1 >= 900 for x0, _, x1, _ in strip.views(PHONE)) and len(strip.views(PHONE)) > 1
+    assert page_of([(0, 0, 1100, 600)], size=(2000, 600)).views(PHONE) == [(0, 0, 1100, 600)]
+
+
 def test_small_neighbours_share_a_view_only_on_a_screen():
     frames = [(50, 50, 240, 250), (260, 50, 450, 250), (470, 50, 750, 250), (50, 270, 750, 1000)]
     assert page_of(frames).views(PHONE) == [(50, 50, 450, 250), *frames[2:]]
