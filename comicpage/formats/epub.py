@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+import shapely
 
 from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
 from comicpage.books.metadata import Metadata
 from comicpage.errors import KomawariError
-from comicpage.geometry import whole_bounds
+from comicpage.geometry import bounds_of, box_corners, clip_to_page, ring_of, signed_area, whole_bounds
 from comicpage.io.xml import Element, node, to_xml
-from comicpage.page import Bounds, Box, Page
-from comicpage.views import plan_views
+from comicpage.page import Box, Page
+from comicpage.views import View, grown_outlines, plan_views
 
 XHTML, OPS, DUBLIN_CORE = (
     "http://www.w3.org/1999/xhtml",
@@ -29,6 +30,7 @@ TYPE = f"{{{OPS}}}type"
 PAGE_TYPE, IMAGE_TYPES = "application/xhtml+xml", {".jpg": "image/jpeg", ".png": "image/png"}
 LAST_FILES = ["EPUB/toc.xhtml", "EPUB/regions.xhtml", "EPUB/book.opf"]
 LANGUAGE_TAG = re.compile("[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*")
+UPRIGHT_FROM = 0.985  # the share of its bounding box that a frame must fill to pass for a rectangle
 
 
 def is_ours(path: Path) -> bool:
@@ -117,12 +119,28 @@ def _string(box: Box) -> Element:
 def _regions(page: Page, sheet: str) -> list[Element]:
     """One for each view, which holds one for each of its texts."""
 
-    def region(kind: str, bounds: Bounds, inner: list[Element]) -> Element:
-        low, high = (np.reshape(bounds, (2, 2)) * 100 / (page.width, page.height)).clip(0, 100).round(2)
-        link = node("a", "", href=f"{sheet}#xywh=percent:{','.join(f'{value:.2f}' for value in (*low, *high - low))}")
+    def region(kind: str, corners: np.ndarray, inner: list[Element]) -> Element:
+        percent = (corners * 100 / (page.width, page.height)).clip(0, 100).round(2)
+        low, high = percent.min(0), percent.max(0)
+        shape, values = ("xywh", [*low, *high - low]) if _is_upright(corners) else ("xyn", list(percent.ravel()))
+        link = node("a", "", href=f"{sheet}#{shape}=percent:{','.join(f'{value:.2f}' for value in values)}")
         return node("li", link, *([node("ol", *inner)] if inner else []), **{TYPE: kind})
 
+    grown = grown_outlines(page)
+
+    def outline(view: View) -> np.ndarray:
+        """A polygon for a slanted or round frame with its balloons. Else a rectangle, which more apps know."""
+        if len(view.frames) == 1 and not _is_upright(page.frames[number := view.frames[0]].corners):
+            own = clip_to_page(ring_of(shapely.Polygon(grown[number]).simplify(0.5)), page.width, page.height)
+            if len(own) and np.allclose(bounds_of(own), view.bounds, atol=1):  # else a text from outside has joined it
+                return own
+        return box_corners(view.bounds)
+
     return [
-        region("panel", view.bounds, [region("text-area", text.bounds, []) for text in view.texts])
+        region("panel", outline(view), [region("text-area", box_corners(text.bounds), []) for text in view.texts])
         for view in plan_views(page)
     ]
+
+
+def _is_upright(corners: np.ndarray) -> bool:
+    return abs(signed_area(corners)) >= UPRIGHT_FROM * np.ptp(corners, axis=0).prod()

@@ -58,7 +58,7 @@ FORMATS = (
     Format("manga109", "Manga109", (".xml",), "manga109:read", "manga109:write", TEXT, "polygons, scores"),
     Format("acbf", "ACBF", (".acbf", ".xml"), "acbf:read", None),
     Format("cbz", "a CBZ", (".cbz",), "cbz:read", "cbz:write", BOOK, "scores, faces, bodies, texts without a string"),
-    Format("epub", "EPUB", (".epub",), None, "epub:write", BOOK, "polygons, scores, faces, bodies"),
+    Format("epub", "EPUB", (".epub",), None, "epub:write", BOOK, "scores, faces, bodies"),
     Format("pdf", "PDF", (".pdf",), None, "pdf:write", BOOK, "labels; only with --screen"),
     Format("transcript", "a transcript", (".txt",), None, "transcript:write", TEXT, "geometry"),
     Format("labelled", "a labelled folder", (), None, "coco:write_folder", FOLDER),

@@ -12,6 +12,7 @@ from komawari.cli.detect import find_pages
 from komawari.cli.image_outputs import ImageOutputs
 
 DEMO_STYLES = ("western", "manga", "painted", "scan", "strip")
+TRAPS = ("props", "bars", "black_gutters", "shared_borders", "full_bleed")  # they help training, and make ugly pages
 
 
 def demo(options: Namespace) -> int:
@@ -38,7 +39,9 @@ def _sample_page(style: str, out: Path, force: bool) -> tuple[Path, str]:
     """Write one, and return its path and its direction."""
     from komawari.generating import load_generator
 
-    pixels, page = load_generator(f"style={style}", "split=test").page(0)
+    pixels, page = load_generator(f"style={style}", "split=test", *(f"style.{style}.{trap}=0" for trap in TRAPS)).page(
+        0
+    )
     write_image(path := out / f"sample-{style}.jpg", pixels, force)
     remove_scratch([path])
     return path, page.direction

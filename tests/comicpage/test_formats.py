@@ -132,6 +132,7 @@ def test_epubcheck_passes_our_epub(cli, book, tmp_path):
     found = json.loads((tmp_path / "found.json").read_text())
     for page in found["pages"]:
         page["confidence"] = 1
+    found["pages"][2]["frames"][2]["corners"][2][1] -= 60
     found["pages"][2]["boxes"] = [{"category": "text", "bounds": [500, 80, 600, 140], "text": "<b>&", "frame": 0}]
     (tmp_path / "found.json").write_text(json.dumps(found))
     assert cli("convert", "found.json", "--images", "<b>&.cbz", "-o", "book.epub")[0] == 0
@@ -140,6 +141,7 @@ def test_epubcheck_passes_our_epub(cli, book, tmp_path):
         assert b'page-progression-direction="rtl"' in epub.read("EPUB/book.opf")
         links = [a.get("href") for a in etree.fromstring(epub.read("EPUB/regions.xhtml")).findall("*/*/*/*/{*}a")]
     assert [link[:2] for link in links] == ["p1"] * 5 + ["p2"] + ["p3"] * 5
+    assert [link.split("#")[1][:3] for link in links].count("xyn") == 1
     first = [float(value) for value in links[0].split(":")[1].split(",")]
     assert first == pytest.approx([438 / 8, 60 / 11.4, 312 / 8, 340 / 11.4], abs=1)
 

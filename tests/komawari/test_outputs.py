@@ -192,7 +192,7 @@ def test_an_epub_carries_metadata_strings_views_and_unlabelled_pages(cli, tmp_pa
         "p1.xhtml#xywh=percent:0.00,0.00,100.00,100.00",
         "p2.xhtml#xywh=percent:0.00,0.00,50.00,25.00",
         "p2.xhtml#xywh=percent:12.50,6.25,12.50,12.50",
-        "p2.xhtml#xywh=percent:0.00,50.00,100.00,50.00",
+        "p2.xhtml#xyn=percent:0.00,50.00,100.00,50.00,25.00,100.00",
         "p3.xhtml#xywh=percent:0.00,0.00,100.00,100.00",
     ]
     assert [p.text for p in sheet.iter("{*}p")] == ["<b>雨 & 風"]
