@@ -1,4 +1,4 @@
-"""A fixed-layout EPUB 3 whose region-based navigation steps through the frames."""
+"""A fixed-layout EPUB 3 whose region-based navigation steps through each page's views."""
 
 import datetime
 import hashlib
@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+import shapely
 
 from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
 from comicpage.books.metadata import Metadata
 from comicpage.errors import KomawariError
-from comicpage.geometry import box_corners, signed_area, whole_bounds
+from comicpage.geometry import bounds_of, box_corners, clip_to_page, ring_of, signed_area, whole_bounds
 from comicpage.io.xml import Element, node, to_xml
 from comicpage.page import Box, Page
+from comicpage.views import View, grown_outlines, plan_views
 
 XHTML, OPS, DUBLIN_CORE = (
     "http://www.w3.org/1999/xhtml",
@@ -115,24 +117,30 @@ def _string(box: Box) -> Element:
 
 
 def _regions(page: Page, sheet: str) -> list[Element]:
-    """A page with no frames is one region, or a reader that steps through regions would skip it."""
+    """One for each view, which holds one for each of its texts."""
 
     def region(kind: str, corners: np.ndarray, inner: list[Element]) -> Element:
-        link = node("a", "", href=f"{sheet}#{_fragment(corners * 100 / (page.width, page.height))}")
+        percent = (corners * 100 / (page.width, page.height)).clip(0, 100).round(2)
+        low, high = percent.min(0), percent.max(0)
+        shape, values = ("xywh", [*low, *high - low]) if _is_upright(corners) else ("xyn", list(percent.ravel()))
+        link = node("a", "", href=f"{sheet}#{shape}=percent:{','.join(f'{value:.2f}' for value in values)}")
         return node("li", link, *([node("ol", *inner)] if inner else []), **{TYPE: kind})
 
-    def texts(number: int) -> list[Element]:
-        own = [box for box in page.boxes if box.category == "text" and box.frame == number]
-        return [region("text-area", box_corners(box.bounds), []) for box in own]
+    grown = grown_outlines(page)
 
-    outlines = [frame.corners for frame in page.frames] or [box_corners((0, 0, page.width, page.height))]
-    return [region("panel", corners, texts(number)) for number, corners in enumerate(outlines)]
+    def outline(view: View) -> np.ndarray:
+        """A polygon for a slanted or round frame with its balloons. Else a rectangle, which more apps know."""
+        if len(view.frames) == 1 and not _is_upright(page.frames[number := view.frames[0]].corners):
+            own = clip_to_page(ring_of(shapely.Polygon(grown[number]).simplify(0.5)), page.width, page.height)
+            if len(own) and np.allclose(bounds_of(own), view.bounds, atol=1):  # else a text from outside has joined it
+                return own
+        return box_corners(view.bounds)
+
+    return [
+        region("panel", outline(view), [region("text-area", box_corners(text.bounds), []) for text in view.texts])
+        for view in plan_views(page)
+    ]
 
 
-def _fragment(percent: np.ndarray) -> str:
-    """A rectangle where that is what the polygon is, since more apps know those."""
-    corners = percent.clip(0, 100).round(2)
-    low, high = corners.min(0), corners.max(0)
-    upright = abs(signed_area(corners)) >= UPRIGHT_FROM * (high - low).prod()
-    kind, values = ("xywh", [*low, *(high - low)]) if upright else ("xyn", list(corners.ravel()))
-    return f"{kind}=percent:{','.join(f'{value:.2f}' for value in values)}"
+def _is_upright(corners: np.ndarray) -> bool:
+    return abs(signed_area(corners)) >= UPRIGHT_FROM * np.ptp(corners, axis=0).prod()

@@ -59,6 +59,8 @@ FORMATS = (
     Format("acbf", "ACBF", (".acbf", ".xml"), "acbf:read", None),
     Format("cbz", "a CBZ", (".cbz",), "cbz:read", "cbz:write", BOOK, "scores, faces, bodies, texts without a string"),
     Format("epub", "EPUB", (".epub",), None, "epub:write", BOOK, "scores, faces, bodies"),
+    Format("pdf", "PDF", (".pdf",), None, "pdf:write", BOOK, "labels; only with --screen"),
+    Format("transcript", "a transcript", (".txt",), None, "transcript:write", TEXT, "geometry"),
     Format("labelled", "a labelled folder", (), None, "coco:write_folder", FOLDER),
     Format("yolo", "YOLO", (".yaml", ".yml"), "yolo:read", "yolo_export:write", FOLDER, f"polygons, {_YOLO_LOSES}", ("data.yaml", "data.yml", "dataset.yaml")),
     Format("yolo-segment", "YOLO", (), None, "yolo_export:write_segments", FOLDER, _YOLO_LOSES),
