@@ -24,6 +24,7 @@ assert not find_spec("torch")
 run("demo")
 frames = komawari.load().detect(PAGE).frames
 assert len(frames) > 1
+assert any(box.balloon is not None for box in komawari.load(categories=["text"]).detect(PAGE).boxes)
 run(f"detect {PAGE} -o guided.cbz")
 assert len(json.loads(run("convert guided.cbz"))["pages"][0]["frames"]) == len(frames)
 x, y = frames[0].corners.mean(0)

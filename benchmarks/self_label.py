@@ -55,9 +55,9 @@ def with_sure_boxes(page: Page, mirrored: Page) -> Page:
     return page
 
 
-def main(source: Path, out: Path, *models: str) -> None:
+def main(source: Path, out: Path, name: str | None = None, detector: str | None = None) -> None:
     check_new_folder(out)
-    model = komawari.load(models[0] if models else None, CATEGORIES, *models[1:])
+    model = komawari.load(name, CATEGORIES, detector)
     pages, panels = [], 0
     with replacing_folder(out) as root:
         for path in list_images(source):
