@@ -36,7 +36,7 @@ from komawari.generating import load_generator
 
 EPOCHS, BATCH, LEARNING_RATE = 8, 24, 4e-3
 MOST_CANDIDATES = 150
-CALIBRATION_SHARE = 0.25  # of the pages, which the network does not see
+CALIBRATION_SHARE = 0.17  # of the pages, which the network does not see
 MARGIN = 2.0  # for each frame that is missed or extra
 UNSEEN_COST = 1.0  # more for a frame that no selected one shows: to a reader that is worse than a merged one
 
@@ -61,7 +61,7 @@ class Example:
     def errors(self, subsets: np.ndarray) -> np.ndarray:
         """Of each subset: its missed and extra frames. One that fits loosely counts as a part of both."""
         fits = (subsets[:, None] * self.ious).max(2, initial=0)
-        credit = np.interp(fits, (0.5, RIGHT_FROM - 0.05, RIGHT_FROM + 0.05, 1), (0, 0.3, 0.8, 1))
+        credit = np.interp(fits, (0.5, RIGHT_FROM - 0.05, RIGHT_FROM + 0.05, 0.95, 1), (0, 0.25, 0.65, 0.95, 1))
         unseen = (1 - subsets @ self.covers.T).clip(0).sum(1)
         return len(self.ious) + subsets.sum(1) - 2 * credit.sum(1) + UNSEEN_COST * unseen
 

@@ -42,6 +42,8 @@ class Composer:
         upright = shapely.Polygon(slot.outline).area > 0.97 * np.ptp(slot.outline, axis=0).prod()
         if slot.kind == "inked" and upright and not slot.layer and rng.chance(self.style.text_frame):
             return FramePlan(slot, Backdrop(rng.choice(("paper", "plain")), rng.new_seed(), self.look), [], True)
+        if self.stick and slot.kind == "painted" and len(slot.outline) != 4:
+            slot.kind = "inked"  # on bare paper, nothing else would show its shape
         if slot.kind == "open" and self._stand_figure(slot):
             return FramePlan(slot, Backdrop("paper", rng.new_seed(), self.look), [])
         backdrop = self._backdrop(slot)
