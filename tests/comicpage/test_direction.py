@@ -76,9 +76,9 @@ def test_each_book_in_an_archive_has_its_own_direction_and_the_user_wins(tmp_pat
 
 @pytest.mark.slow
 def test_detect_follows_the_lettering_of_generated_books(cli, tmp_path):
-    for style, direction in (("manga", "rtl"), ("western", "ltr")):
-        assert cli("generate", f"out={style}", "count=4", f"style={style}")[0] == 0
-        _, output, errors = cli("detect", f"{style}/shard-00000/images", "--categories", "frame,text")
+    for japanese, direction in ((1, "rtl"), (0, "ltr")):
+        assert cli("generate", f"out={direction}", "count=4", "style=manga", f"style.manga.japanese={japanese}")[0] == 0
+        _, output, errors = cli("detect", f"{direction}/shard-00000/images")
         assert {page.direction for page in pages_in(output)} == {direction} and "sampled texts are vertical" in errors
 
 

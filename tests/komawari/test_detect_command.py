@@ -105,7 +105,8 @@ def test_without_a_network_sam_says_what_to_fetch(book, tmp_path):
         unanswered.bind(("127.0.0.1", 0))
         hub = {"HF_ENDPOINT": f"http://127.0.0.1:{unanswered.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path / "hub")}
         environment = os.environ | hub | {"KOMAWARI_MODELS": ""}
-        run = subprocess.run(command("detect", book, "--model", "sam"), env=environment, capture_output=True, text=True)
+        detect = command("detect", book, "--model", "sam", "--direction", "ltr")
+        run = subprocess.run(detect, env=environment, capture_output=True, text=True)
     assert run.returncode == 1 and len(run.stderr.splitlines()) == 1, run.stderr
     assert "facebook/sam-vit-base" in run.stderr and "KOMAWARI_MODELS" in run.stderr
 
