@@ -36,6 +36,7 @@ def ready(tab):
 
 
 def on_screen(tab, x, y):
+    tab.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")  # after any refit
     return tab.evaluate(
         "([x, y]) => (p => [p.x, p.y])(new DOMPoint(x, y).matrixTransform(stage.getScreenCTM()))", [x, y]
     )
