@@ -23,6 +23,7 @@ PROMPT_BATCH = 16  # prompts
 SHARPENING = 2  # of heat maps, so that two likely corners give one of them and not a point between
 MAX_SHIFT = 0.12  # how far a side may move to its map, as a share of the frame's extent
 NMS_IOU = 0.85  # the IoU above which NMS keeps only the better answer
+FRAME_PENALTY = 4.0  # the selector learnt from `fast`, and keeps too many of this decoder's proposals
 
 
 class SamPredictor(Predictor):
@@ -70,7 +71,7 @@ class SamPage(PreparedPage):
         ]
         kept = polygon_nms(answers, NMS_IOU)
         proposals, scores = np.reshape([f.corners for f in kept], (-1, 4, 2)), np.array([f.score for f in kept])
-        return shipped_selector().select(Evidence(self.maps, proposals, scores), self.pixels)
+        return shipped_selector().select(Evidence(self.maps, proposals, scores), self.pixels, FRAME_PENALTY)
 
     def _snapped_quads(self, frames: list[Frame]) -> list[Frame]:
         """Four corners each, also for a traced triangle and for a frame whose tip the page's edge cuts off."""

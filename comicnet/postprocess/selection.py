@@ -36,12 +36,12 @@ class Selector:
         calibration = json.loads(self.session.get_modelmeta().custom_metadata_map["calibration"])
         self.coefficients, self.empty_confidence = np.array(calibration["coefficients"]), calibration["empty"]
 
-    def select(self, evidence: Evidence, pixels: np.ndarray) -> Selection:
-        """`pixels` are the page at its own size."""
+    def select(self, evidence: Evidence, pixels: np.ndarray, frame_penalty: float = 0) -> Selection:
+        """`pixels` are the page at its own size. `frame_penalty` is taken from each candidate's score."""
         if not (candidates := describe_candidates(evidence, pixels)):
             return Selection([], self.empty_confidence)
         unary, penalties = self.session.run(None, {name: getattr(candidates, name) for name in INPUTS})
-        subsets, signs = best_subsets(candidates, unary, penalties)
+        subsets, signs = best_subsets(candidates, unary - frame_penalty, penalties)
         chosen = resolve_overlaps(candidates, unary, np.flatnonzero(subsets[0]).tolist())
         frames = [Frame(candidates.outlines[n], float(candidates.scores[n])) for n in chosen]
         return Selection(frames, float(1 / (1 + np.exp(-signs @ self.coefficients))))
