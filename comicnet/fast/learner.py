@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from comicnet.checkpoints import describe, load_weights, read_safetensors_description, save_weights
+from comicnet.checkpoints import config_from, describe, load_weights, read_safetensors_description, save_weights
 from comicnet.fast.batches import PageBatches
 from comicnet.fast.config import NAME, FastConfig
 from comicnet.fast.export import to_onnx
@@ -36,7 +36,7 @@ class FastLearner(Learner):
 
     def start_from(self, checkpoint: Path | None) -> None:
         if checkpoint:
-            stored = FastConfig(**read_safetensors_description(checkpoint)[1])
+            stored = config_from(checkpoint, FastConfig, read_safetensors_description(checkpoint)[1])
             self.learnt = set(stored.categories)
             source = FrameNet(stored.has_boxes)  # a box branch may be added, or left behind
             load_weights(checkpoint, source)
