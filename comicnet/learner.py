@@ -33,7 +33,8 @@ class Learner(Protocol):
     def adapt_to(self, labelled: set[str]) -> None:
         """Be told, before the first step, the categories that the run's pages label."""
 
-    def batches(self, samples: Sequence[Sample], cache: Path) -> Batches: ...
+    def batches(self, samples: Sequence[Sample], cache: Path | None) -> Batches:
+        """`cache` is a folder for what is worth keeping of each page, or None if the pages will not come again."""
 
     def losses(self, network: Any, batch: dict[str, Any]) -> dict[str, Any]:
         """Named terms, whose sum is minimised. `network` is ours, wrapped for the device."""

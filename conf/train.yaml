@@ -16,6 +16,7 @@ optimiser: muon        # or sgd, with SSD's published schedule
 fixed_norms_from: 0.9  # the share of the run after which batch norms keep their statistics
 average: 0             # the decay of a moving average of the weights, which is what is validated and saved
 replay: 0.5            # with data=generated: the share of a batch that is recent pages again, the hard ones most
+echo: 1                # steps for which each batch serves, recoloured; raise it if a GPU waits for the workers
 mix: null              # pages to mix with `data`: a labelled set, or `generated` to draw some
 mix_share: 0.5         # of the steps
 mix_pages: 200

@@ -17,6 +17,7 @@ BALLOON_RIM = 0.75  # map pixels that the balloon map stays inside an outline, w
 @dataclass
 class FastConfig(ForkWeights):
     pixels: int = 120_000  # the area of the input
+    deep: bool = False  # two more residual blocks
     pretrained: bool = True  # start the trunk from ImageNet
     categories: list[str] = field(default_factory=lambda: ["frame"])  # what it has learnt to find
 

@@ -18,7 +18,7 @@ from comicnet.fast.network import FrameNet
 FRAME_OUTPUTS, BOX_OUTPUTS = ["maps", "votes"], ["detections", "balloons"]
 # The nodes that run in INT8. The last layers stay in floats, since they place things to a part of a pixel.
 QUANTISED = re.compile(
-    r"/(conv1|MaxPool|layer|context/context\.0|.*/(mix|merge)/|at_4|from_|down_to|boxes/(trunk|extras|across|mixes))"
+    r"/(conv1|MaxPool|layer|context/context\.0|.*/(mix|merge)/|at_4|merged_|from_|down_to|boxes/(trunk|extras|across|mixes))"
 )
 
 

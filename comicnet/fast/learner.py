@@ -31,14 +31,15 @@ class FastLearner(Learner):
 
     def __init__(self, config: FastConfig) -> None:
         self.config = config
-        self.network = FrameNet(config.has_boxes)
+        self.network = FrameNet(config.has_boxes, config.deep)
         self.learnt = {"frame"}  # by the weights that it starts from
 
     def start_from(self, checkpoint: Path | None) -> None:
         if checkpoint:
             stored = config_from(checkpoint, FastConfig, read_safetensors_description(checkpoint)[1])
             self.learnt = set(stored.categories)
-            source = FrameNet(stored.has_boxes)  # a box branch may be added, or left behind
+            self.has_untrained_parts = self.config.deep and not stored.deep
+            source = FrameNet(stored.has_boxes, stored.deep)  # parts may be added, or left behind
             load_weights(checkpoint, source)
             self.network.load_state_dict(source.state_dict(), strict=False)
         elif self.config.pretrained:
@@ -49,13 +50,13 @@ class FastLearner(Learner):
         self.config = replace(
             self.config, categories=[c for c in self.config.categories if c in labelled | self.learnt]
         )
-        self.has_untrained_parts = not self.learnt.issuperset(self.config.categories)
+        self.has_untrained_parts |= not self.learnt.issuperset(self.config.categories)
         if not self.config.has_boxes:
             self.network.boxes = None
         elif labelled.isdisjoint(self.config.categories[1:]):
             self.network.freeze_boxes()
 
-    def batches(self, samples: Sequence[Sample], cache: Path) -> PageBatches:
+    def batches(self, samples: Sequence[Sample], cache: Path | None) -> PageBatches:
         return PageBatches(samples, self.config)
 
     def losses(self, network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -18,11 +18,11 @@ def frame_losses(maps: Tensor, votes: Tensor, batch: dict[str, Tensor]) -> dict[
     errors = functional.binary_cross_entropy_with_logits(maps, wanted, reduction="none")
     near_sides = functional.max_pool2d(wanted[:, 1:].amax(1), 3, 1, 1)
 
-    voting = batch["weights"] > 0
-    weights = batch["weights"][voting] / batch["weights"].sum().clamp(min=1e-6)
-    cast = votes.permute(0, 2, 3, 1)[voting]
-    cells = (voting.nonzero()[:, [2, 1]] + 0.5) * VOTE_STRIDE
-    misses = side_misses(cast, batch["quads"][voting] - cells[:, None])
+    weights = batch["weights"].flatten() / batch["weights"].sum().clamp(min=1e-6)
+    cast = votes.permute(0, 2, 3, 1).flatten(0, 2)
+    columns, rows = (torch.arange(count, device=votes.device) for count in votes.shape[:1:-1])
+    cells = (torch.stack(torch.meshgrid(columns, rows, indexing="xy"), 2) + 0.5) * VOTE_STRIDE
+    misses = side_misses(cast, (batch["quads"] - cells[:, :, None]).flatten(0, 2))
     quality = torch.exp(-3 * misses.detach().mean(2).sum(1))
     return {
         "core": 2 * (errors[:, 0] * (1 + 4 * near_sides)).mean(),

@@ -7,6 +7,7 @@ from torch.nn import functional
 from comicnet.fast.config import BOX_CATEGORIES
 from comicnet.heads.layers import RARE, DetectionLayers, FeaturePyramid
 from comicnet.hub import pretrained_file
+from comicnet.lstm import Lstm
 
 TRUNK = "timm/resnet18.a1_in1k"
 MAPS = 5  # a frame's core, then its top, right, bottom and left sides
@@ -31,6 +32,15 @@ class Residual(nn.Module):
         return (self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_())) + self.downsample(x)).relu_()
 
 
+def _extra_block(channels: int, wanted: bool) -> nn.Module:
+    """It starts as the identity, so that it can be added to a trained network."""
+    if not wanted:
+        return nn.Identity()
+    block = Residual(channels, channels)
+    block.get_parameter("bn2.weight").data.zero_()
+    return block
+
+
 class AxialLstm(nn.Module):
     """Runs an LSTM both ways along each row and each column.
 
@@ -40,8 +50,8 @@ class AxialLstm(nn.Module):
 
     def __init__(self, channels: int, hidden: int, dilation: int = 1) -> None:
         super().__init__()
-        self.rows = nn.LSTM(channels, hidden, bidirectional=True)
-        self.columns = nn.LSTM(channels, hidden, bidirectional=True)
+        self.rows = Lstm(channels, hidden, bidirectional=True)
+        self.columns = Lstm(channels, hidden, bidirectional=True)
         self.merge = _conv(4 * hidden, channels, 1)
         self.whole = nn.Conv2d(4 * hidden, channels, 1)
         self.mix = _conv(channels, channels, dilation=dilation)
@@ -52,8 +62,8 @@ class AxialLstm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         batch, channels, height, width = x.shape
-        rows = self.rows(x.permute(3, 0, 2, 1).reshape(width, -1, channels))[0]
-        columns = self.columns(x.permute(2, 0, 3, 1).reshape(height, -1, channels))[0]
+        rows = self.rows(x.permute(3, 0, 2, 1).reshape(width, -1, channels))
+        columns = self.columns(x.permute(2, 0, 3, 1).reshape(height, -1, channels))
         rows = rows.reshape(width, batch, height, -1).permute(1, 2, 0, 3)
         columns = columns.reshape(height, batch, width, -1).permute(1, 0, 2, 3)
         swept = torch.cat([rows, columns], 3)
@@ -78,14 +88,15 @@ class BoxBranch(FeaturePyramid):
 
 
 class FrameNet(nn.Module):
-    def __init__(self, boxes: bool = False) -> None:
+    def __init__(self, boxes: bool = False, deep: bool = False) -> None:
         super().__init__()
         self.conv1, self.bn1 = _conv(3, 64, 7, 2)
         self.layer1 = nn.Sequential(Residual(64, 64))
         self.layer2 = nn.Sequential(Residual(64, 128, 2), Residual(128, 128))
-        self.layer3 = nn.Sequential(Residual(128, 256, 2))
+        self.layer3 = nn.Sequential(Residual(128, 256, 2), _extra_block(256, deep))
         self.context = nn.Sequential(_conv(256, 128, 1), AxialLstm(128, 64), AxialLstm(128, 64, 2), AxialLstm(128, 64))
         self.down_to_8, self.from_8 = _conv(128, 64, 1), _conv(128, 64, 1)
+        self.merged_8 = _extra_block(64, deep)
         self.at_8 = AxialLstm(64, 32)
         self.down_to_4, self.from_4 = _conv(64, 32, 1), _conv(64, 32, 1)
         self.at_4 = _conv(32, 32)
@@ -119,7 +130,7 @@ class FrameNet(nn.Module):
         at_8 = self.layer2(at_4)
         at_16 = self.layer3(at_8)
         x = self.context(at_16)
-        x = self.at_8((_doubled(self.down_to_8(x)) + self.from_8(at_8)).relu_())
+        x = self.at_8(self.merged_8((_doubled(self.down_to_8(x)) + self.from_8(at_8)).relu_()))
         fine = self.at_4((_doubled(self.down_to_4(x)) + self.from_4(at_4)).relu_()).relu_()
         boxes = self.boxes(at_4, at_8, at_16) if self.boxes else ()
         return functional.pixel_shuffle(self.map_head(fine), 2), self.vote_head(x), *boxes

@@ -11,11 +11,11 @@ NEGATIVES = 3  # for each positive
 
 def _multibox(offsets: Tensor, wanted: Tensor, errors: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
     """(L_loc + L_conf) / N. The hardest negatives are mined over the batch, so a page with no box has its say."""
-    count = int(positive.sum())
-    candidates = errors[negative]
-    hardest = candidates.topk(min(NEGATIVES * count, len(candidates)), sorted=False).values
-    located = functional.smooth_l1_loss(offsets[positive], wanted[positive], reduction="sum")
-    return (located + errors[positive].sum() + hardest.sum()) / max(count, 1)
+    count = positive.sum()  # masks in place of indexing, which would make the processor wait for a GPU
+    ranked = (errors * negative).flatten().sort(descending=True).values
+    hardest = ranked * (torch.arange(len(ranked), device=ranked.device) < NEGATIVES * count)
+    located = functional.smooth_l1_loss(offsets, wanted, reduction="none").sum(-1)
+    return (((located + errors) * positive).sum() + hardest.sum()) / count.clamp(min=1)
 
 
 def fork_losses(

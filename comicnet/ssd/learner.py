@@ -33,7 +33,7 @@ class SsdLearner(Learner):
         elif self.config.pretrained:
             self.network.extractor.load_imagenet()
 
-    def batches(self, samples: Sequence[Sample], cache: Path) -> BoxBatches:
+    def batches(self, samples: Sequence[Sample], cache: Path | None) -> BoxBatches:
         return BoxBatches(samples, self.config, self.network.anchors)
 
     def losses(self, network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -2,6 +2,7 @@
 model:
   name: fast
   pixels: 120000    # the area at which a page is seen
+  deep: true        # false leaves out two residual blocks
   pretrained: true  # start the trunk from ImageNet
   categories: [frame, text, face, body]  # less any that the pages do not label
   text_weight: 0.2  # of each category in the loss of the boxes

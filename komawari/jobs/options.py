@@ -86,6 +86,7 @@ class TrainOptions(PageOptions):
     fixed_norms_from: float
     average: float
     replay: float
+    echo: int
     mix: str | None
     mix_share: float
     mix_pages: int
@@ -106,6 +107,7 @@ class TrainOptions(PageOptions):
         for name in ("steps", "batch_size", "validation_pages", "validate_every", "save_every", "devices"):
             require(getattr(self, name) >= 1, f"{name} must be 1 or more")
         require(0 <= self.seed < 2**31, "seed must be from 0 to 2,147,483,647")
+        require(1 <= self.echo <= 16, "echo must be from 1 to 16")
         require(self.workers >= 0, "workers must be 0 or more")
         require(self.learning_rate > 0 and self.matrix_learning_rate > 0, "learning rates must be above 0")
         require(self.device in ("auto", "cpu", "cuda"), "device must be auto, cpu or cuda")

@@ -19,8 +19,8 @@ class WeightAverage:
 
     def update(self, step: int) -> None:
         share = max(1 - self.decay, 10 / (step + 10))  # early on, the start would weigh too much
-        for name, value in self.live.items():
-            self.state[name].lerp_(value, share)
+        if self.live:
+            torch._foreach_lerp_([self.state[name] for name in self.live], list(self.live.values()), share)
 
     @contextmanager
     def applied(self) -> Iterator[None]:

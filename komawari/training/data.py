@@ -124,12 +124,12 @@ def mixed_in(options: TrainOptions, categories: tuple[str, ...], scratch: Path) 
     return Split.of(_read(folder, options, categories, options.mix_pages), scratch / "mix", MIX_HELD_OUT)
 
 
-Order = tuple[int, list[int], list[int]]  # a step, and the numbers of its fresh and of its replayed generated pages
+Order = tuple[int, list[int], list[int]]  # a draw, and the numbers of its fresh and of its replayed generated pages
 
 
 @dataclass
 class Steps(Dataset):
-    """A step's batch depends only on the seed, the step, the device's rank and the errors of earlier steps."""
+    """A batch depends only on the seed, the number of its draw, the device's rank and the errors on earlier ones."""
 
     batches_of: Callable[[list[Sample]], Batches]
     own: Batches | PageStream
@@ -137,26 +137,26 @@ class Steps(Dataset):
     options: TrainOptions
     rank: int
 
-    def orders(self, start: int, history: Difficulties) -> Iterator[Order]:
+    def orders(self, draws: range, history: Difficulties) -> Iterator[Order]:
         """Made in the training process, which alone knows `history`."""
-        for step in range(start, self.options.steps):
-            if isinstance(self.own, PageStream) and not self._mixes(step):
-                batch = step * self.options.devices + self.rank
-                yield step, *self.own.choose(batch, step, self.options.batch_size, history)
+        for draw in draws:
+            if isinstance(self.own, PageStream) and not self._mixes(draw):
+                batch = draw * self.options.devices + self.rank
+                yield draw, *self.own.choose(batch, draw, self.options.batch_size, history)
             else:
-                yield step, [], []
+                yield draw, [], []
 
     def __getitem__(self, order: Order) -> tuple[dict[str, np.ndarray], list[int]] | KomawariError:
         """The batch, and the numbers of the fresh generated pages with which it starts."""
         cv2.setNumThreads(0)  # OpenCV's thread pool does not survive a fork
-        step, fresh, replayed = order
+        draw, fresh, replayed = order
         try:
-            batches = self.mix if self.mix and self._mixes(step) else self.own
+            batches = self.mix if self.mix and self._mixes(draw) else self.own
             if isinstance(batches, PageStream):
                 batches = self.batches_of([batches.sample(number) for number in fresh + replayed])
-            return batches(self.options.batch_size, np.random.default_rng([self.options.seed, step, self.rank])), fresh
+            return batches(self.options.batch_size, np.random.default_rng([self.options.seed, draw, self.rank])), fresh
         except KomawariError as error:  # raised in a worker, it would come back with a traceback in its message
             return error
 
-    def _mixes(self, step: int) -> bool:
-        return bool(self.mix) and int((step + 1) * self.options.mix_share) > int(step * self.options.mix_share)
+    def _mixes(self, draw: int) -> bool:
+        return bool(self.mix) and int((draw + 1) * self.options.mix_share) > int(draw * self.options.mix_share)

@@ -2,10 +2,11 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from omegaconf import OmegaConf
 from torch.utils.data import DataLoader
 
 from comicnet.learner import DIFFICULTY, Learner
+from comicnet.photometric import photometric_jitter
 from comicpage.errors import KomawariError, require
 from comicpage.io.files import claim_run, scratch_for, working_in, write_bytes
 from comicpage.memory import keep_freed_memory
@@ -24,6 +26,7 @@ from komawari.models import learner_for, trainable_checkpoint
 from komawari.training.average import WeightAverage
 from komawari.training.data import Split, Steps, mixed_in, own_pages, with_parts
 from komawari.training.devices import has_bfloat16, launch, wants_cuda
+from komawari.training.echo import Echo
 from komawari.training.identity import as_begun, own_options, run_identity
 from komawari.training.metrics import scorable, validate
 from komawari.training.optimisers import OPTIMISERS
@@ -98,6 +101,13 @@ def set_training(network: torch.nn.Module, fixed_norms: bool) -> None:
         module.training = not (fixed_norms and isinstance(module, torch.nn.BatchNorm2d))
 
 
+def _on_device(fabric: Fabric, loader: Iterable[Any]) -> Iterator[tuple[dict[str, torch.Tensor], list[int]]]:
+    for loaded in loader:
+        if isinstance(loaded, KomawariError):
+            raise loaded
+        yield fabric.to_device(loaded[0]), loaded[1]
+
+
 def _fit(
     fabric: Fabric, learner: Learner, options: TrainOptions, own: Split, stream: PageStream | None, mix: Split | None
 ) -> float:
@@ -109,11 +119,13 @@ def _fit(
     if record.step and leading:
         notify(f"resuming from step {record.step}")
     average = WeightAverage(learner.network, options.average, record.average)
-    batches_of = partial(learner.batches, cache=cache)
+    batches_of = partial(learner.batches, cache=None if stream else cache)
     others = batches_of(mix.training) if mix else None
     steps = Steps(batches_of, stream or batches_of(own.training), others, options, fabric.global_rank)
+    echo = Echo(options.echo)
+    orders = steps.orders(echo.draws(record.step, options.steps), record.difficulties)
     loader = DataLoader(
-        steps, None, sampler=steps.orders(record.step, record.difficulties), num_workers=options.workers
+        steps, None, sampler=orders, num_workers=options.workers, pin_memory=fabric.device.type == "cuda"
     )
     seen: dict[str, list[float]] = defaultdict(list)
 
@@ -140,28 +152,30 @@ def _fit(
             if options.init and not record.rows and not learner.has_untrained_parts:
                 log_and_save(True)
             advance = stack.enter_context(progress("Training", options.steps, record.step))
-        for loaded in loader:
-            if isinstance(loaded, KomawariError):
-                raise loaded
-            batch, fresh = loaded
+        for (batch, fresh), draw in echo.play(_on_device(fabric, loader), record.step, options.steps):
             seed_step(options.seed, record.step, fabric.global_rank)
+            if draw is None:
+                batch = batch | {"pixels": photometric_jitter(batch["pixels"])}
             # A batch holds pages of one shape, so its statistics are not those of all pages.
             set_training(network, fixed_norms=record.step >= options.fixed_norms_from * options.steps)
-            losses = learner.losses(network, fabric.to_device(batch))
-            difficulty = losses.pop(DIFFICULTY, torch.ones(len(fresh))).tolist()
-            record.difficulties[record.step] = list(zip(fresh, difficulty, strict=False))
-            record.difficulties.pop(record.step - REPLAY_WINDOW - 1, None)
+            losses = learner.losses(network, batch)
+            difficulty = losses.pop(DIFFICULTY, torch.ones(len(fresh)))
+            terms = torch.stack(list(losses.values()))
             network.zero_grad()
-            fabric.backward(torch.stack(list(losses.values())).sum())
+            fabric.backward(terms.sum())
             norm = torch.nn.utils.clip_grad_norm_(network.parameters(), optimisers.max_gradient_norm)
-            require(bool(norm.isfinite()), f"training diverged at step {record.step}; lower the learning rates")
             optimisers.step(record.step, options.steps)
             average.update(record.step)
+            # Only now, since reading a value makes the processor wait for the GPU.
+            require(bool(norm.isfinite()), f"training diverged at step {record.step}; lower the learning rates")
+            if draw is not None:
+                record.difficulties[draw] = list(zip(fresh, difficulty.tolist(), strict=False))
+                record.difficulties.pop(draw - REPLAY_WINDOW - echo.span - 1, None)
             record.step += 1
             if not leading:
                 continue
-            for name, loss in losses.items():
-                seen[name].append(loss.item())
+            for name, term in zip(losses, terms.tolist(), strict=True):
+                seen[name].append(term)
             advance(1)
             validating = record.step == options.steps or record.step % options.validate_every == 0
             if validating or record.step % options.save_every == 0:

@@ -1,5 +1,6 @@
 """The optimisers, and their schedules."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -25,16 +26,16 @@ def stepped_rate_at(step: int, steps: int) -> float:
     return 0.1 ** ((12 * step >= 8 * steps) + (12 * step >= 10 * steps))
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with every singular value near 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """(n, rows, columns) -> the same singular vectors, with every singular value near 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalised(matrices.mT).mT
     first, third, fifth = QUINTIC
-    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = matrix.addmm(gram.addmm(gram, gram, beta=third, alpha=fifth), matrix, beta=first)
-    return matrix
+        gram = matrices @ matrices.mT
+        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=third, alpha=fifth), matrices, beta=first)
+    return matrices
 
 
 class Muon(torch.optim.Optimizer):
@@ -47,14 +48,20 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        by_shape = defaultdict(list)  # a GPU takes as long for one small matrix as for a stack of them
         for weight in group["params"]:
-            if weight.grad is None:
-                continue
-            average = self.state[weight].setdefault("average", torch.zeros_like(weight))
-            ahead = weight.grad.lerp(average.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
-            size = 0.2 * max(ahead.shape) ** 0.5  # that of an AdamW step, so the two rates compare
-            update = orthogonalised(ahead.to(self.precision)).reshape(weight.shape)
-            weight.mul_(1 - group["lr"] * WEIGHT_DECAY).sub_(update, alpha=group["lr"] * size)
+            if weight.grad is not None:
+                by_shape[weight.shape].append(weight)
+                if not self.state[weight]:
+                    self.state[weight]["average"] = torch.zeros_like(weight)
+        for shape, weights in by_shape.items():
+            gradients, averages = [w.grad for w in weights], [self.state[w]["average"] for w in weights]
+            torch._foreach_lerp_(averages, gradients, 1 - MOMENTUM)
+            ahead = torch.stack(gradients).lerp(torch.stack(averages), MOMENTUM).flatten(2)
+            size = 0.2 * max(ahead.shape[1:]) ** 0.5  # that of an AdamW step, so the two rates compare
+            updates = orthogonalised(ahead.to(self.precision)).reshape(-1, *shape)
+            torch._foreach_mul_(weights, 1 - group["lr"] * WEIGHT_DECAY)
+            torch._foreach_sub_(weights, updates.unbind(), alpha=group["lr"] * size)
 
 
 @dataclass

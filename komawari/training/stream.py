@@ -12,13 +12,13 @@ from comicnet.transforms import aspect_bucket
 from comicpage.datasets.labelled import Sample
 from procgen.engines import PageEncoder
 
-PAGES_PER_BATCH = 10**6  # page numbers that are set aside for each step of each device
-# In steps. The lag is longer than any loader reads ahead, so that a batch does not depend on the number of workers.
+PAGES_PER_BATCH = 10**6  # page numbers that are set aside for each draw of each device
+# In draws. The lag is longer than any loader reads ahead, so that a batch does not depend on the number of workers.
 REPLAY_LAG, REPLAY_WINDOW = 80, 300
 EASY_WEIGHT = 0.04  # the chance that a page with no fault is replayed, against 1 for one that is all wrong
 CACHED_PAGES = 1500
 
-Difficulties = dict[int, list[tuple[int, float]]]  # by step: each fresh page's number, and how wrong the model was
+Difficulties = dict[int, list[tuple[int, float]]]  # by draw: each fresh page's number, and how wrong the model was
 
 
 @dataclass
@@ -35,16 +35,16 @@ class PageStream:
                 self._cache.popitem(last=False)
         return self._cache[number]
 
-    def choose(self, batch: int, step: int, size: int, history: Difficulties) -> tuple[list[int], list[int]]:
+    def choose(self, batch: int, draw: int, size: int, history: Difficulties) -> tuple[list[int], list[int]]:
         """The numbers of the fresh and of the replayed pages of a batch, all of about one shape.
 
         `batch` counts the batches of all devices. Numbers below PAGES_PER_BATCH are left for validation.
         """
         numbers = count((batch + 1) * PAGES_PER_BATCH)
         bucket = self._bucket((batch + 1) * PAGES_PER_BATCH)
-        steps = range(step - REPLAY_WINDOW, step - REPLAY_LAG)
+        draws = range(draw - REPLAY_WINDOW, draw - REPLAY_LAG)
         past = [
-            page for s in steps if (pages := history.get(s)) and self._bucket(pages[0][0]) == bucket for page in pages
+            page for n in draws if (pages := history.get(n)) and self._bucket(pages[0][0]) == bucket for page in pages
         ]
         replayed = []
         if wanted := min(int(self.replay * size), len(past) // 4):

@@ -111,7 +111,7 @@ def test_two_devices_train_one_model_and_listen_only_on_loopback(cli, pages, tmp
 
 def test_orthogonalising_brings_every_singular_value_near_one():
     torch.manual_seed(0)
-    values = torch.linalg.svdvals(orthogonalised(torch.randn(90, 40) * torch.linspace(0.1, 3, 40)))
+    values = torch.linalg.svdvals(orthogonalised(torch.randn(2, 90, 40) * torch.linspace(0.1, 3, 40)))
     assert values.min() > 0.6 and values.max() < 1.3
 
 

@@ -13,6 +13,7 @@ from helpers import FIVE, assert_frames, box, draw_page, kill_when, torch_predic
 from safetensors.numpy import load_file
 
 import komawari
+from comicnet.photometric import photometric_jitter
 from comicnet.transforms import AspectBuckets, aspect_bucket
 from comicpage.datasets.labelled import Sample, read_labelled
 from comicpage.page import CATEGORIES, Page
@@ -22,6 +23,7 @@ from komawari.models import WEIGHTS
 from komawari.training import selector
 from komawari.training.average import WeightAverage
 from komawari.training.data import Split
+from komawari.training.echo import Echo
 from komawari.training.metrics import validate
 from komawari.training.stream import REPLAY_LAG, PageStream
 from procgen.engines import PageEncoder
@@ -95,8 +97,33 @@ def test_the_average_follows_the_weights_and_gives_them_back():
     assert layer.weight.item() == 1 and average.state["weight"].item() == pytest.approx(0.19)
 
 
+@pytest.mark.parametrize("uses", [1, 2, 5])
+def test_echoes_use_each_batch_as_often_and_are_the_same_from_any_start(uses):
+    echo, steps = Echo(uses), 1001
+
+    def played(start):
+        return list(echo.play(echo.draws(start, steps), start, steps))
+
+    whole = played(0)
+    assert len(whole) == steps
+    assert [batch for batch, draw in whole if draw is not None] == list(echo.draws(0, steps))
+    assert Counter(batch for batch, _ in whole)[echo.span + 1] == uses
+    assert all(played(start) == whole[start:] for start in (1, 7, 500, 503, steps))
+
+
+def test_photometric_jitter_changes_each_page_differently_and_moves_no_line():
+    torch.manual_seed(0)
+    pages = torch.full((64, 32, 48, 3), 230, dtype=torch.uint8)
+    pages[:, :, 19:22] = 20
+    changed = photometric_jitter(pages)
+    assert changed.shape == pages.shape and changed.dtype == torch.uint8
+    assert len(changed.flatten(1).unique(dim=0)) > 48
+    assert set(changed.float().mean((1, 3)).argmin(1).tolist()) <= {19, 20, 21}
+
+
 @pytest.mark.slow
-def test_generated_pages_resume_exactly_with_any_number_of_workers(cli, tmp_path):
+@pytest.mark.parametrize("echo", [1, 2])
+def test_generated_pages_resume_exactly_with_any_number_of_workers(cli, tmp_path, echo):
     steps = REPLAY_LAG + 30
     run = (
         *TINY,
@@ -106,6 +133,7 @@ def test_generated_pages_resume_exactly_with_any_number_of_workers(cli, tmp_path
         "save_every=45",
         "validation_pages=2",
         "average=0.9",
+        f"echo={echo}",
     )
     assert cli(*run, "out=whole")[0] == 0
     kill_when((tmp_path / "killed" / "resume.pt").exists, *run, "out=killed")

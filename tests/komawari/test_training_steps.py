@@ -23,3 +23,10 @@ def test_fixed_norms_keep_their_statistics_and_leave_the_lstms_training():
     set_training(network, fixed_norms=False)
     network(255 * torch.rand(1, 3, 64, 64))
     assert network.bn1.running_mean.any()
+
+
+def test_the_deep_blocks_change_nothing_until_they_are_trained():
+    torch.manual_seed(0)
+    shallow, deep, pages = FrameNet().eval(), FrameNet(deep=True).eval(), 255 * torch.rand(1, 3, 64, 48)
+    assert deep.load_state_dict(shallow.state_dict(), strict=False).missing_keys
+    assert all(map(torch.equal, shallow(pages), deep(pages)))
