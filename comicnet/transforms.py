@@ -75,13 +75,18 @@ def random_view(
     rng: np.random.Generator,
     upside_down: float = 0.08,
     squash: bool = False,
+    zoom: float = 1,
 ) -> tuple[np.ndarray, Page]:
-    """A page cropped, mirrored and recoloured at random, at `size`. A long page is cut, unless it may be squashed."""
+    """A page cropped, mirrored and recoloured at random, at `size`.
+
+    A long page is cut, unless it may be squashed. With `zoom`, the view shows that many times less of its area.
+    """
     whole = np.array([page.width, page.height], float)
     part = whole.copy()
     stretch = page.width / page.height * size[1] / size[0]
     if not (squash or 0.7 < stretch < 1.43):
         part /= (max(stretch, 1), max(1 / stretch, 1))
+    part /= math.sqrt(zoom)
     choice = rng.random()
     if choice < 0.1:
         part *= rng.uniform(0.65, 1) * rng.uniform(0.9, 1, 2)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from comicnet.fast.config import BALLOON_RIM, BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
+from comicnet.fast.zoom import zoom_for
 from comicnet.heads.anchors import pyramid_anchors
 from comicnet.heads.matching import assign, truth_of
 from comicnet.learner import collate
@@ -15,6 +16,7 @@ from comicpage.geometry import best_quad
 from comicpage.page import Frame, Page
 
 UPSIDE_DOWN = 0.03  # of the views
+SEEN_WHOLE = 0.2  # of the views of a dense page, since a first look must tell that it is one
 
 
 class PageBatches:
@@ -25,7 +27,9 @@ class PageBatches:
         samples, input_size = self.groups.draw(size, self.config.pixels, rng)
         views = []
         for sample in samples:
-            pixels, page = random_view(sample.pixels(), sample.page, input_size, rng, UPSIDE_DOWN)
+            zoom = zoom_for(len(sample.page.frames), sample.page.width, sample.page.height)
+            zoom = zoom if zoom > 1 and rng.random() > SEEN_WHOLE else 1
+            pixels, page = random_view(sample.pixels(), sample.page, input_size, rng, UPSIDE_DOWN, zoom=zoom)
             views.append(
                 {"pixels": pixels} | targets_of(page) | (box_targets_of(page) if self.config.has_boxes else {})
             )

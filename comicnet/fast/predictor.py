@@ -11,6 +11,7 @@ import numpy as np
 from comicnet.fast.balloons import with_balloons
 from comicnet.fast.config import BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
 from comicnet.fast.votes import evidence_from
+from comicnet.fast.zoom import MOST_ZOOM, zoom_for
 from comicnet.heads.anchors import pyramid_anchors
 from comicnet.heads.decoding import DEFAULT_CUT, decode_boxes, join_tiles
 from comicnet.postprocess.candidates import Evidence
@@ -84,9 +85,9 @@ class FastPredictor(Predictor):
             boxes += with_balloons(own, tiling.join(rest[1], MAP_STRIDE)[0], size) if category == "text" else own
         return Reading(sigmoid(tiling.join(maps, MAP_STRIDE)), tiling.join(votes, VOTE_STRIDE), boxes)
 
-    def second_look(self, pixels: np.ndarray, first: Evidence) -> Evidence:
-        """The mean of a first look's evidence and that of a larger look at the page's mirror image."""
-        reading = self.for_categories(("frame",)).read(pixels, PARAMS.second_look_area, mirror=True)
+    def second_look(self, pixels: np.ndarray, first: Evidence, zoom: float = 1) -> Evidence:
+        """The mean of the evidence of a first look, at `zoom`, and that of a larger look at the page's mirror image."""
+        reading = self.for_categories(("frame",)).read(pixels, min(zoom * PARAMS.second_look_area, MOST_ZOOM), True)
         second, size = evidence_from(reading.maps, reading.votes), first.maps.shape[:0:-1]
         mirrored = second.maps[[0, 1, 4, 3, 2], :, ::-1]
         maps = np.stack([cv2.resize(np.ascontiguousarray(channel), size) for channel in mirrored])
@@ -109,18 +110,24 @@ class FastPage(PreparedPage):
         return 0 if category == "frame" else DEFAULT_CUT
 
     @cached_property
-    def _selection(self) -> Selection:
+    def _selection(self) -> tuple[Selection, Evidence]:
+        selector, pixels, predictor = shipped_selector(), self.pixels, self.predictor
         evidence = evidence_from(self.reading.maps, self.reading.votes)
-        selection = shipped_selector().select(evidence, self.pixels)
+        selection = selector.select(evidence, pixels)
+        if (zoom := zoom_for(len(selection.frames), self.width, self.height)) > 1:
+            closer = predictor.for_categories(("frame",)).read(pixels, zoom)
+            evidence = evidence_from(closer.maps, closer.votes)
+            selection = selector.select(evidence, pixels)
         if selection.confidence < PARAMS.second_look_below:
-            return shipped_selector().select(self.predictor.second_look(self.pixels, evidence), self.pixels)
-        return selection
+            selection = selector.select(predictor.second_look(pixels, evidence, zoom), pixels)
+        return selection, evidence
 
     def _frames(self) -> list[Frame]:
-        return snap_to_page(self._selection.frames, self.reading.maps.shape[:0:-1], self.pixels)
+        selection, evidence = self._selection
+        return snap_to_page(selection.frames, evidence.maps.shape[:0:-1], self.pixels)
 
     def _confidence(self) -> float:
-        return self._selection.confidence
+        return self._selection[0].confidence
 
     def _boxes(self) -> list[Box]:
         return self.reading.boxes

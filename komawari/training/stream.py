@@ -15,6 +15,8 @@ from procgen.engines import PageEncoder
 PAGES_PER_BATCH = 10**6  # page numbers that are set aside for each draw of each device
 # In draws. The lag is longer than any loader reads ahead, so that a batch does not depend on the number of workers.
 REPLAY_LAG, REPLAY_WINDOW = 80, 300
+# Workers take draws in turn. If their number divides this, a replayed page is in the cache of the one that needs it.
+REPLAY_STRIDE = 12
 EASY_WEIGHT = 0.04  # the chance that a page with no fault is replayed, against 1 for one that is all wrong
 CACHED_PAGES = 1500
 
@@ -42,7 +44,7 @@ class PageStream:
         """
         numbers = count((batch + 1) * PAGES_PER_BATCH)
         bucket = self._bucket((batch + 1) * PAGES_PER_BATCH)
-        draws = range(draw - REPLAY_WINDOW, draw - REPLAY_LAG)
+        draws = range(draw - REPLAY_WINDOW, draw - REPLAY_LAG, REPLAY_STRIDE)
         past = [
             page for n in draws if (pages := history.get(n)) and self._bucket(pages[0][0]) == bucket for page in pages
         ]
