@@ -53,6 +53,19 @@ class Tiling:
         seams = [0, *((a + b + length) // 2 for a, b in pairwise(starts)), size[axis]]
         return cls((size[0], size[1]), axis, length, starts, list(pairwise(seams)))
 
+    @classmethod
+    def whole(cls, size: tuple[int, int]) -> "Tiling":
+        """One tile of this width and height, whatever the page's shape."""
+        return cls(size, 1, size[1], [0], [(0, size[1])])
+
+    @property
+    def tile_size(self) -> tuple[int, int]:
+        return (self.size[0], self.length) if self.axis else (self.length, self.size[1])
+
+    def corner(self, start: int) -> np.ndarray:
+        """x and y of a tile's top left corner."""
+        return np.array((0, start) if self.axis else (start, 0))
+
     def cut(self, small: np.ndarray, start: int) -> np.ndarray:
         return small[start : start + self.length] if self.axis else small[:, start : start + self.length]
 

@@ -5,6 +5,7 @@ SAM tells the image of a point only through attention, which learns slowly to sa
 
 import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d
 
 from sam_corners.config import HEAT_STRIDE, MAP_STRIDE
 
@@ -12,23 +13,29 @@ DENSE_CHANNELS = 24
 CELL = HEAT_STRIDE // MAP_STRIDE
 
 
-def dense_prompt(maps: Tensor, points: Tensor) -> Tensor:
-    """Side maps (pages, 4, h/2, w/2) and points (pages, each, 2) -> (pages, each, h/8, w/8, DENSE_CHANNELS)."""
+def pooled_sides(sides: Tensor) -> tuple[Tensor, Tensor]:
+    """Side maps (pages, 4, h/2, w/2) -> those that rows cross (pages, h/8, w/2, 2), and columns (pages, w/8, h/2, 2)."""
+    return (
+        avg_pool2d(sides[:, 1::2], (CELL, 1)).permute(0, 2, 3, 1),
+        avg_pool2d(sides[:, 0::2], (1, CELL)).permute(0, 3, 2, 1),
+    )
+
+
+def dense_prompt(across: Tensor, down: Tensor, points: Tensor) -> Tensor:
+    """Pooled sides and points (pages, each, 2) -> (pages, each, h/8, w/8, DENSE_CHANNELS)."""
     x, y = points.unbind(2)
-    across = _along_rows(maps[:, 1::2], x, y)
-    down = _along_rows(maps[:, 0::2].transpose(2, 3), y, x).transpose(2, 3)
-    signed = torch.cat([across, down], 4).tanh()
+    signed = torch.cat([_along_rows(across, x, y), _along_rows(down, y, x).transpose(2, 3)], 4).tanh()
     return torch.cat([signed, signed.abs()], 4)
 
 
 def _along_rows(sides: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """The sides crossed on the way to each cell, along its own row and along the point's, and the distance."""
-    passed = sides.unflatten(2, (-1, CELL)).mean(3).cumsum(3).permute(0, 2, 3, 1)
-    pages, rows, length, _ = passed.shape
-    page, prompt = torch.arange(pages, device=x.device)[:, None], torch.arange(x.shape[1], device=x.device)
-    at_point = passed[page, :, (x * length).long().clamp(0, length - 1)]
+    passed = sides.cumsum(2)
+    _, rows, length, _ = passed.shape
+    column, row = ((at * size).long().clamp(min=0).clamp(max=size - 1) for at, size in ((x, length), (y, rows)))
+    at_point = passed.transpose(1, 2).gather(1, column[:, :, None, None].expand(-1, -1, rows, 2))
     own_row = passed[:, None, :, CELL // 2 :: CELL] - at_point[:, :, :, None]
-    points_row = own_row[page, prompt, (y * rows).long().clamp(0, rows - 1)][:, :, None]
+    points_row = own_row.gather(2, row[:, :, None, None, None].expand(-1, -1, 1, own_row.shape[3], 2))
     offsets = (torch.arange(CELL // 2, length, CELL, device=x.device) / length - x[..., None])[:, :, None, :, None]
     distances = torch.cat([2 * offsets, 20 * offsets], 4)
     return torch.cat([own_row, points_row.expand_as(own_row), distances.expand_as(own_row)], 4)

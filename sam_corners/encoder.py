@@ -1,25 +1,13 @@
-"""SAM's frozen image encoder at any input size, and a disk cache of what it returns."""
+"""SAM's frozen image encoder, at any input size."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
-import cv2
-import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
 from torch import Tensor, nn
 
 from comicnet.devices import cpu_has_bfloat16
-from comicpage.datasets.labelled import Sample
-from comicpage.errors import KomawariError
-from comicpage.io.files import write_bytes
-from comicpage.progress import progress
 from sam_corners.attention import FoldedAttention
-from sam_corners.config import PATCH, SamConfig
+from sam_corners.config import TAPS, SamConfig
 from sam_corners.pretrained import load_sam
 
 MEAN, STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
@@ -29,75 +17,67 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def normalised(pixels: Tensor) -> Tensor:
-    """(batch, h, w, 3) uint8 -> (batch, 3, h, w) as SAM expects."""
-    mean, std = (torch.tensor(values, device=pixels.device) for values in (MEAN, STD))
-    return ((pixels - mean) / std).permute(0, 3, 1, 2)
+class Normalise(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.mean, self.std = (nn.Buffer(torch.tensor(values), persistent=False) for values in (MEAN, STD))
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """(batch, h, w, 3) uint8 -> (batch, 3, h, w) as SAM expects."""
+        return ((pixels.float() - self.mean) / self.std).permute(0, 3, 1, 2)
 
 
-def linear_layers_to_bf16(network: nn.Module) -> None:
-    """Once, or autocast would convert their weights for every call."""
-    for layer in network.modules():
-        if isinstance(layer, nn.Linear):
-            layer.bfloat16()
+def bicubic_weights(source: int, size: int, device: torch.device) -> Tensor:
+    """(size, source): torch's antialiased bicubic resizing as a matrix, since it cannot be exported as it is."""
+    places = torch.arange(size, device=device) + 0.5
+    step = source / torch.ones_like(places).sum()
+    gaps = (torch.arange(source, device=device) + 0.5 - step * places[:, None]).abs() / step.clamp(min=1)
+    near, far = (1.5 * gaps - 2.5) * gaps * gaps + 1, ((2.5 - 0.5 * gaps) * gaps - 4) * gaps + 2
+    weights = torch.where(gaps < 1, near, far * (gaps < 2))
+    return weights / weights.sum(1, keepdim=True)
+
+
+class ImageEncoder(nn.Module):
+    def __init__(self, config: SamConfig) -> None:
+        super().__init__()
+        self.normalise, self.vit = Normalise(), load_sam(config.encoder).image_encoder
+        whole = [block for block in self.vit.blocks if not block.window_size]
+        self.tapped = [whole[number] for number in TAPS if config.tapped_channels]
+        for block in self.vit.blocks:
+            block.attn, block.window_size = FoldedAttention(block.attn, block.window_size), 0
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """(batch, h, w, 3) uint8 -> (batch, 256 and the tapped channels, h/16, w/16)."""
+        x = self.vit.patch_embed(self.normalise(pixels))
+        with torch.autocast(x.device.type, enabled=False):
+            table = self.vit.pos_embed[0]
+            down, across = (bicubic_weights(table.shape[0], size, x.device) for size in x.shape[1:3])
+            x = x + across @ (down @ table.flatten(1)).reshape(-1, *table.shape[1:])
+        taps = []
+        for block in self.vit.blocks:
+            x = block(x)
+            if block in self.tapped:
+                taps.append(nn.functional.layer_norm(x, block.norm1.normalized_shape))
+        return torch.cat([self.vit.neck(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1), *taps], 3).permute(0, 3, 1, 2)
 
 
 class Encoder:
+    """Runs the encoder on a device, in bfloat16 where that is quicker. Its weights are loaded when first needed."""
+
     def __init__(self, config: SamConfig, device: torch.device) -> None:
         self.config, self.device = config, device
         self.bf16 = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else cpu_has_bfloat16()
 
     @cached_property
-    def network(self) -> nn.Module:
-        network = load_sam(self.config.encoder).image_encoder
-        grid = (self.config.height // PATCH, self.config.width // PATCH)
-        positions = nn.functional.interpolate(
-            network.pos_embed.permute(0, 3, 1, 2), grid, mode="bicubic", antialias=True
-        )
-        network.pos_embed = nn.Parameter(positions.permute(0, 2, 3, 1), requires_grad=False)
-        for block in network.blocks:
-            block.attn = FoldedAttention(block.attn)
-        if self.bf16:
-            linear_layers_to_bf16(network)
+    def network(self) -> ImageEncoder:
+        network = ImageEncoder(self.config)
+        for layer in network.modules():
+            if self.bf16 and isinstance(layer, nn.Linear):  # once, or autocast would convert them for every call
+                layer.bfloat16()
         return network.to(self.device)
 
-    def shrink(self, pixels: np.ndarray) -> np.ndarray:
-        return cv2.resize(pixels, self.config.size, interpolation=cv2.INTER_AREA)
-
     @torch.no_grad()
-    def encode(self, small: np.ndarray) -> Tensor:
-        """(h, w, 3) shrunken pixels -> (1, 256, h/16, w/16)."""
+    def __call__(self, pixels: Tensor) -> Tensor:
+        network = self.network
         with torch.autocast(self.device.type, torch.bfloat16, self.bf16):
-            return self.network(normalised(torch.tensor(small[None], device=self.device))).float()
-
-
-@dataclass
-class FeatureCache:
-    folder: Path  # of one encoder at one input size
-
-    def path_of(self, sample: Sample) -> Path:
-        return self.folder / f"{hashlib.sha256(sample.content()).hexdigest()[:32]}.safetensors"
-
-    def read(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-        """A page's shrunken pixels and its features."""
-        path = self.path_of(sample)
-        try:
-            stored = load_file(path)
-        except (SafetensorError, OSError) as error:
-            raise KomawariError(f"{path}: this cached page is damaged or gone; delete it and run again") from error
-        return stored["pixels"], stored["features"]
-
-
-def cache_features(encoder: Encoder, samples: Sequence[Sample], cache: Path) -> FeatureCache:
-    """Encode the pages that the cache lacks. Its key is the encoder, the input size and the image's bytes."""
-    config = encoder.config
-    cached = FeatureCache(cache / f"{config.encoder}-{config.width}x{config.height}")
-    with progress("Encoding", len(samples)) as advance:
-        # In any order, so that runs that share the cache share the work too.
-        for sample in (samples[number] for number in np.random.default_rng().permutation(len(samples))):
-            if not (path := cached.path_of(sample)).exists():
-                small = encoder.shrink(sample.pixels())
-                features = encoder.encode(small)[0].half().cpu().contiguous().numpy()
-                write_bytes(path, save({"pixels": small, "features": features}))
-            advance(1)
-    return cached
+            return network(pixels.to(self.device)).float()

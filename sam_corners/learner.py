@@ -1,22 +1,27 @@
-"""Trains the corner decoder on cached features."""
+"""Trains the neck and the corner decoder, over the frozen encoder."""
 
+import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from comicnet.checkpoints import load_weights, save_weights
-from comicnet.learner import Learner
+from comicnet.checkpoints import config_from, load_weights, read_safetensors_description, save_weights
+from comicnet.learner import Batches, Learner
+from comicnet.predictor import PreparedPage
 from comicpage.datasets.labelled import Sample
+from sam_corners.cache import FeatureCache
 from sam_corners.config import NAME, SamConfig
 from sam_corners.decoder import CornerDecoder, DecoderOutput
-from sam_corners.encoder import Encoder, FeatureCache, best_device, cache_features
+from sam_corners.encoder import Encoder, best_device
 from sam_corners.loss import corner_losses
-from sam_corners.predictor import SamPage, SamPredictor
+from sam_corners.predictor import SamPredictor
 from sam_corners.pretrained import load_sam
-from sam_corners.prompts import PromptBatches
+from sam_corners.prompts import CachedBatches, ViewBatches
+from sam_corners.torch_network import TorchNetwork
 
 
 class SamLearner(Learner):
@@ -25,33 +30,51 @@ class SamLearner(Learner):
 
     def __init__(self, config: SamConfig) -> None:
         self.config = config
-        self.network = CornerDecoder(config.head)
+        self.network = CornerDecoder(config)
+        self._encoder: Encoder | None = None
 
     def start_from(self, checkpoint: Path | None) -> None:
-        if checkpoint:
-            load_weights(checkpoint, self.network)
-        else:
+        if not checkpoint:
             self.network.inherit(load_sam(self.config.encoder))
+            return
+        stored = config_from(checkpoint, SamConfig, read_safetensors_description(checkpoint)[1])
+        if (stored.neck, self.config.neck) == ("small", "large"):
+            load_weights(checkpoint, smaller := CornerDecoder(replace(self.config, neck="small")))
+            self.network.grow_from(smaller)
+        else:
+            load_weights(checkpoint, self.network)
 
-    def batches(self, samples: Sequence[Sample], cache: Path) -> PromptBatches:
-        return PromptBatches(samples, self._cached(samples, cache), self.config)
+    def batches(self, samples: Sequence[Sample], cache: Path | None) -> Batches:
+        """Without a cache, they hold no features, and `losses` encodes them."""
+        if cache is None:
+            return ViewBatches(samples, self.config)
+        return CachedBatches(samples, FeatureCache.under(cache, self.config), self.encoder)
 
     def losses(self, network: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        features = batch["features"].float().contiguous(memory_format=torch.channels_last)
-        maps, answer = network(batch["pixels"], features, batch["points"], int(batch["flip"]))
+        if "features" in batch:
+            features, flip = batch["features"].float().contiguous(memory_format=torch.channels_last), int(batch["flip"])
+        else:
+            features, flip = self.encoder(batch["pixels"]), 0
+        maps, answer = network(batch["pixels"], features, batch["points"], flip)
         return corner_losses(maps.float(), DecoderOutput(**answer), batch, self.config.loss)
 
-    def prepare(self, samples: list[Sample], cache: Path, boxes: bool) -> Iterator[SamPage]:
-        cached = self._cached(samples, cache)
-        for sample in samples:
-            small, features = cached.read(sample)
-            yield SamPage(sample.pixels(), small, torch.from_numpy(features[None]).float(), self.network)
+    def prepare(self, samples: list[Sample], cache: Path | None, boxes: bool) -> Iterator[PreparedPage]:
+        encode = partial(FeatureCache.under(cache, self.config).encode, self.encoder) if cache else self.encoder
+        predictor = SamPredictor(TorchNetwork(encode, self.network), self.config)
+        return (predictor.prepare(sample.pixels()) for sample in samples)
 
     def predictor(self) -> SamPredictor:
-        return SamPredictor(Encoder(self.config, best_device()), self.network.to(best_device()).eval())
+        encoder = Encoder(self.config, best_device())
+        encoder.network.eval()  # loads it now, and not in each of the threads that share the predictor
+        decoder = copy.deepcopy(self.network).to(encoder.device).eval()  # the original may be in training
+        return SamPredictor(TorchNetwork(encoder, decoder), self.config)
 
     def save(self, stem: Path, samples: list[Sample]) -> None:
         save_weights(stem.with_suffix(".safetensors"), self.network, NAME, asdict(self.config))
 
-    def _cached(self, samples: Sequence[Sample], cache: Path) -> FeatureCache:
-        return cache_features(Encoder(self.config, self.network.point.device), samples, cache)
+    @property
+    def encoder(self) -> Encoder:
+        """On the network's device."""
+        if not self._encoder or self._encoder.device != self.network.point.device:
+            self._encoder = Encoder(self.config, self.network.point.device)
+        return self._encoder

@@ -5,13 +5,15 @@ import numpy as np
 import torch
 
 from comicnet.predictor import Predictor, PreparedPage
+from comicnet.tiling import shrink
 from comicpage.geometry import best_quad, polygon_nms
 from comicpage.page import Frame
-from sam_corners.config import PATCH, SamConfig
+from sam_corners.config import PATCH, SQUASHED_SIDE, SamConfig
 from sam_corners.encoder import Encoder, best_device
 from sam_corners.pretrained import load_sam
 
 GRID = 6
+SIZE = (SQUASHED_SIDE, SQUASHED_SIDE)
 
 
 class UntrainedSam(Predictor):
@@ -20,8 +22,8 @@ class UntrainedSam(Predictor):
         self.encoder = Encoder(config, best_device())
         sam = load_sam(config.encoder)
         self.prompts, self.masks = sam.prompt_encoder.to(best_device()), sam.mask_decoder.to(best_device())
-        self.prompts.input_image_size = (config.height, config.width)
-        self.prompts.image_embedding_size = (config.height // PATCH, config.width // PATCH)
+        self.prompts.input_image_size = SIZE
+        self.prompts.image_embedding_size = (SQUASHED_SIDE // PATCH,) * 2
 
     def _prepare(self, pixels: np.ndarray) -> PreparedPage:
         return _MaskPage(pixels, self)
@@ -31,12 +33,12 @@ class _MaskPage(PreparedPage):
     def __init__(self, pixels: np.ndarray, sam: UntrainedSam) -> None:
         super().__init__(pixels)
         self.sam = sam
-        self.features = sam.encoder.encode(sam.encoder.shrink(pixels))
+        self.features = sam.encoder(torch.tensor(shrink(pixels, SIZE)[None]))
 
     @torch.inference_mode()
     def _frame_at(self, x: float, y: float) -> Frame | None:
         sam, size = self.sam, np.array([self.width, self.height])
-        point = self.features.new_tensor(np.array([[[x, y]]]) / size * sam.encoder.config.size)
+        point = self.features.new_tensor(np.array([[[x, y]]]) / size * SIZE)
         sparse, dense = sam.prompts((point, point.new_ones(1, 1)), None, None)
         masks, scores = sam.masks(self.features, sam.prompts.get_dense_pe(), sparse, dense, multimask_output=False)
         mask = (masks[0, 0] > 0).byte().cpu().numpy()
