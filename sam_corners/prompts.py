@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -47,7 +48,9 @@ class ViewBatches(_Batches):
     def __call__(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         samples, input_size = self._draw(size, rng)
         squash = bool(self.config.squashed_to)
-        views = (random_view(sample.pixels(), sample.page, input_size, rng, UPSIDE_DOWN, squash) for sample in samples)
+        views = (
+            random_view(s.pixels(), replace(s.page, boxes=[]), input_size, rng, UPSIDE_DOWN, squash) for s in samples
+        )
         return collate([{"pixels": pixels} | self._targets(page, rng) for pixels, page in views])
 
 
@@ -84,7 +87,7 @@ class CachedBatches(_Batches):
                 self.cache.write(path, tiling.cut(small, start), encoder)
 
     def _item(self, sample: Sample, flip: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        page, tiling = sample.page, self._tiling(sample.page)
+        page, tiling = replace(sample.page, boxes=[]), self._tiling(sample.page)
         number = int(rng.integers(len(tiling.starts)))
         pixels, features = self.cache.read(self.cache.path_of(sample.content(), number))
         flipped = np.array([flip & 1, flip >> 1])

@@ -24,6 +24,7 @@ HANDLERS = {
     "query": "komawari.cli.detect:query",
     "convert": "komawari.cli.convert:convert",
     "serve": "komawari.web.server:serve",
+    "export": "komawari.cli.export:export",
 }
 
 
@@ -117,6 +118,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     sheet.add_argument("--count", type=int, default=24, help="default: 24")
     sheet.add_argument("--plain", action="store_true", help="leave the labels off")
+
+    export = commands.add_parser("export", parents=[model, force], help="write a model as ONNX, to run without torch")
+    export.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
 
     for name, purpose in HYDRA_COMMANDS.items():
         commands.add_parser(name, help=f"{purpose} (takes OPTION=VALUE)")
