@@ -3,7 +3,7 @@
 python benchmarks/self_label.py PAGES OUT [MODEL [DETECTOR]]
 
 PAGES holds a folder for each work. OUT/panels gets the insides of the sure frames, for the generator's `panels`.
-OUT/pages is a model-labelled set of the pages on which every frame is sure, for training's `mix`.
+OUT/pages is a model-labelled set of frames and texts, of the pages on which every frame is sure, for training's `mix`.
 """
 
 import sys
@@ -20,7 +20,7 @@ from comicpage.geometry import iou_matrix
 from comicpage.io.files import check_new_folder, write_bytes, write_json
 from comicpage.io.images import list_images, read_rgb, write_image
 from comicpage.io.output_folder import replacing_folder
-from comicpage.page import CATEGORIES, Frame, Page
+from comicpage.page import Frame, Page
 
 SURE_FRAME, SAME_FRAME = 0.84, 0.93  # a score, and an IoU
 SURE_BOX, SAME_BOX, POSSIBLE_BOX = 0.7, 0.6, 0.15
@@ -57,7 +57,7 @@ def with_sure_boxes(page: Page, mirrored: Page) -> Page:
 
 def main(source: Path, out: Path, name: str | None = None, detector: str | None = None) -> None:
     check_new_folder(out)
-    model = komawari.load(name, CATEGORIES, detector)
+    model = komawari.load(name, ["frame", "text"], detector)
     pages, panels = [], 0
     with replacing_folder(out) as root:
         for path in list_images(source):
