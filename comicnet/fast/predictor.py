@@ -1,6 +1,6 @@
 """Finds frames, text, faces, bodies and balloons with one network. Nothing here imports torch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from comicnet.fast.balloons import with_balloons
-from comicnet.fast.config import BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
+from comicnet.fast.config import BOX_CATEGORIES, MAP_STRIDE, NAME, VOTE_STRIDE, FastConfig
 from comicnet.fast.votes import evidence_from
 from comicnet.fast.zoom import MOST_ZOOM, zoom_for
 from comicnet.heads.anchors import pyramid_anchors
@@ -109,25 +109,34 @@ class FastPage(PreparedPage):
     def _cut(self, category: str) -> float:
         return 0 if category == "frame" else DEFAULT_CUT
 
+    def looks(self) -> Iterator[Evidence]:
+        first, _, zoom = self._first_look
+        yield first
+        yield self.predictor.second_look(self.pixels, first, zoom)
+
     @cached_property
-    def _selection(self) -> tuple[Selection, Evidence]:
-        selector, pixels, predictor = shipped_selector(), self.pixels, self.predictor
+    def _first_look(self) -> tuple[Evidence, Selection, float]:
+        """Also the zoom at which it was taken: a page that turns out to be dense is read again."""
         evidence = evidence_from(self.reading.maps, self.reading.votes)
-        selection = selector.select(evidence, pixels)
+        selection = shipped_selector(NAME).select(evidence, self.pixels)
         if (zoom := zoom_for(len(selection.frames), self.width, self.height)) > 1:
-            closer = predictor.for_categories(("frame",)).read(pixels, zoom)
+            closer = self.predictor.for_categories(("frame",)).read(self.pixels, zoom)
             evidence = evidence_from(closer.maps, closer.votes)
-            selection = selector.select(evidence, pixels)
+            selection = shipped_selector(NAME).select(evidence, self.pixels)
+        return evidence, selection, zoom
+
+    @cached_property
+    def _selection(self) -> Selection:
+        first, selection, zoom = self._first_look
         if selection.confidence < PARAMS.second_look_below:
-            selection = selector.select(predictor.second_look(pixels, evidence, zoom), pixels)
-        return selection, evidence
+            return shipped_selector(NAME).select(self.predictor.second_look(self.pixels, first, zoom), self.pixels)
+        return selection
 
     def _frames(self) -> list[Frame]:
-        selection, evidence = self._selection
-        return snap_to_page(selection.frames, evidence.maps.shape[:0:-1], self.pixels)
+        return snap_to_page(self._selection.frames, self._first_look[0].maps.shape[:0:-1], self.pixels)
 
     def _confidence(self) -> float:
-        return self._selection[0].confidence
+        return self._selection.confidence
 
     def _boxes(self) -> list[Box]:
         return self.reading.boxes

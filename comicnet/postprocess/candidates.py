@@ -1,6 +1,8 @@
 """The outlines that might be frames. Coordinates are map pixels."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import shapely
@@ -20,6 +22,14 @@ class Evidence:
     proposals: np.ndarray  # (n, 4, 2): its own guesses, as canonical quadrilaterals
     support: np.ndarray  # (n,) from 0 to 1: how sure it is of each
     disagreement: float | None = None  # between two looks that were averaged, as a share of their sides
+
+
+@runtime_checkable
+class HasLooks(Protocol):
+    """A prepared page whose frames the selector picks."""
+
+    def looks(self) -> Iterator[Evidence]:
+        """The evidence of a first look, and of any further ones that a doubtful page gets."""
 
 
 def find_candidates(evidence: Evidence, ridges: np.ndarray) -> list[np.ndarray]:

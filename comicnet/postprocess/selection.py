@@ -19,7 +19,7 @@ from comicnet.postprocess.search import FORBIDDEN, search_subsets, subset_scores
 from comicnet.runtime import open_session
 from comicpage.page import Frame
 
-SHIPPED_SELECTOR = Path(__file__).with_name("weights") / "selector.onnx"
+WEIGHTS = Path(__file__).with_name("weights")
 INPUTS = ("points", "shapes", "pairs", "overlaps")
 WIDEST_MARGIN = 12.0
 
@@ -36,20 +36,21 @@ class Selector:
         calibration = json.loads(self.session.get_modelmeta().custom_metadata_map["calibration"])
         self.coefficients, self.empty_confidence = np.array(calibration["coefficients"]), calibration["empty"]
 
-    def select(self, evidence: Evidence, pixels: np.ndarray, frame_penalty: float = 0) -> Selection:
-        """`pixels` are the page at its own size. `frame_penalty` is taken from each candidate's score."""
+    def select(self, evidence: Evidence, pixels: np.ndarray) -> Selection:
+        """`pixels` are the page at its own size."""
         if not (candidates := describe_candidates(evidence, pixels)):
             return Selection([], self.empty_confidence)
         unary, penalties = self.session.run(None, {name: getattr(candidates, name) for name in INPUTS})
-        subsets, signs = best_subsets(candidates, unary - frame_penalty, penalties)
+        subsets, signs = best_subsets(candidates, unary, penalties)
         chosen = resolve_overlaps(candidates, unary, np.flatnonzero(subsets[0]).tolist())
         frames = [Frame(candidates.outlines[n], float(candidates.scores[n])) for n in chosen]
         return Selection(frames, float(1 / (1 + np.exp(-signs @ self.coefficients))))
 
 
 @cache
-def shipped_selector() -> Selector:
-    return Selector(SHIPPED_SELECTOR)
+def shipped_selector(model: str) -> Selector:
+    """Each model has its own, since their maps and proposals err in different ways."""
+    return Selector(WEIGHTS / f"selector-{model}.onnx")
 
 
 def best_subsets(candidates: Candidates, unary: np.ndarray, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

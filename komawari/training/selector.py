@@ -1,4 +1,4 @@
-"""Trains the selector on the candidates that a `fast` model gives on generated pages, and calibrates its confidence.
+"""Trains the selector on the candidates that a `fast` or `sam` model gives on generated pages, and calibrates its confidence.
 
 python -m komawari.training.selector MODEL OUT.onnx PAGES [OPTION=VALUE ...]
 
@@ -21,12 +21,13 @@ from scipy.optimize import linear_sum_assignment, minimize
 from torch import Tensor
 
 import komawari
-from comicnet.fast.predictor import FastPredictor
-from comicnet.fast.votes import evidence_from
 from comicnet.postprocess.features import Candidates, describe_candidates
+from comicnet.postprocess.candidates import HasLooks
 from comicnet.postprocess.params import PARAMS
 from comicnet.postprocess.selection import INPUTS, best_subsets
 from comicnet.postprocess.selector_network import SelectorNet
+from comicnet.predictor import Predictor
+from comicpage.errors import KomawariError
 from comicpage.geometry import iou_matrix, overlap_matrix
 from comicpage.io.files import write_bytes
 from comicpage.metrics.frames import RIGHT_FROM
@@ -81,12 +82,12 @@ class Example:
         return np.concatenate([ideal[None], flipped, (flipped & (iou < 0.3))[~ideal]])
 
 
-def collect(model: FastPredictor, pixels: np.ndarray, truth: Page) -> list[Example]:
-    """A page's examples after one look and after two. None if the maps suggest no frame."""
-    reading = model.read(pixels)
-    first = evidence_from(reading.maps, reading.votes)
-    looks = [describe_candidates(evidence, pixels) for evidence in (first, model.second_look(pixels, first))]
-    return [Example.of(look, truth, first.maps.shape[:0:-1]) for look in looks if look and all(looks)]
+def collect(model: Predictor, pixels: np.ndarray, truth: Page) -> list[Example]:
+    """A page's examples, one for each look that the model may take. None if the maps suggest no frame."""
+    if not isinstance(prepared := model.prepare(pixels), HasLooks):
+        raise KomawariError("this model does not select its frames among candidates")
+    looks = [(describe_candidates(evidence, pixels), evidence.maps.shape[:0:-1]) for evidence in prepared.looks()]
+    return [Example.of(look, truth, size) for look, size in looks if look and all(other for other, _ in looks)]
 
 
 def _run(network: SelectorNet, examples: list[Example]) -> list[tuple[Tensor, Tensor]]:
@@ -178,8 +179,6 @@ def train_selector(pages: list[tuple[list[Example], bool]]) -> bytes:
 
 def main(model: str, out: str, count: str, *options: str) -> None:
     predictor, generator = komawari.load(model), load_generator(*options)
-    if not isinstance(predictor, FastPredictor):
-        sys.exit(f"{model}: is no fast model")
     pages = []
     with progress("Finding candidates", int(count)) as advance:
         for pixels, truth in map(generator.page, range(int(count))):
