@@ -1,6 +1,6 @@
 # What generated pages are made of. `generate` and `train` both take these options.
 defaults:
-  - style: [manga, western, painted, scan, strip, columns, spread, webtoon, screen]
+  - style: [manga, western, cinematic, painted, scan, strip, webcomic, columns, spread, webtoon, screen]
   - _self_
 
 art: null         # a folder of scenes; without it the code draws them

@@ -24,7 +24,7 @@ SPLITS = {  # each takes the works whose hash, from 0 to 1, lies in its range
     "test-2": (TEST_SHARE / 2, TEST_SHARE),
 }
 LONGEST_SIDE = 1280
-MOST_ENLARGED = 3.2  # of a panel
+MOST_ENLARGED = 2.2  # of a panel
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def crop_panel(pixels: np.ndarray, rng: Rng, width: int, height: int) -> np.ndar
     whole = np.array(pixels.shape[1::-1])
     stretch = np.clip(width / height * whole[1] / whole[0], 0.75, 1.33)
     shape = np.array([width / stretch, height])
-    size = np.maximum(shape * min(whole / shape) * rng.uniform(0.8, 1), 1)
+    size = np.maximum(shape * min(whole / shape) * rng.uniform(0.85, 1), 1)
     x, y = ((whole - size).clip(0) * (rng.random(), rng.random())).astype(int)
     part = cv2.resize(pixels[y : y + int(size[1]), x : x + int(size[0])], (width, height))
     return cv2.flip(part, 1) if rng.chance(0.5) else part
@@ -121,14 +121,14 @@ class PanelPool:
 
     def pick_work(self, rng: Rng, monochrome: bool) -> str:
         """Mostly one that is printed like the page. A long work is picked more often, but not in proportion."""
-        weights = {work: len(panels) ** 0.75 for work, panels in self.works.items()}
+        weights = {work: len(panels) ** 0.55 for work, panels in self.works.items()}
         return rng.pick(
-            {work: weight * (1 if self.grey[work] == monochrome else 0.2) for work, weight in weights.items()}
+            {work: weight * (1 if self.grey[work] == monochrome else 0.35) for work, weight in weights.items()}
         )
 
     def pick(self, rng: Rng, work: str, size: np.ndarray) -> str | None:
         """Of a few panels, the one nearest to a frame's width and height. None if it would be enlarged too much."""
-        name, own = min(rng.choices(self.works[work], k=3), key=lambda panel: np.abs(np.log(panel[1] / size)).max())
+        name, own = min(rng.choices(self.works[work], k=5), key=lambda panel: np.abs(np.log(panel[1] / size)).max())
         return name if (size / own).max() < MOST_ENLARGED else None
 
 

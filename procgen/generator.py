@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from comicpage.errors import KomawariError
-from comicpage.geometry import clip_to_page, signed_area
+from comicpage.geometry import bounds_of, clip_to_page, signed_area
 from comicpage.page import CATEGORIES, Frame, Page
 from procgen.art import ArtPicker, PanelPool
 from procgen.figures.characters import CharacterPool
@@ -63,7 +63,7 @@ class Generator:
         look_kind = rng.pick(style.look)
         monochrome = look_kind in MONOCHROME
         paper = _paper(rng, rng.pick(style.paper), monochrome)
-        fading = style.sheet == "webtoon" and rng.chance(0.2)
+        fading = rng.chance(0.2) and (style.sheet == "webtoon" or np.ptp(paper) > 50)
         foot = mix(paper, _paper(rng, "colour", monochrome), 0.4) if fading else paper
 
         slots = [slot for slot in layout.slots if slot.kind != "blank" and _shows(slot, layout)]
@@ -126,7 +126,13 @@ def _pen(rng: Rng, style: Style, layout: Layout, paper: Colour, monochrome: bool
         ink = rng.colour(value=(0.15, 0.6))
     wobble = rng.uniform(0.001, 0.004) * layout.unit if rng.chance(style.wobbly) else 0
     radius = rng.uniform(0.006, 0.017) * layout.unit if rng.chance(style.rounded_corners) else 0
-    return Pen(ink, layout.border, wobble, radius)
+    width = layout.border
+    if min(paper) > 200 and rng.chance(style.faint_borders):
+        ink, width = grey(rng.uniform(0, 110)), min(width, rng.uniform(1, 1.5))
+    if layout.freehand:
+        wobble = rng.uniform(0.002, 0.006) * layout.unit
+    ornament = rng.choice(("double", "shadow")) if rng.chance(style.ornate_borders) else None
+    return Pen(ink, width, wobble, radius, layout.freehand, rng.chance(style.broken_borders), ornament)
 
 
 def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> None:
@@ -139,18 +145,22 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
         (layout.titles, letterer.letter_title),
         (layout.banners, letterer.letter_banner),
         (layout.columns, letterer.letter_column),
+        (layout.legends, letterer.letter_legend),
     ):
         for band in bands:
             if not shapely.intersects(shapes, shapely.box(*band)).any():  # a frame may have bled into it
                 fill(band)
+    insets = [(frame, bounds_of(frame.slot.outline)) for frame in frames if "inset" in frame.slot.tags]
     for frame, shape in zip(frames, shapes, strict=True):
         visible = shape.buffer(-layout.border, join_style="mitre").intersection(page)
+        if frame.slot.stage is not None:
+            visible = visible.intersection(shapely.Polygon(frame.slot.stage))
         for other, cover in zip(frames, shapes, strict=True):
             if other.slot.layer > frame.slot.layer:
                 visible = visible.difference(cover)
-        others = [
-            cover.bounds for f, cover in zip(frames, shapes, strict=True) if f is not frame and "inset" in f.slot.tags
-        ]
+        others = [bounds for other, bounds in insets if other is not frame]
+        if frame is frames[0] and visible.area > 0.2 * layout.unit**2 and letterer.rng.chance(letterer.style.logo):
+            letterer.letter_logo(visible.bounds)
         letterer.letter_frame(frame, visible, faces + others, bare=composer.stick)
     for slot in layout.slots:
         if slot.kind == "blank":
@@ -161,17 +171,13 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
         letterer.letter_foot(layout.foot)
 
 
-def _on_backing(corners: np.ndarray, plan: PagePlan) -> bool:
-    return plan.backing is not None and shapely.Polygon(plan.backing).contains(shapely.Polygon(corners).centroid)
-
-
 def _label(slot: Slot, plan: PagePlan, crossings: list[shapely.LinearRing]) -> Frame:
     corners = clip_to_page(slot.outline, plan.width, plan.height)
     sides = np.abs(np.roll(corners, -1, axis=0) - corners)
     tags = {
         "bleed": slot.outline.min() < -1 or (slot.outline > (plan.width + 1, plan.height + 1)).any(),
         "borderless": slot.kind != "inked",
-        "dark_gutter": sum(plan.paper) < 240 or _on_backing(corners, plan),
+        "dark_gutter": sum(plan.paper) < 240 or plan.on_backing(corners),
         "nonquad": len(corners) != 4,
         "overhang": shapely.intersects(crossings, shapely.Polygon(corners).buffer(2).boundary).any(),
         "slanted": (sides.min(1) > np.tan(np.radians(SLANTED_FROM)) * sides.max(1)).any(),

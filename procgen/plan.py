@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import shapely
 
 from procgen.rng import Colour
 
@@ -18,6 +19,10 @@ class Slot:
     halo: float = 0.0  # a rim of paper that parts it from the frames below
     halo_inked: bool = False  # their borders run round that rim
     tags: set[str] = field(default_factory=set)
+    edge: str = "plain"  # or "cloud" or "torn": how the border is drawn along the outline
+    heavier: float = 1.0  # its border, against the page's
+    stage: np.ndarray | None = None  # where figures and text go, if other frames cover the rest
+    standing: bool = False  # an open frame that one figure fills
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Look:
     line: float  # the scale of traced lines, in pixels
     pressure: float  # how dark traced lines are, from 0 to 1
     screen: int  # the pitch of screentone dots, or 0 for flat greys
+    palette: int = 0  # seeds the colours of a flat look
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class Backdrop:
     scene: str | None = None
     peopled: bool = False
     props: bool = False
+    ruled: bool = True  # a prop may be a black line right across. Where frames share borders, that would be one
     posters: bool = False
     vignette: bool = False  # fades into the paper before the frame's edge
 
@@ -54,6 +61,22 @@ class Figure:
     look: Look
     pose: int
     tilt: float = 0.0  # in degrees
+    stretch: float = 1.0  # of its width
+    from_behind: bool = False  # only a puppet can be
+    pen: float = 1.0  # a puppet's line, against the usual one
+
+
+@dataclass(frozen=True)
+class Thing:
+    """A hand or an object."""
+
+    kind: str  # one of things.THINGS, or "counter"
+    centre: tuple[float, float]
+    radii: tuple[float, float]
+    tilt: float
+    look: Look
+    seed: int
+    in_front: bool  # of the figures
 
 
 @dataclass
@@ -62,6 +85,7 @@ class FramePlan:
     backdrop: Backdrop
     figures: list[Figure]
     text_only: bool = False
+    things: list[Thing] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -71,6 +95,7 @@ class Overhang:
     figure: Figure
     within: np.ndarray  # the polygon that cuts it
     halo: int
+    home: Slot | None = None  # the frame that it keeps to, if it would hide too much of another
 
 
 @dataclass
@@ -95,6 +120,7 @@ class Lettering:
     rim: Colour | None = None
     leading: float = 1.18  # from one line to the next, in letters
     margin: float = 0.0  # of its label, in letters
+    bold: bool = False
     zoom: float = 1.0
     tilt: float = 0.0
     labelled: bool = True  # sound effects and page numbers are not text
@@ -110,6 +136,9 @@ class Pen:
     width: float
     wobble: float
     corner_radius: float
+    freehand: bool = False
+    broken: bool = False
+    ornament: str | None = None  # "double" or "shadow"
 
 
 @dataclass(frozen=True)
@@ -144,3 +173,6 @@ class PagePlan:
     rules: list[Balloon]  # boxes and bars that are not frames
     degradation: Degradation | None
     backing: np.ndarray | None = None  # the polygon of a black ground behind frames
+
+    def on_backing(self, outline: np.ndarray) -> bool:
+        return self.backing is not None and shapely.Polygon(self.backing).contains(shapely.Polygon(outline).centroid)

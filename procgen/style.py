@@ -7,7 +7,7 @@ from comicpage.errors import KomawariError
 
 SHEETS = ("page", "spread", "strip", "columns", "webtoon")
 PAPERS = ("white", "cream", "grey", "black", "colour")
-LOOKS = ("colour", "inked", "tint", "grey", "line", "tone", "stark")
+LOOKS = ("colour", "inked", "flat", "tint", "grey", "line", "tone", "stark")
 BACKDROPS = ("scene", "drawn", "plain", "effect")
 MAX_PIXELS = 50_000_000
 
@@ -62,17 +62,27 @@ class Style:
     full_bleed: float = _chance(0.03)
     staggered: float = _chance(0.22)  # frames leave their places and overlap
     inset: float = _chance(0.22)  # twice that on a page of three frames or fewer
+    underlay: float = _chance(0.06)  # one frame spreads out under its neighbours
+    standing: float = _chance(0.02)  # a figure beside a stack of frames is a frame itself
     l_shape: float = _chance(0.04)
     round: float = _chance(0.05)
     round_overlap: float = _chance(0.07)  # a round frame cuts into its neighbours, or they into it
+    shaped: float = _chance(0.06)  # one frame is an arch, a barrel or an octagon, or has a cloud's or a torn edge
     rounded_corners: float = _chance(0.04)
     wobbly: float = _chance(0.15)
+    freehand: float = _chance(0.03)  # borders are askew, swell and thin, and run past their corners
+    broken_borders: float = _chance(0.03)  # stretches of some borders are missing
+    faint_borders: float = _chance(0.04)  # grey hairlines
+    ornate_borders: float = _chance(0.04)  # a second line, or a shadow
     giant: float = _chance(0.08)  # a large figure stands over several frames
     splash: float = _chance(0.045)
     frameless: float = _chance(0.015)
     title: float = _chance(0.1)
     banner: float = _chance(0.03)  # a large title in a box, which is no frame
     text_column: float = _chance(0.04)  # prose beside the frames
+    legends: float = _chance(0.01)  # text under each frame
+    logo: float = _chance(0.03)  # a large title inside the first frame
+    flush_balloons: float = _chance(0.15)  # balloons press against the borders, which cut them off
     real_art: float = _chance(0.3)  # frames are filled from `panels`, if that is given
     stick_figures: float = _chance(0.01)
     japanese: float = _chance(0.0)
@@ -86,6 +96,8 @@ class Style:
     blank: float = _chance(0.012)  # the place is left to paper and loose text
     overhang: float = _chance(0.15)
     close_up: float = _chance(0.25)
+    crowd: float = _chance(0.03)
+    things: float = _chance(0.22)  # hands and objects, drawn as figures are, which a model must not take for them
     props: float = _chance(0.42)  # walls, poles, doorways and windows
     posters: float = _chance(0.09)  # pictures, screens and signs, which look like insets
     text_frame: float = _chance(0.025)  # it holds nothing but lettering
@@ -93,11 +105,11 @@ class Style:
     caption: float = _chance(0.2)
     sound: float = _chance(0.08)
 
-    look: dict[str, float] = _weights(LOOKS, colour=5, inked=4, tint=1.2, grey=0.5, line=0.5, stark=0.5)
+    look: dict[str, float] = _weights(LOOKS, colour=4, inked=4, flat=2, tint=0.9, grey=0.5, line=0.5, stark=0.5)
     backdrop: dict[str, float] = _weights(BACKDROPS, scene=6, drawn=1.5, plain=2, effect=0.6)
     figures: list[float] = _counts(3, 5, 2.5, 0.6)  # the weights of 0, 1, 2... figures in a frame
     balloons: list[float] = _counts(2.5, 5, 3, 0.6)  # the weights of 0, 1, 2... balloons in a frame
-    text_size: list[float] = _span(0.013, 0.022)
+    text_size: list[float] = _span(0.0105, 0.02)
     text_margin: float = 0.6  # from the ink to its box, in letters. People who box text leave about as much
 
     def check(self, name: str) -> None:

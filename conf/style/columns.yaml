@@ -18,6 +18,8 @@ columns:
   bleed: 0
   negative: 0.02
   blank: 0
-  look: {colour: 1, inked: 1, tint: 0, grey: 1, line: 3, tone: 4, stark: 0}
+  flush_balloons: 0.4
+  freehand: 0
+  look: {colour: 1, inked: 1, flat: 0, tint: 0, grey: 1, line: 3, tone: 4, stark: 0}
   backdrop: {scene: 3, drawn: 1.5, plain: 4, effect: 1.5}
   text_size: [0.016, 0.024]

@@ -1,6 +1,6 @@
 # Black and white, with screentone, thin side gutters and much bleed.
 manga:
-  weight: 3.5
+  weight: 3.8
   rtl: 0.95
   width: [827, 827]
   aspect: [1.415, 1.415]
@@ -14,7 +14,7 @@ manga:
   columns: [4.8, 5, 1.6, 0.2]
   grid: 0.01
   slanted: 0.5
-  shared_borders: 0.27
+  shared_borders: 0.24
   inkless: 0
   full_bleed: 0.2
   staggered: 0.07
@@ -28,7 +28,7 @@ manga:
   text_column: 0.06
   joined_balloons: 0.25
   wobbly: 0.02
-  giant: 0.14
+  giant: 0.1
   title: 0.03
   stick_figures: 0
   japanese: 0.8
@@ -39,7 +39,19 @@ manga:
   close_up: 0.45
   caption: 0.14
   sound: 0.18
-  look: {colour: 0.9, inked: 0.9, tint: 0, grey: 4, line: 1.7, tone: 4, stark: 0.5}
+  standing: 0.08
+  underlay: 0.04
+  inset: 0.16
+  shaped: 0.015
+  freehand: 0.01
+  broken_borders: 0.015
+  faint_borders: 0.1
+  ornate_borders: 0.01
+  legends: 0
+  flush_balloons: 0.35
+  crowd: 0.04
+  things: 0.25
+  look: {colour: 0.8, inked: 0.9, flat: 0, tint: 0, grey: 4, line: 1.7, tone: 4, stark: 0.5}
   backdrop: {scene: 5, drawn: 1.5, plain: 3, effect: 1.3}
   figures: [2.3, 6, 2, 0.3]
-  text_size: [0.016, 0.032]
+  text_size: [0.014, 0.029]

@@ -1,6 +1,6 @@
 # Painted frames with no ink borders.
 painted:
-  weight: 1
+  weight: 0.8
   inkless: 0.9
   shared_borders: 0
   row_gutter: [0.008, 0.035]
@@ -14,6 +14,7 @@ painted:
   stick_figures: 0
   scanned: 0.02
   caption: 0.06
-  look: {colour: 8, inked: 1, tint: 2, grey: 1, line: 0, stark: 0}
+  broken_borders: 0
+  look: {colour: 8, inked: 1, flat: 0.5, tint: 1.5, grey: 1, line: 0, stark: 0}
   backdrop: {scene: 8, drawn: 1, plain: 2, effect: 0.2}
   balloons: [4, 5, 2]

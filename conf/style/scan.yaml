@@ -1,19 +1,19 @@
 # Old comics and newspaper pages, yellowed and scanned askew.
 scan:
-  weight: 1.9
+  weight: 2.1
   scanned: 1
   margin: [0.015, 0.07]
   row_gutter: [0.005, 0.028]
   column_gutter: [0.7, 1.1]
   border: [0.0012, 0.004]
   paper: {white: 1, cream: 0, grey: 0, black: 0, colour: 0}
-  rows: [0, 0.8, 6, 3, 1.5, 0.4]
-  columns: [1.2, 5, 4, 0.8]
+  rows: [0, 0.8, 7, 3, 1, 0.3]
+  columns: [1.4, 6, 3.5, 0.6]
   grid: 0.35
   slanted: 0.1
   inkless: 0.01
   full_bleed: 0
-  round: 0.08
+  round: 0.1
   round_overlap: 0.45
   curved_gutters: 0.14
   jagged_gutters: 0.1
@@ -32,5 +32,13 @@ scan:
   overhang: 0.1
   close_up: 0.12
   caption: 0.4
-  look: {colour: 2, inked: 5, tint: 0.5, grey: 2, line: 1, tone: 1, stark: 1}
-  text_size: [0.011, 0.018]
+  shaped: 0.16
+  underlay: 0.01
+  inset: 0.12
+  broken_borders: 0.12
+  ornate_borders: 0.03
+  legends: 0.04
+  logo: 0.2
+  flush_balloons: 0.6
+  look: {colour: 1, inked: 2.5, flat: 7, tint: 0.3, grey: 1.2, line: 1.2, tone: 0.7, stark: 0.8}
+  text_size: [0.011, 0.017]

@@ -18,7 +18,7 @@ strip:
   inset: 0.05
   l_shape: 0.01
   round_overlap: 0.03
-  round: 0.1
+  round: 0.13
   curved_gutters: 0.02
   jagged_gutters: 0.02
   posters: 0.17
@@ -33,6 +33,10 @@ strip:
   overhang: 0.07
   close_up: 0.1
   caption: 0.1
-  look: {colour: 4, inked: 2, tint: 0.5, grey: 1, line: 4, tone: 1, stark: 1}
+  underlay: 0.01
+  freehand: 0.15
+  broken_borders: 0.07
+  flush_balloons: 0.25
+  look: {colour: 4, inked: 2, flat: 1.5, tint: 0.5, grey: 1, line: 4, tone: 1, stark: 1}
   backdrop: {scene: 3, drawn: 1.5, plain: 6, effect: 0.3}
   text_size: [0.015, 0.028]

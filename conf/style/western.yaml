@@ -1,3 +1,3 @@
 # Colour comics with ink borders: the defaults.
 western:
-  weight: 2.2
+  weight: 1.7

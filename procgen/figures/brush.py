@@ -32,6 +32,9 @@ class Brush:
         turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
         return replace(self, matrix=np.column_stack([self.matrix[:, :2] @ turn, self._placed(about - turn @ about)]))
 
+    def at(self, x: float, y: float, scale: float) -> "Brush":
+        return Brush(self.pixels, np.column_stack([self.matrix[:, :2] * scale, self._placed((x, y))]), self.width)
+
     def _placed(self, points: Points) -> np.ndarray:
         return np.asarray(points) @ self.matrix[:, :2].T + self.matrix[:, 2]
 
@@ -43,6 +46,9 @@ class Brush:
 
     def line(self, points: Points, heavier: int = 0) -> None:
         stroke(self.pixels, [self._placed(points)], (*BLACK, 255), self.width + heavier)
+
+    def lines(self, lines: np.ndarray | list, heavier: int = 0) -> None:
+        stroke(self.pixels, self._placed(lines), (*BLACK, 255), self.width + heavier)
 
     def hatch(self, lines: np.ndarray, over: Colour) -> None:
         """Fine lines (n, points, 2) that show on a colour."""

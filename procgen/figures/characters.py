@@ -63,6 +63,9 @@ class CharacterPool:
     def choose(self, rng: Rng, stick: bool) -> str:
         if self.names and not stick and not rng.chance(PUPPET_SHARE):
             return rng.choice(self.names)
+        return self.puppet(rng, stick)
+
+    def puppet(self, rng: Rng, stick: bool = False) -> str:
         number = 2 * rng.randrange(500_000) + self.split.startswith("test")
         return f"{'stick' if stick else 'puppet'}-{number}"
 
@@ -76,11 +79,12 @@ class CharacterPool:
         """The figure's window on the page, its premultiplied RGBA there, and the corners of its face if that shows."""
         build = self.build(figure.character)
         linear = cv2.getRotationMatrix2D((0, 0), figure.tilt, figure.face_height)[:, :2]
-        linear = linear * (-1 if figure.mirrored else 1, 1)
+        linear = linear * (-figure.stretch if figure.mirrored else figure.stretch, 1)
         window = Window.around(box_corners(build.extent) @ linear.T + figure.face, within)
         if window.empty:
             return None
         offset = figure.face - window.origin
+        face: Bounds | None = (-build.half_face, -0.5, build.half_face, 0.5)
         if self.folder and figure.character in self.builds:
             source = _load_cut_out(self.folder / figure.character)
             left, top, _, bottom = build.extent
@@ -93,9 +97,9 @@ class CharacterPool:
             )
         else:
             pixels = np.zeros((window.height, window.width, 4), np.uint8)
-            if not draw_puppet(pixels, Puppet.named(figure.character), figure.pose, np.column_stack([linear, offset])):
-                return window, pixels, None
-        return window, pixels, box_corners((-build.half_face, -0.5, build.half_face, 0.5)) @ linear.T + figure.face
+            puppet, matrix = Puppet.named(figure.character), np.column_stack([linear, offset])
+            face = draw_puppet(pixels, puppet, figure.pose, matrix, not figure.from_behind, figure.pen)
+        return window, pixels, box_corners(face) @ linear.T + figure.face if face else None
 
 
 @lru_cache(maxsize=256)

@@ -42,6 +42,10 @@ class Head:
             self.brush.shape(oval(self.skull[0] + side * self.wide, -0.1, 0.1, 0.17, 10), self.skin)
         scalp = self.skin if self.cut == "bald" else self.hair
         self.brush.shape(oval(self.skull[0], -0.5, self.radii[0], 0.82), scalp)
+        if self.turn > 0.5:  # a cheek shows past the hair
+            self.brush.shape(
+                smooth([(0.5, -0.4), (1, -0.4), (1.05, 0.1), (0.6, 0.5), (0.2, 0.3)]) * (self.wide, 1), self.skin
+            )
         if self.cut != "bald":
             self._crown(np.linspace(-1, 1, 9), max(0.2, self.length))
 
@@ -57,7 +61,8 @@ class Head:
         if traits.chance(0.5):
             shadow = [*outline[8:11] * 0.93, *(outline[10:7:-1] * 0.93 + (0.14, 0))]
             brush.shape(smooth(shadow, 1), shaded(self.skin, 0.14), outlined=False)
-        self._eyes()
+        if self.moves.chance(0.93):  # people in the background often have none
+            self._eyes()
         self._nose_and_mouth()
         ear = -wide * (1 - 0.1 * turn)
         brush.shape(oval(ear, -0.1, 0.09 + 0.04 * turn, 0.17, 10), self.skin)

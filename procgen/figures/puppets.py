@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from comicpage.page import Bounds
 from procgen.figures.brush import Brush, curve, shaded
 from procgen.figures.heads import Head
+from procgen.figures.things import SKINS, draw_thing, pick_thing
 from procgen.render.primitives import oval, smooth
 from procgen.rng import BLACK, WHITE, Colour, Rng, grey
 
-SKINS: tuple[Colour, ...] = ((255, 236, 220), (255, 245, 235), (250, 215, 180), (215, 160, 115), (150, 100, 70), WHITE)
-FROM_BEHIND = 0.12  # of the poses
 NECK = (0.0, 0.5)
 
 
@@ -31,7 +31,8 @@ class Puppet:
     def named(cls, name: str) -> "Puppet":
         rng = Rng(name)
         stick = name.startswith("stick")
-        return cls(name, stick, rng.uniform(0.45, 0.66), rng.uniform(3.6, 5.2) if stick else rng.uniform(3.2, 10))
+        feet = rng.uniform(2.2, 5.2) if stick else rng.uniform(2.8, 10.5)
+        return cls(name, stick, rng.uniform(0.42, 0.6) + 0.11 * (feet < 5), feet)  # children have wide faces
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
@@ -39,15 +40,17 @@ class Puppet:
         return -reach, -1.9, reach, self.feet + 0.6
 
 
-def draw_puppet(pixels: np.ndarray, puppet: Puppet, pose: int, matrix: np.ndarray) -> bool:
-    """Draw on clear RGBA pixels, and say if the face shows. `matrix` (2, 3) takes our coordinates to theirs."""
+def draw_puppet(
+    pixels: np.ndarray, puppet: Puppet, pose: int, matrix: np.ndarray, facing: bool = True, pen: float = 1
+) -> Bounds | None:
+    """Draw on clear RGBA pixels, and return the face, if it shows. `matrix` (2, 3) takes our coordinates to theirs."""
     traits, moves = Rng(f"traits of {puppet.name}"), Rng(pose)
-    scale = float(np.hypot(*matrix[0, :2]))
-    brush = Brush(pixels, matrix, max(1, min(4, round(traits.uniform(0.5, 1.15) * (0.7 + scale / 140)))))
+    scale, wide = float(np.hypot(*matrix[:, 1])), puppet.half_width
+    brush = Brush(pixels, matrix, max(1, min(5, round(pen * traits.uniform(0.5, 1.15) * (0.7 + scale / 140)))))
     if puppet.stick:
         _stick_figure(brush, puppet, traits, moves)
-        return True
-    skin, facing = traits.choice(SKINS), not moves.chance(FROM_BEHIND)
+        return -wide, -0.5, wide, 0.5
+    skin = traits.choice(SKINS)
     turn = moves.choice(
         (moves.uniform(0, 0.25), moves.uniform(0.2, 0.65), moves.uniform(0.2, 0.65), moves.uniform(0.8, 1))
     )
@@ -58,7 +61,8 @@ def draw_puppet(pixels: np.ndarray, puppet: Puppet, pose: int, matrix: np.ndarra
     body = _Body(Brush(pixels, aside, brush.width).turned(moves.gauss(0, 0.09), NECK), puppet, skin, traits, moves)
     body.draw(moves.uniform(0, turn), facing)
     (head.draw if facing else head.draw_from_behind)()
-    return facing
+    # In profile a face runs from the nose to before the ear.
+    return (-wide * (1 - 0.4 * turn**2), -0.5, wide * (1 + 0.12 * turn**2), 0.5) if facing else None
 
 
 def _joints(start: tuple[float, float], length: float, first: float, second: float) -> np.ndarray:
@@ -72,8 +76,15 @@ def _stick_figure(brush: Brush, puppet: Puppet, traits: Rng, moves: Rng) -> None
     for side in (-1, 1):
         brush.line(_joints((0, 0.7), 0.36 * puppet.feet, side * moves.uniform(0.2, 0.9), side * moves.uniform(-1, 2.4)))
         brush.line(_joints((0, hip), puppet.feet - hip, side * moves.uniform(0.1, 0.5), side * moves.uniform(0, 0.3)))
-    brush.shape(oval(0, -0.1, puppet.half_width, 0.6), WHITE)
-    if traits.chance(0.6):
+    cartoon = traits.chance(0.45)  # with a belly, and perhaps an animal's ears
+    colour = traits.choice((WHITE, traits.colour(value=(0.7, 1)))) if cartoon else WHITE
+    if cartoon:
+        belly, ear = traits.uniform(0.3, 0.8), traits.choice((0, 0.2, 0.5))
+        brush.shape(oval(0, 0.25 + hip / 2, belly, hip / 2), traits.choice((colour, traits.colour(), BLACK)))
+        for side in (-1, 1) if ear else ():
+            brush.shape(oval(0.4 * side, -0.55 - ear, 0.18, ear + 0.05, 12), colour)
+    brush.shape(oval(0, -0.1, puppet.half_width, 0.6), colour)
+    if cartoon or traits.chance(0.6):
         for side in (-1, 1):
             brush.shape(oval(0.2 * side, -0.2, 0.04, 0.05, 8), BLACK)
         brush.line([(-0.18, 0.18), (0, moves.uniform(0.12, 0.3)), (0.18, 0.18)])
@@ -102,6 +113,9 @@ class _Body:
         self._trunk(0.35 * turn, facing)
         for side in (-1,) if turn > 0.3 else (-1, 1):
             self._arm(side)
+        if facing and self.moves.chance(0.25):  # something held, or printed on the shirt
+            held = self.brush.at(self.moves.uniform(-0.3, 0.6), 0.6 + 0.5 * self.hip, 0.25 + 0.4 * self.waist)
+            draw_thing(held.turned(self.moves.gauss(0, 0.4), (0, 0)), pick_thing(self.moves), self.moves)
 
     def _legs(self) -> None:
         brush, moves, hip, waist = self.brush, self.moves, self.hip, self.waist

@@ -75,5 +75,5 @@ def black_backing(rng: Rng, slots: list[Slot], width: int, height: int, gutter: 
     ground = shapely.box(*low, *high)
     for slot in slots:
         if slot.kind in ("open", "blank") and ground.intersects(shapely.Polygon(slot.outline)):
-            slot.kind = "inked"  # they are made of bare paper
+            slot.kind, slot.standing = "inked", False  # they are made of bare paper
     return ring_of(ground)

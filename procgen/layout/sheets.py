@@ -7,11 +7,15 @@ import numpy as np
 from comicpage.page import Bounds
 from procgen.layout.cells import OFF_PAGE, Cell
 from procgen.layout.gutters import bend_gutter, black_backing
-from procgen.layout.slots import add_inset, carve_l_shape, make_round, overlap_round, slots_of, stagger
+from procgen.layout.insets import add_insets, underlay
+from procgen.layout.rounds import make_round, overlap_round, reshape
+from procgen.layout.slots import carve_l_shape, make_room_below, slots_of, stagger, unsettle
 from procgen.layout.splits import ACROSS, DOWN, Splitter
 from procgen.plan import Slot
 from procgen.rng import Rng
 from procgen.style import Style
+
+DENSE_FROM = 23  # frames. Such a page is left a plain grid
 
 
 @dataclass
@@ -24,6 +28,8 @@ class Layout:
     titles: list[Bounds] = field(default_factory=list)  # bands left for a heading
     banners: list[Bounds] = field(default_factory=list)  # bands left for a heading in a box
     columns: list[Bounds] = field(default_factory=list)  # left for prose
+    legends: list[Bounds] = field(default_factory=list)  # left under frames for their text
+    freehand: bool = False
     foot: Bounds | None = None  # the margin below the frames
     backing: np.ndarray | None = None  # a black ground behind frames
 
@@ -52,15 +58,21 @@ def plan_layout(rng: Rng, style: Style, size: tuple[int, int], direction: str) -
         layout.slots = _spread(splitter, layout)
     else:
         area = Cell.inside(_live_area(rng, style, layout), _whole(layout))
-        layout.slots = _columns(splitter, area, layout) if style.sheet == "columns" else _page(splitter, area)
+        columns = style.sheet == "columns"
+        layout.slots = _columns(splitter, area, layout) if columns else _page(splitter, area, layout.legends)
+    if rng.chance(style.freehand):
+        layout.freehand = True
+        unsettle(rng, layout.slots, min(gutters))
 
     if rng.chance(style.inkless):
         for slot in layout.slots:
             if slot.kind == "inked" and "shared_border" not in slot.tags:
                 slot.kind = "painted"
+                if slot.layer and not slot.halo and rng.chance(0.85):  # or it would melt into the art below
+                    slot.halo = max(3, row_gutter / 2)
     if direction == "rtl":
         _mirror(layout)
-    if rng.chance(style.black_gutters) and not (layout.titles or layout.columns):
+    if rng.chance(style.black_gutters) and not (layout.titles or layout.columns or layout.legends):
         layout.backing = black_backing(rng, layout.slots, *size, row_gutter)
     return layout
 
@@ -99,28 +111,39 @@ def _live_area(rng: Rng, style: Style, layout: Layout) -> Bounds:
     return left, top, layout.width - right, layout.height - bottom
 
 
-def _page(splitter: Splitter, area: Cell) -> list[Slot]:
-    rng, style = splitter.rng, splitter.style
+def _page(splitter: Splitter, area: Cell, legends: list[Bounds]) -> list[Slot]:
+    rng, style, unit, standing = splitter.rng, splitter.style, splitter.unit, None
     if rng.chance(style.splash):
         cells = [area.bleeding(area.margins()) if rng.chance(0.5) else area]
+    elif style.sheet == "strip":
+        cells = splitter.strip(area)
+    elif rng.chance(style.standing):
+        cells, standing = splitter.beside_figure(area)
     else:
-        cells = splitter.strip(area) if style.sheet == "strip" else splitter.page(area)
-    slots = slots_of(rng, style, cells)
-    gutter = max(splitter.gutters[0], 0.008 * splitter.unit)
+        cells = splitter.page(area)
+    slots = slots_of(rng, style, cells, standing)
+    gutter = max(splitter.gutters[0], 0.008 * unit)
+    if len(slots) > DENSE_FROM or (rng.chance(style.underlay) and underlay(rng, slots, area, gutter)):
+        return slots
+    if rng.chance(style.legends):
+        legends += make_room_below(slots, rng.uniform(0.03, 0.08) * unit)
+        return slots
     for jagged, chance in ((False, style.curved_gutters), (True, style.jagged_gutters)):
         for _ in range(rng.randint(1, 3) * rng.chance(chance)):
             bend_gutter(rng, slots, 1.5 * max(splitter.gutters), jagged)
     for _ in range(rng.randint(1, 2) * rng.chance(style.round_overlap)):
-        overlap_round(rng, slots, splitter.unit, gutter)
+        overlap_round(rng, slots, unit, gutter)
     if rng.chance(style.staggered):
-        stagger(rng, slots, splitter.unit, gutter)
+        stagger(rng, slots, unit, gutter)
     if rng.chance(style.round):
         make_round(rng, slots)
+    for _ in range(rng.count((3, 1, 1)) * rng.chance(style.shaped)):
+        reshape(rng, slots, unit)
     if rng.chance(style.l_shape):
-        carve_l_shape(rng, slots, splitter.unit, gutter)
+        carve_l_shape(rng, slots, unit, gutter)
     if rng.chance(style.inset * (1 + (len(slots) <= 3))):
-        for _ in range(rng.count((4, 3, 1.5))):
-            add_inset(rng, slots, splitter.unit, gutter)
+        for _ in range(rng.count((5, 2, 0.7))):
+            add_insets(rng, slots, area, unit, gutter)
     return slots
 
 
@@ -129,9 +152,10 @@ def _spread(splitter: Splitter, layout: Layout) -> list[Slot]:
     live = _live_area(rng, splitter.style, layout)
     area = Cell.inside(live, _whole(layout))
     if rng.chance(0.1):  # frames cross the fold, so the spread reads as one wide page
-        return _page(splitter, area)
+        return _page(splitter, area, layout.legends)
     inner_margins = max(splitter.gutters[0], 2 * live[0] * rng.uniform(0.5, 1.3))
-    return [slot for half in area.cut(ACROSS, layout.width / 2, 0, inner_margins) for slot in _page(splitter, half)]
+    halves = area.cut(ACROSS, layout.width / 2, 0, inner_margins)
+    return [slot for half in halves for slot in _page(splitter, half, layout.legends)]
 
 
 def _columns(splitter: Splitter, area: Cell, layout: Layout) -> list[Slot]:
@@ -159,7 +183,7 @@ def _webtoon(splitter: Splitter, layout: Layout) -> list[Slot]:
         cell = Cell.inside((left, top, width - right, bottom), (left, top, width - right, bottom))
         if rng.chance(splitter.slant):
             cell = cell.cut(DOWN, bottom - 0.12 * width, rng.uniform(-11, 11), 0)[0]
-        if rng.chance(splitter.style.diagonal):
+        for _ in range(rng.randint(1, 2) * rng.chance(splitter.style.diagonal)):
             parts = cell.cut(ACROSS, rng.uniform(0.3, 0.7) * width, rng.sign() * rng.uniform(12, 35), 0)
             cell = max(parts, key=lambda part: part.thickness)
         cells = splitter.split(cell, rng.choice((ACROSS, DOWN)), 2, 0.2) if rng.chance(0.15) and top > 0 else [cell]
@@ -173,6 +197,7 @@ def _webtoon(splitter: Splitter, layout: Layout) -> list[Slot]:
 
 def _mirror(layout: Layout) -> None:
     for slot in layout.slots:
-        slot.outline = np.column_stack([layout.width - slot.outline[::-1, 0], slot.outline[::-1, 1]])
-    for bands in (layout.titles, layout.banners, layout.columns):
+        slot.outline = slot.outline[::-1] * (-1, 1) + (layout.width, 0)
+        slot.stage = None if slot.stage is None else slot.stage[::-1] * (-1, 1) + (layout.width, 0)
+    for bands in (layout.titles, layout.banners, layout.columns, layout.legends):
         bands[:] = [(layout.width - x1, y0, layout.width - x0, y1) for x0, y0, x1, y1 in bands]

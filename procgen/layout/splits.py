@@ -9,7 +9,7 @@ from procgen.rng import Rng
 from procgen.style import Style
 
 ACROSS, DOWN = 0, 1
-THINNEST = 0.055  # of the unit
+THINNEST = 0.045  # of the unit
 
 
 @dataclass
@@ -38,6 +38,20 @@ class Splitter:
         for _ in range(rng.randint(1, 2) * rng.chance(style.diagonal)):
             cells = self._cut_diagonally(cells)
         return cells
+
+    def beside_figure(self, area: Cell) -> tuple[list[Cell], Cell | None]:
+        """A page with a tall cell at one margin, beside a stack. Also that cell, if there was room for it."""
+        rng, first, upper = self.rng, self.rng.chance(0.5), self.rng.chance(0.5)
+        share, rest = rng.choice((1, rng.uniform(0.5, 0.78), rng.uniform(0.5, 0.78))), []
+        low = area.corners.min(0)
+        if share < 1:
+            parts = area.cut(DOWN, low[1] + area.size[1] * (share if upper else 1 - share), 0, self.gutters[DOWN])
+            area, rest = parts[not upper], self._row(parts[upper])
+        width = min(rng.uniform(0.24, 0.42) * area.size[0], 0.55 * area.size[1])
+        parts = area.cut(ACROSS, low[0] + (width if first else area.size[0] - width), 0, self.gutters[ACROSS])
+        tall, stack = parts[not first], self._stack(parts[first], rng.randint(2, 3) + (share == 1))
+        cells = [tall, *stack] if first else [*stack, tall]
+        return ([*cells, *rest] if upper else [*rest, *cells]), tall if self._roomy(tall) else None
 
     def strip(self, area: Cell) -> list[Cell]:
         rows = self.split(area, DOWN, max(1, round(2.2 * area.size[1] / area.size[0])), 0.03)
@@ -90,11 +104,14 @@ class Splitter:
     def _beside_stack(self, area: Cell, height: int) -> list[Cell]:
         columns = self.split(area, ACROSS, 3 if self.rng.chance(0.12) else 2, 0.22)
         stacked = self.rng.randrange(len(columns))
+        return [*columns[:stacked], *self._stack(columns[stacked], height), *columns[stacked + 1 :]]
+
+    def _stack(self, column: Cell, height: int) -> list[Cell]:
         stack = []
-        for cell in self.split(columns[stacked], DOWN, height, 0.25):
+        for cell in self.split(column, DOWN, height, 0.25):
             wide = cell.size[0] > 0.42 * self.unit and self.rng.chance(0.25)
             stack += self.split(cell, ACROSS, 1 + wide, 0.2)
-        return [*columns[:stacked], *stack, *columns[stacked + 1 :]]
+        return stack
 
     def _cut_diagonally(self, cells: list[Cell]) -> list[Cell]:
         at = max(range(len(cells)), key=lambda i: cells[i].thickness)

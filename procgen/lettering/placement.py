@@ -21,6 +21,7 @@ SOUNDS = {
 }
 DISPLAY_SIZE = 48  # large lettering is set at this size, then zoomed
 ATTEMPTS = 5
+LARGEST_BALLOON = 0.45  # the room for its text, as a share of its frame
 LONGEST_PARAGRAPH = 260  # letters
 
 Lobe = tuple[Lettering, np.ndarray, np.ndarray]  # a text, its centre, and half the size of the room that it needs
@@ -48,12 +49,16 @@ class Letterer:
         self.caption_fill = (
             self.white
             if self.monochrome or rng.chance(0.3)
-            else rng.colour((0.15, 0.7), (0.85, 1), rng.gauss(0.13, 0.15))
+            else rng.colour((0.15, 0.8), (0.72, 1), rng.gauss(0.13, 0.15))
         )
         self.spill = rng.choice((0.3, 1, 1, 3)) * self.style.overhang * 1.2
         self.opens_border = rng.chance(0.2) and self.white == self.paper
         self.unlined = rng.chance(0.5)  # balloons on painted frames have no outline
-        self.wordy = not self.japanese and rng.chance(0.3)  # long speeches, as in old comic books
+        self.flush = rng.chance(self.style.flush_balloons)
+        self.bold = rng.choice((0.03, 0.03, 0.15, 0.9)) * (self.size > 13)  # the chance for each speech
+        self.wordy = not self.japanese and rng.chance(
+            0.6 if self.flush else 0.2
+        )  # long speeches, as in old comic books
         self.placed: list[Lettering] = []
         self.rules: list[Balloon] = []
         self.taken: list[Bounds] = []
@@ -72,12 +77,14 @@ class Letterer:
             x0, y0, x1, y1 = visible.bounds
             self._prose((x0, y0, x1, y0 + (y1 - y0) * rng.uniform(0.25, 0.55)), *self._on_backdrop(frame))
             return
-        if rng.chance(self.style.sound):
+        if visible.area < 0.035 * self.layout.unit**2 and rng.chance(0.6):  # text would fill it
+            return
+        if rng.chance(self.style.sound) and visible.area > 0.04 * self.layout.unit**2:
             self._sound(visible.bounds)
         for _ in range(rng.count((4, 1)) * rng.chance(self.style.caption)):
             self._caption(visible, faces)
         for _ in range(rng.count(self.style.balloons, first=0) + (frame.slot.kind == "open")):
-            if bare or rng.chance(0.08):
+            if rng.chance(0.7 if bare else 0.08):
                 self._loose(visible, faces, self._on_backdrop(frame)[0] if frame.backdrop.kind == "paper" else None)
             else:
                 self._balloon(frame, visible, faces)
@@ -95,8 +102,11 @@ class Letterer:
             return
         x0, y0, x1, y1 = area.bounds
         if y1 - y0 < 0.2 * self.layout.unit and rng.chance(0.5):
-            middle, half = (y0 + y1) / 2, rng.uniform(0.004, 0.012) * self.layout.unit
-            self.rules.append(self._box((x0, middle - half, x1, middle + half), self.paper, self.on_paper))
+            count, fill = rng.randint(1, 3), rng.choice((self.paper, self.paper, self.on_paper, grey(110)))
+            half, taper = min(rng.uniform(0.004, 0.014) * self.layout.unit, (y1 - y0) / 3 / count), rng.choice((0, 0.1))
+            for step in range(count):
+                middle, side = y0 + (y1 - y0) * (step + 0.5) / count, (x1 - x0) * taper * step
+                self.rules.append(self._box((x0 + side, middle - half, x1 - side, middle + half), fill, self.on_paper))
             return
         for _ in range(rng.randint(0, 2 + int(6 * area.area / self.layout.unit**2))):
             if rng.chance(0.25):
@@ -124,6 +134,18 @@ class Letterer:
                 self._prose((x0, top, x1, bottom), self.on_paper, None)
         self.taken.append(band)
 
+    def letter_legend(self, band: Bounds) -> None:
+        if not self.japanese:
+            self._prose(band, self.on_paper, None)
+        self.taken.append(band)
+
+    def letter_logo(self, room: Bounds) -> None:
+        """A story's title, across the top of its first frame."""
+        rng, (x0, y0, x1, y1) = self.rng, room
+        colour = rng.choice((BLACK, WHITE)) if self.monochrome else rng.colour((0.7, 1), (0.7, 1))
+        depth = min(0.35 * (y1 - y0), rng.uniform(0.12, 0.25) * self.layout.unit)
+        self.letter_title((x0, y0, x1, y0 + depth), colour, WHITE if colour == BLACK else BLACK)
+
     def _prose(self, room: Bounds, colour: Colour, rim: Colour | None) -> None:
         """A paragraph that fills much of a space."""
         rng = self.rng
@@ -141,7 +163,7 @@ class Letterer:
                 replace(block, colour=colour, rim=rim, zoom=zoom), low + size / 2, zoom * np.array(measure(block)) / 2
             )
 
-    def letter_title(self, band: Bounds, colour: Colour | None = None) -> None:
+    def letter_title(self, band: Bounds, colour: Colour | None = None, rim: Colour | None = None) -> None:
         rng = self.rng
         x0, y0, x1, y1 = band
         text = min((self._line() for _ in range(3)), key=len)
@@ -154,6 +176,7 @@ class Letterer:
             self.rules.append(self._box(band, self.on_paper, self.on_paper))
             colour = self.paper
         x = (x0 + x1) / 2 + rng.choice((-1, 0, 0)) * (x1 - x0 - zoom * width) * 0.47
+        block = replace(block, rim=rim, bold=rim is not None or rng.chance(0.3))
         self.placed.append(replace(block, centre=(x, (y0 + y1) / 2), zoom=zoom, colour=colour or self.on_paper))
         self.taken.append(band)
 
@@ -181,16 +204,19 @@ class Letterer:
         rng = self.rng
         text = min((self._line() for _ in range(1 + attempt // 2)), key=len)
         vertical = is_japanese(text)
-        if attempt <= self.wordy and not vertical and rng.chance(0.9 if self.wordy else 0.35):
+        if attempt <= self.wordy and not vertical and rng.chance(0.9 if self.wordy else 0.25):
             text = " ".join([text, *(self.text_source.line_like(rng, text) for _ in range(1 + self.wordy - attempt))])
         shape = np.clip((room[2] - room[0]) / (room[3] - room[1]), 0.6, 1.5) ** (-0.5 if vertical else 0.5)
         size = round(self.size * scale * rng.choice((1, 1, 1, 1, 1, rng.uniform(0.8, 1.7))))
         block = self._block(text, wrap(rng, text, rng.uniform(1.4, 2.8) * shape * aspect), size, vertical)
+        block.bold = rng.chance(self.bold)
         return block, np.array(measure(block)) / 2
 
-    def _spot(self, room: Bounds, half: np.ndarray, reach: float = 0) -> np.ndarray:
-        """Balloons gather along the top and the sides."""
+    def _spot(self, room: Bounds, half: np.ndarray, reach: float = 0, pressed: bool = False) -> np.ndarray:
+        """Balloons gather along the top and the sides. One that is `pressed` touches the top."""
         low, high = np.array(room[:2]) + half - reach, np.array(room[2:]) - half + reach
+        if pressed:
+            return low + (high - low) * (self.rng.choice((0, 1, self.rng.random())), 0)
         return low + (high - low) * (self.rng.betavariate(0.45, 0.45), self.rng.betavariate(0.5, 1.2))
 
     @staticmethod
@@ -214,6 +240,8 @@ class Letterer:
     def _balloon(self, frame: FramePlan | None, visible: shapely.Geometry, faces: list[Bounds]) -> None:
         rng = self.rng
         spills = frame is None or frame.slot.kind == "open" or rng.chance(self.spill)
+        flush = self.flush and frame is not None and frame.slot.kind != "open" and rng.chance(0.8)
+        room = np.subtract(visible.bounds[2:], visible.bounds[:2])
         for attempt in range(ATTEMPTS):
             block, half = self._speech(visible.bounds, attempt)
             padded = half + block.size * rng.uniform(0.35, 1.4 if self.japanese else 0.8)
@@ -221,12 +249,17 @@ class Letterer:
                 padded[1] += block.size * rng.uniform(0.5, 2)
             out = frame is not None and spills and frame.slot.kind != "open"
             centre = self._spot(visible.bounds, padded, rng.uniform(0, 1.1) * padded.min() * out)
-            if not self._fits(centre, padded, None, faces) or not (spills or self._fits(centre, half, visible, [])):
+            if flush:
+                spills, centre = False, self._spot(visible.bounds, half + 0.4 * block.size, pressed=True)
+            if (padded > room * (0.55 if spills else 0.7)).any() or padded.prod() > LARGEST_BALLOON * room.prod() / 4:
+                continue
+            held = self._fits(centre, half if flush else padded, None, faces)
+            if not held or not (spills or self._fits(centre, half, visible, [])):
                 continue
             lobes = [(block, centre, padded)]
             if rng.chance(self.style.joined_balloons):
                 lobes += self._second_lobe(visible, faces, centre, padded)
-            self._enclose(lobes, frame, visible, spills)
+            self._enclose(lobes, frame, visible, spills, flush)
             return
 
     def _second_lobe(
@@ -240,11 +273,17 @@ class Letterer:
         place = centre + step * (half + padded)
         return [(block, place, padded)] if self._fits(place, own, area, faces) else []
 
-    def _enclose(self, lobes: list[Lobe], frame: FramePlan | None, visible: shapely.Geometry, spills: bool) -> None:
+    def _enclose(
+        self, lobes: list[Lobe], frame: FramePlan | None, visible: shapely.Geometry, spills: bool, flush: bool
+    ) -> None:
         """Draw one balloon around the lobes, with a tail or a trail towards its speaker."""
         rng, size = self.rng, lobes[0][0].size
         kind = self.shape if rng.chance(0.75) else rng.pick(SHAPES)
         shapes = [balloon_shape(rng, kind, centre, half) for _, centre, half in lobes]
+        if flush:  # it widens towards the borders beside it
+            _, centre, half = lobes[0]
+            side = np.sign(centre[0] - visible.centroid.x) * (lobes[0][0].vertical or rng.chance(0.5))
+            shapes.append(balloon_shape(rng, kind, centre + half * (0.5 * side, -0.7), half))
         if len(lobes) > 1:  # a neck, in case they do not touch
             shapes.append(shapely.LineString([centre for _, centre, _ in lobes]).buffer(size / 2, quad_segs=1))
         shape = shapely.Polygon(ring_of(shapely.union_all(shapes)))
@@ -256,7 +295,11 @@ class Letterer:
         edge = shapely.MultiLineString(flash_strokes(rng, shape)) if kind == "flash" else shape.boundary
         if frame is not None and (not spills or self.opens_border):
             edge = edge.intersection(visible)
-            shape = shape if spills else shape.intersection(visible)
+            # A flush one may take the border with it, and run into the gutter.
+            reach = (
+                visible.buffer(self.layout.border + 1, join_style="mitre") if flush and self.opens_border else visible
+            )
+            shape = shape if spills else shape.intersection(reach)
         strokes = [shapely.get_coordinates(part) for part in shapely.get_parts(edge) if not part.is_empty]
         if frame and frame.slot.kind == "painted" and self.unlined:
             strokes = []
@@ -270,8 +313,8 @@ class Letterer:
         rng = self.rng
         x0, y0, x1, y1 = visible.bounds
         for attempt in range(ATTEMPTS):
-            block, half = self._speech(visible.bounds, attempt, aspect=1 if self.japanese else rng.uniform(1.5, 6))
-            half = half + block.size * rng.uniform(0.4, 1.3)
+            block, half = self._speech(visible.bounds, attempt, aspect=1 if self.japanese else rng.scale(1.5, 12))
+            half = half + block.size * rng.uniform(0.25, 1.2)
             inset = rng.choice((0, 0, 0.6 * block.size, block.size, -block.size))
             if inset == 0 and not block.vertical and half[0] > 0.25 * (x1 - x0) and rng.chance(0.6):
                 half[0] = max(half[0], (x1 - x0) / 2)  # a band right across the frame
@@ -307,6 +350,7 @@ class Letterer:
         length = rng.uniform(0.35, 1) * min(room[2] - room[0], room[3] - room[1], 0.45 * self.layout.unit)
         zoom = length / max(measure(block))
         colour = rng.choice((BLACK, WHITE)) if self.monochrome else rng.colour((0.7, 1), (0.7, 1))
-        centre = (rng.uniform(room[0], room[2]), rng.uniform(room[1], room[3]))
+        centre = tuple(low + (high - low) * rng.uniform(0.15, 0.85) for low, high in (room[::2], room[1::2]))
+        block.bold = rng.chance(0.5)
         sound = replace(block, centre=centre, colour=colour, rim=WHITE if colour == BLACK else BLACK, labelled=False)
         self.placed.insert(0, replace(sound, zoom=zoom, tilt=rng.uniform(-25, 25)))  # below all that is read

@@ -1,5 +1,7 @@
 """Backdrops that the code draws: places, plain washes and effects."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -31,7 +33,7 @@ class Sketch:
     def box(self, x: float, y: float, width: float, height: float, colour: Colour | None = None) -> None:
         self.shape(box_corners((x, y, x + width, y + height)), colour)
 
-    def lines(self, lines: list[list[tuple[float, float]]]) -> None:
+    def lines(self, lines: list) -> None:
         stroke(self.pixels, np.array(lines) * self.size, self.ink, self.pen)
 
     def blob(self, x: float, y: float, radius: float, squash: float, colour: Colour) -> None:
@@ -49,7 +51,7 @@ class Sketch:
 
 def draw_place(rng: Rng, width: int, height: int) -> np.ndarray:
     sketch = Sketch(wash(width, height, rng.colour((0, 0.5), (0.7, 1)), rng.colour((0, 0.25), (0.85, 1))), rng)
-    rng.choice((_country, _town, _town, _room, _room, _room, _still_life, _still_life))(sketch, rng)
+    rng.choice((_country, _town, _town, _room, _room, _room, _corridor, _corridor))(sketch, rng)
     if rng.chance(0.7):
         _clutter(sketch, rng)
     if rng.chance(0.3):  # a tilted camera
@@ -89,35 +91,21 @@ def _country(sketch: Sketch, rng: Rng) -> None:
     sketch.lines([[(x, y), (x + rng.uniform(-0.01, 0.01), y - 0.03)] for x, y in tufts])
 
 
-def _still_life(sketch: Sketch, rng: Rng) -> None:
-    """Things seen from close, where a face would be: a dial, a dish, a flower, a heap, a sheet of paper."""
-    thing = rng.choice(("dial", "dish", "flower", "heap", "sheet"))
-    for _ in range(rng.count((5, 2, 1, 1))):
-        x, y, radius = rng.uniform(0.25, 0.75), rng.uniform(0.35, 0.7), rng.uniform(0.2, 0.5) * min(1, sketch.aspect)
-        radii = radius * np.array([1 / sketch.aspect, 1 if thing == "dial" else rng.uniform(0.5, 1)])
-        rays = radii * oval(0, 0, 1, 1, rng.randint(8, 26))
-        if thing in ("dial", "dish"):
-            for ring in (1, rng.uniform(0.75, 0.93)):
-                sketch.shape(oval(x, y, *(ring * radii)), rng.choice((WHITE, None)))
-        if thing == "dial":
-            sketch.lines([[(x + a * dx, y + a * dy) for a in (0.7 * rng.chance(0.85), 0.6)] for dx, dy in rays])
-        elif thing == "flower":
-            colour = rng.choice((WHITE, sketch.colour()))
-            for ray in np.concatenate([rays, 0.6 * rays]):
-                side = 0.14 * ray[::-1] * (-1 / sketch.aspect, sketch.aspect)
-                sketch.shape(
-                    smooth(np.array([0 * ray, 0.7 * ray + side, 1.15 * ray, 0.7 * ray - side]) + np.array([x, y])),
-                    colour,
-                )
-        elif thing == "sheet":
-            across, down = rays[1], rays[1 + len(rays) // 4]
-            sketch.shape([(x, y) + a * across + b * down for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1))], WHITE)
-            rows = np.linspace(-0.8, 0.8, 9)
-            sketch.lines([[(x, y) + a * across + b * down for a in (-0.8, rng.uniform(0, 0.8))] for b in rows])
-        else:
-            for dx, dy in rays:
-                reach = rng.uniform(0, 0.65)
-                sketch.blob(x + reach * dx, y + reach * dy, radius * rng.uniform(0.1, 0.35), 0.8, sketch.colour())
+def _corridor(sketch: Sketch, rng: Rng) -> None:
+    """A street or a passage in perspective: long slanted lines, and uprights from edge to edge."""
+    vanishing = np.array([rng.uniform(-0.1, 1.1), rng.uniform(0.25, 0.7)])
+    top, far = rng.uniform(-1.5, -0.1), rng.uniform(0.1, 0.4)
+
+    def towards(x: float, y: float, depth: float) -> np.ndarray:
+        return vanishing + ((x, y) - vanishing) * depth
+
+    sketch.shape([towards(-0.6, 1.3, 1), towards(-0.6, 1.3, far), towards(1.6, 1.3, far), towards(1.6, 1.3, 1)])
+    for x in (-0.6, 1.6):
+        depths = sorted([far, 1, *(rng.scale(far, 1) for _ in range(rng.randint(1, 5)))])
+        for near, further in pairwise(depths):
+            sketch.shape([towards(x, y, d) for y, d in ((top, near), (top, further), (1.3, further), (1.3, near))])
+        rails = np.linspace(top, 1.3, rng.randint(3, 9))
+        sketch.lines([[towards(x, y, far), towards(x, y, 1)] for y in rails])
 
 
 def _town(sketch: Sketch, rng: Rng) -> None:
@@ -165,17 +153,17 @@ def _furnish(sketch: Sketch, rng: Rng, floor: float) -> None:
             sketch.shape([(left + lean, top), (left + lean + girth, top), (left + girth, 1.1), (left, 1.1)], colour)
 
 
-def add_props(pixels: np.ndarray, rng: Rng) -> None:
+def add_props(pixels: np.ndarray, rng: Rng, ruled: bool) -> None:
     """Long straight lines in the art, which a model must not take for borders."""
     sketch = Sketch(pixels, rng)
-    for _ in range(rng.randint(1, 3)):
+    for _ in range(rng.count((3, 2, 1))):
         if rng.chance(0.55):
-            _wall(sketch, rng)
+            _wall(sketch, rng, ruled)
         else:
             _furnish(sketch, rng, rng.uniform(0.8, 1.1))
 
 
-def _wall(sketch: Sketch, rng: Rng) -> None:
+def _wall(sketch: Sketch, rng: Rng, ruled: bool) -> None:
     """A wall, a pillar, a shadow or a counter: right across the picture, with other art on its far side."""
     upright = rng.chance(0.68)
     length = sketch.size[int(not upright)]
@@ -191,16 +179,17 @@ def _wall(sketch: Sketch, rng: Rng) -> None:
     outline = np.concatenate([edge(start, bow), edge(end, bow)[::-1]])
     width, height = sketch.size.tolist()
     surface = rng.random()
-    if surface < 0.35:
+    band = 0 < end < 1.4
+    if surface < 0.35 or not (ruled or band):  # the art goes on beyond it
         shade = rng.choice((rng.uniform(0.25, 0.75), rng.uniform(1.3, 2)))
         other = cv2.convertScaleAbs(sketch.pixels, alpha=shade, beta=40 * (shade > 1))
-    elif surface < 0.5:
+    elif surface < 0.45:
         other = cv2.flip(sketch.pixels, -1)
     else:
-        colour = rng.choice((sketch.colour(), sketch.colour(), grey(rng.uniform(0, 255))))
+        colour = rng.choice((sketch.colour(), sketch.colour(), grey(rng.uniform(0, 255)), BLACK))
         other = wash(width, height, colour, mix(colour, sketch.colour(), rng.random()))
     blend(sketch.pixels, other, Window(0, 0, width, height).mask(outline))
-    if rng.chance(0.6):
+    if rng.chance(0.6) and (ruled or band):
         mouldings = [start + np.sign(end - start) * rng.uniform(3, 25) / length for _ in range(rng.randint(0, 2))]
         stroke(sketch.pixels, [edge(at, bow) for at in (start, end, *mouldings)], sketch.ink, rng.choice((1, 1, 2)))
 

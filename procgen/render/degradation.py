@@ -20,7 +20,7 @@ def plan_degradation(rng: Rng, style: Style, width: int, height: int, monochrome
     plan = _scan(rng, width, height, style.sheet == "spread", monochrome) if scanned else UNTOUCHED
     if soft:
         shift = (rng.randint(-2, 2), rng.randint(-2, 2)) if scanned and not monochrome else (0, 0)
-        plan = replace(plan, resolution=rng.uniform(0.3, 0.7), misregistration=shift)
+        plan = replace(plan, resolution=rng.uniform(0.35, 0.75), misregistration=shift)
     if bars:
         beyond = rng.choice((BLACK, BLACK, BLACK, grey(rng.uniform(0, 255)), rng.colour()))
         plan = replace(plan, warp=_letterbox(rng, width, height) @ plan.warp, beyond=beyond)
@@ -41,16 +41,16 @@ def _scan(rng: Rng, width: int, height: int, spread: bool, monochrome: bool) -> 
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, rng.uniform(0.965, 1.01))
     moved = corners @ turn[:, :2].T + turn[:, 2] + [[rng.gauss(0, 0.003 * short) for _ in "xy"] for _ in range(4)]
     warp = cv2.getPerspectiveTransform(corners.astype(np.float32), moved.astype(np.float32))
-    yellowed = rng.colour((0.08, 0.38), (0.78, 0.98), rng.uniform(0.08, 0.14))
+    yellowed = rng.colour((0.06, 0.34), (0.84, 1), rng.uniform(0.08, 0.14))
     light = grey(rng.uniform(215, 255)) if rng.chance(0.6 if monochrome else 0.2) else yellowed
     return Degradation(
         warp=warp,
-        dark=mix(grey(0), light, rng.uniform(0.02, 0.25)),
+        dark=mix(grey(0), light, rng.uniform(0.02, 0.2)),
         light=light,
         beyond=rng.choice((grey(255), grey(255), grey(240), grey(20))),
         blur=rng.uniform(0.3, 1.0),
         grain=rng.uniform(0.1, 1),
-        stain=rng.uniform(0, 0.16),
+        stain=rng.uniform(0, 0.13),
         fold=width / 2 if spread else rng.choice((None, None, 0, width)),
     )
 

@@ -9,6 +9,13 @@ from procgen.plan import Look
 from procgen.rng import BLACK, WHITE, Colour, Rng, mix
 
 MONOCHROME = ("grey", "line", "tone", "stark")
+COLOURED = ("colour", "inked", "flat")
+# What three inks give at a few strengths, from dark to light.
+INKS = (
+    ((190, 30, 45), (30, 70, 140), (25, 110, 70), (95, 50, 120), (125, 70, 45), (60, 70, 85)),
+    ((230, 45, 55), (40, 140, 200), (70, 165, 90), (240, 130, 45), (215, 70, 140), (150, 120, 175), (170, 150, 90)),
+    ((250, 225, 60), (150, 205, 230), (245, 170, 175), (185, 220, 140), (250, 200, 150), (250, 240, 170), WHITE),
+)
 _LEVELS = np.arange(256) / 255
 
 
@@ -16,11 +23,11 @@ def plan_look(rng: Rng, kind: str, paper: Colour) -> Look:
     dark, light, gamma = BLACK, paper if min(paper) > 190 else WHITE, rng.scale(0.5, 1.1)
     if kind == "tint":
         hue = rng.random()
-        dark, light = rng.colour((0.3, 0.9), (0.03, 0.25), hue), rng.colour((0.05, 0.55), (0.6, 1), hue + 0.08)
+        dark, light = rng.colour((0.3, 0.9), (0.03, 0.2), hue), rng.colour((0.05, 0.55), (0.7, 1), hue + 0.08)
     elif kind not in MONOCHROME:
         gamma = rng.scale(0.75, 1.5)
-        if rng.chance(0.4):  # a colourist's cast over the whole page
-            light = mix(light, rng.colour((0.15, 0.7), (0.45, 1)), rng.random())
+        if kind != "flat" and rng.chance(0.3):  # a colourist's cast over the whole page
+            light = mix(light, rng.colour((0.15, 0.7), (0.6, 1)), rng.random())
     return Look(
         kind,
         dark,
@@ -41,6 +48,9 @@ def apply_look(pixels: np.ndarray, look: Look) -> np.ndarray:
             printed = cv2.multiply(printed, cv2.cvtColor(lines, cv2.COLOR_GRAY2RGB), scale=1 / 255)
         return printed
     shade = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    if look.kind == "flat":
+        ink = cv2.min(_lines(shade, look), cv2.LUT(shade, _bytes((curve - 0.27) * 14)))
+        return cv2.multiply(_flats(pixels, look), cv2.cvtColor(ink, cv2.COLOR_GRAY2RGB), scale=1 / 255)
     if look.kind in ("grey", "tint"):
         printed = cv2.LUT(shade, _bytes(curve * 1.06))
         if look.pressure < 1:  # a wash under fine lines, with white skin and black cloth
@@ -49,6 +59,19 @@ def apply_look(pixels: np.ndarray, look: Look) -> np.ndarray:
         printed = cv2.min(_lines(shade, look), _fills(shade, curve, look))
     printed = cv2.cvtColor(printed, cv2.COLOR_GRAY2RGB)
     return printed if (look.dark, look.light) == (BLACK, WHITE) else cv2.LUT(printed, _ramp(look, _LEVELS)[:, None])
+
+
+def _flats(pixels: np.ndarray, look: Look) -> np.ndarray:
+    """Patches of a few printed colours that follow the art's light and dark, so that grey art is coloured too."""
+    rng, (height, width) = Rng(look.palette), pixels.shape[:2]
+    small = cv2.resize(pixels, (width // 3 + 1, height // 3 + 1))
+    small = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)), (3, 3))  # without its lines
+    weights = np.array([[rng.uniform(0.05, 1) for _ in "rgb"]])
+    bands = [rng.choice(INKS[min(2, max(0, round(rng.gauss(level / 3.2, 0.5))))]) for level in range(8)]
+    bands = [bands[level - (level % 2 and rng.chance(0.6))] for level in range(8)]
+    palette = np.repeat(np.array(bands) * look.light // 255, 32, axis=0).astype(np.uint8)
+    levels = cv2.cvtColor(cv2.transform(small, weights / weights.sum()), cv2.COLOR_GRAY2RGB)
+    return cv2.resize(cv2.LUT(levels, palette[:, None]), (width, height))
 
 
 def _bytes(levels: np.ndarray) -> np.ndarray:

@@ -9,18 +9,22 @@ import shapely
 
 from comicpage.geometry import box_corners, ring_of
 from procgen.art import crop_panel, crop_scene, load_scene
+from procgen.figures.brush import Brush
 from procgen.figures.characters import CharacterPool
+from procgen.figures.things import REACH, draw_thing
 from procgen.lettering.typesetting import typeset
-from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, PagePlan, Slot
+from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, Overhang, PagePlan, Slot, Thing
 from procgen.render.backdrops import add_props, draw_effect, draw_place, draw_plain
+from procgen.render.borders import Border
 from procgen.render.canvas import UNBOXED_ALL, UNBOXED_PEOPLE, Canvas
 from procgen.render.looks import MONOCHROME, apply_look
 from procgen.render.posters import add_posters
-from procgen.render.primitives import Window, fill, stroke, wash
-from procgen.rng import BLACK, Rng
+from procgen.render.primitives import Window, fill, oval, stroke, wash
+from procgen.rng import BLACK, WHITE, Colour, Rng, mix
 
 LARGEST_LETTER = 0.04  # of the page's width: a title's box gets no wider a margin than such letters do
-SMOOTHING_SPREAD = 0.7  # how far OpenCV's smoothed polygons reach past their outlines, in pixels
+MOST_HIDDEN = 0.42  # of a frame's outline, by a figure from elsewhere
+LEAST_CONTRAST = 28  # levels
 
 
 @dataclass
@@ -42,8 +46,7 @@ class Painter:
         for frame in (frame for frame in stacked if "inset" not in frame.slot.tags):
             self._frame(frame)
         for overhang in plan.overhangs:
-            window = Window.around(overhang.within, self.canvas.whole)
-            self._figure(overhang.figure, window, window.mask(overhang.within), overhang.halo, crosses=True)
+            self._overhang(overhang)
         for frame in (frame for frame in stacked if "inset" in frame.slot.tags):  # a figure could hide one whole
             self._frame(frame)
         for sound in (block for block in plan.lettering if not block.labelled):
@@ -55,26 +58,45 @@ class Painter:
         return self.canvas
 
     def _frame(self, frame: FramePlan) -> None:
-        canvas, pen, slot = self.canvas, self.plan.pen, frame.slot
-        shape = shapely.Polygon(slot.outline)
+        canvas, pen, slot, backdrop = self.canvas, self.plan.pen, frame.slot, frame.backdrop
+        border = Border(slot, pen, self.plan.seed)
         if slot.halo:
             self._halo(slot)
-        if pen.corner_radius and "shared_border" not in slot.tags:
-            shape = shape.buffer(-pen.corner_radius, join_style="mitre").buffer(pen.corner_radius, quad_segs=5)
         if slot.kind == "inked":
-            self._flat(self._drawn(shape, SMOOTHING_SPREAD), pen.ink)
-        inside = self._drawn(shape, SMOOTHING_SPREAD + pen.width * (slot.kind == "inked"))
+            self._border(border)
+        inside = border.at(border.width * (2 + 1 / pen.width if border.own and pen.ornament == "double" else 1))
         if len(inside) < 3 or (window := Window.around(inside, canvas.whole)).empty:
             return
         mask = window.mask(inside)
-        backdrop = frame.backdrop
         if backdrop.kind != "paper" or slot.kind == "inked":
             alpha = cv2.min(mask, _vignette(backdrop.seed, window)) if backdrop.vignette else mask
             unboxed = UNBOXED_ALL if backdrop.kind == "panel" else UNBOXED_PEOPLE
             owner = canvas.add_instance(unboxed, window) if backdrop.peopled or backdrop.posters else 0
-            canvas.paint(window, self._backdrop(backdrop, window), alpha, owner)
+            pixels, ground = self._backdrop(backdrop, window), self._ground(slot)
+            if slot.kind == "painted" or (slot.kind == "inked" and _alike(pen.ink, ground)):
+                pixels = _set_off(pixels, ground)
+            canvas.paint(window, pixels, alpha, owner)
+        for thing in (thing for thing in frame.things if not thing.in_front):
+            self._thing(thing, window, mask)
         for figure in frame.figures:
             self._figure(figure, window, mask)
+        for thing in (thing for thing in frame.things if thing.in_front):
+            self._thing(thing, window, mask)
+
+    def _ground(self, slot: Slot) -> Colour:
+        return BLACK if self.plan.on_backing(slot.outline) else self.plan.paper
+
+    def _border(self, border: Border) -> None:
+        pen, pixels, width = border.pen, self.canvas.pixels, round(border.width)
+        outer = border.at(0)
+        if border.own and pen.ornament == "shadow":
+            self._flat(outer + min(6, 2 + border.width), mix(pen.ink, self.plan.paper, self.plan.seed % 3 / 3))
+        self._flat(outer, pen.ink)
+        if border.own and pen.ornament == "double":
+            self._flat(border.at(border.width), self.plan.paper)
+            self._flat(border.at(border.width * 2), pen.ink)
+        stroke(pixels, border.overshoots(), pen.ink, max(1, width - 1))
+        stroke(pixels, border.gaps(), self._ground(border.slot), width + 2)
 
     def _halo(self, slot: Slot) -> None:
         pen = self.plan.pen
@@ -83,16 +105,9 @@ class Painter:
             if below.layer < slot.layer and below.kind == "inked":
                 border = rim.buffer(pen.width, join_style="mitre").intersection(shapely.Polygon(below.outline))
                 self._flat(ring_of(border), pen.ink)
-        self._flat(ring_of(rim), self.plan.paper)
-
-    def _drawn(self, shape: shapely.Polygon, inset: float) -> np.ndarray:
-        """An outline as the pen draws it. The wobble depends on the place, so both edges of a line share it."""
-        shape = shape.buffer(-inset, join_style="mitre")
-        if not self.plan.pen.wobble:
-            return ring_of(shape)
-        points = ring_of(shape.segmentize(14))
-        waves = np.random.default_rng(self.plan.seed).normal(0, 0.035, (2, 6))
-        return points + self.plan.pen.wobble * np.sin(points @ waves).reshape(-1, 2, 3).mean(2)
+        # A black rim round a black line would not show on dark art.
+        lost = _alike(pen.ink, self.plan.paper) and slot.halo < 12 and self.plan.seed % 4
+        self._flat(ring_of(rim), WHITE if lost else self.plan.paper)
 
     def _backdrop(self, backdrop: Backdrop, window: Window) -> np.ndarray:
         rng, size = Rng(backdrop.seed), (window.width, window.height)
@@ -110,17 +125,50 @@ class Painter:
         else:
             pixels = draw_place(rng, *size)
         if backdrop.props:
-            add_props(pixels, rng)
+            add_props(pixels, rng, backdrop.ruled)
         if backdrop.posters:
             add_posters(pixels, rng)
         return apply_look(pixels, backdrop.look)
 
-    def _figure(self, figure: Figure, within: Window, clip: np.ndarray, halo: int = 0, crosses: bool = False) -> None:
-        canvas = self.canvas
+    def _thing(self, thing: Thing, within: Window, clip: np.ndarray) -> None:
+        linear = cv2.getRotationMatrix2D((0, 0), thing.tilt, 1)[:, :2] * thing.radii
+        window = Window.around(oval(0, 0, REACH, REACH, 8) @ linear.T + thing.centre, within)
+        if window.empty:
+            return
+        pixels, rng = np.zeros((window.height, window.width, 4), np.uint8), Rng(thing.seed)
+        width = max(1, min(3, round(rng.uniform(0.6, 1.3) * (0.7 + thing.radii[1] / 140))))
+        draw_thing(Brush(pixels, np.column_stack([linear, thing.centre - window.origin]), width), thing.kind, rng)
+        alpha = cv2.min(cv2.extractChannel(pixels, 3), window.relative_to(within).of(clip))
+        if not (tight := Window(*cv2.boundingRect(alpha))).empty:
+            colours = apply_look(cv2.cvtColor(tight.of(pixels), cv2.COLOR_RGBA2RGB), thing.look)
+            self.canvas.paint(tight.inside(window), colours, tight.of(alpha))
+
+    def _overhang(self, overhang: Overhang) -> None:
+        window = Window.around(overhang.within, self.canvas.whole)
+        self._figure(overhang.figure, window, window.mask(overhang.within), overhang)
+
+    def _hides_a_frame(self, window: Window, alpha: np.ndarray, home: Slot | None) -> bool:
+        """Nobody could tell the outline of such a frame, so its label would teach a model to guess."""
+        for slot in (frame.slot for frame in self.plan.frames if frame.slot is not home):
+            if "inset" not in slot.tags:
+                points = ring_of(shapely.Polygon(slot.outline).segmentize(12))
+                points = points[((points > 0) & (points < (self.plan.width, self.plan.height))).all(1)]
+                x, y = (points - window.origin).astype(int).T
+                under = (x >= 0) & (y >= 0) & (x < window.width) & (y < window.height)
+                if np.count_nonzero(alpha[y[under], x[under]]) > MOST_HIDDEN * len(points):
+                    return True
+        return False
+
+    def _figure(self, figure: Figure, within: Window, clip: np.ndarray, overhang: Overhang | None = None) -> None:
+        canvas, halo = self.canvas, overhang.halo if overhang else 0
         if within.empty or not (drawn := self.characters.draw(figure, within)):
             return
         window, pixels, face = drawn
         alpha = cv2.min(cv2.extractChannel(pixels, 3), window.relative_to(within).of(clip))
+        if overhang and self._hides_a_frame(window, alpha, overhang.home):
+            if not overhang.home:
+                return
+            alpha, halo = cv2.min(alpha, window.mask(overhang.home.outline)), 0
         tight = Window(*cv2.boundingRect(alpha))
         if tight.empty:
             return
@@ -129,7 +177,7 @@ class Painter:
                 cv2.dilate(alpha, np.ones((2 * halo + 1,) * 2, np.uint8)), window.relative_to(within).of(clip)
             )
             canvas.paint(window, wash(window.width, window.height, figure.look.light), rim)
-        window = Window(window.x + tight.x, window.y + tight.y, tight.width, tight.height)
+        window = tight.inside(window)
         alpha = tight.of(alpha)
         colours = cv2.cvtColor(tight.of(pixels), cv2.COLOR_RGBA2RGB)
         if figure.look.kind != "colour" and figure.character in self.characters.builds:  # ink the silhouette
@@ -145,7 +193,7 @@ class Painter:
             least = 0.3 * min(shapely.Polygon(face).area, within.width * within.height)
             owner = canvas.add_instance("face", face_window, least, character=figure.character)
             canvas.claim(face_window, (face_window.of(canvas.owners) == body) & (face_window.mask(face) > 127), owner)
-        if crosses:
+        if overhang:
             contours, _ = cv2.findContours(cv2.inRange(alpha, 128, 255), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
             outlines = (cv2.approxPolyDP(contour, 3, True)[:, 0] for contour in contours)
             self.crossings += [outline + window.origin for outline in outlines if len(outline) > 2]
@@ -164,6 +212,8 @@ class Painter:
 
     def _text(self, block: Lettering) -> None:
         ink = typeset(block)
+        if block.bold:
+            ink = cv2.dilate(ink, np.ones((max(2, block.size // 12),) * 2, np.uint8))
         if block.zoom < 0.6:
             ink = cv2.GaussianBlur(ink, (0, 0), 0.4 / block.zoom)
         height, width = ink.shape
@@ -184,6 +234,18 @@ class Painter:
             outline = block.balloon.outline if block.balloon else None
             owner = self.canvas.add_instance("text", window, 0, block.text, block.speaker, margin, outline)
             self.canvas.claim(window, ink > 63, owner)
+
+
+def _alike(first: Colour, second: Colour) -> bool:
+    return max(abs(a - b) for a, b in zip(first, second, strict=True)) < 2.5 * LEAST_CONTRAST
+
+
+def _set_off(pixels: np.ndarray, ground: Colour) -> np.ndarray:
+    """Darken or lighten art that has no line round it, if over half of its edge would not show against the ground."""
+    edge = np.concatenate([pixels[0, ::4], pixels[-1, ::4], pixels[::4, 0], pixels[::4, -1]])
+    if (np.abs(edge - np.array(ground)).max(1) < LEAST_CONTRAST).mean() < 0.5:
+        return pixels
+    return cv2.convertScaleAbs(pixels, alpha=0.84, beta=0 if max(ground) > 110 else 40)
 
 
 def _vignette(seed: int, window: Window) -> np.ndarray:

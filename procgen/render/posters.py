@@ -17,6 +17,8 @@ def add_posters(pixels: np.ndarray, rng: Rng) -> None:
     """Hang one to three of a kind on a backdrop."""
     sketch = Sketch(pixels, rng)
     fitting, content = rng.pick(FITTINGS), rng.choice(("place", "face", "face", "writing", "writing", "blank"))
+    if fitting == "bare" and content in ("place", "face"):
+        fitting = "moulding"  # a bare picture is what an inset looks like
     count, lean = rng.count((5, 2, 1)), rng.choice((0, 0, rng.gauss(0, 0.12)))
     for _ in range(count):
         size = sketch.size.min() * rng.uniform(0.2, 0.65) / count**0.5 * np.array([rng.scale(0.65, 1.6), 1])
@@ -27,7 +29,6 @@ def add_posters(pixels: np.ndarray, rng: Rng) -> None:
         quad[:, 1] += lean * size[0] * np.array([-0.5, 0.5, -0.1, 0.1])  # perspective
         _fitting(sketch, rng, quad, fitting)
         _paste(pixels, _content(sketch, rng, content, *size.astype(int).tolist()), quad)
-        # A full black line around a bare picture is what an inset looks like.
         stroke(pixels, [quad], mix(sketch.ink, WHITE, 0.3 * (fitting == "bare")), 1, closed=True)
 
 
@@ -43,7 +44,7 @@ def _fitting(sketch: Sketch, rng: Rng, quad: np.ndarray, fitting: str) -> None:
         back = size.min() * np.array([rng.uniform(0.08, 0.3), -rng.uniform(0.05, 0.2)])
         for edge in (quad[:2], quad[1:3]):
             sketch.shape(np.concatenate([edge, edge[::-1] + back]) / sketch.size)
-    if fitting == "moulding" or (fitting != "bare" and rng.chance(0.5)):
+    if fitting == "moulding" or (fitting != "bare" and rng.chance(0.7)):
         rim = np.sign(quad - centre) * max(3, size.min() * rng.uniform(0.04, 0.14))
         sketch.shape((quad + rim) / sketch.size, rng.choice((None, None, BLACK)))
 

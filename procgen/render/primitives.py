@@ -45,6 +45,10 @@ class Window:
     def relative_to(self, other: "Window") -> "Window":
         return Window(self.x - other.x, self.y - other.y, self.width, self.height)
 
+    def inside(self, other: "Window") -> "Window":
+        """The reverse of `relative_to`."""
+        return Window(self.x + other.x, self.y + other.y, self.width, self.height)
+
     def mask(self, polygon: np.ndarray) -> np.ndarray:
         mask = np.zeros((self.height, self.width), np.uint8)
         fill(mask, polygon - self.origin, (255,))
