@@ -70,7 +70,8 @@ class Generator:
         scenes = self.picker.pick(rng, len(slots)) if self.picker and slots else []
         composer = Composer(rng, style, layout, self.characters, plan_look(rng, look_kind, paper), scenes, self.panels)
         frames = [composer.frame(slot) for slot in slots]
-        if len(frames) > 2 and rng.chance(style.giant):
+        # Beside a borderless frame, a giant would be taken for that frame's own figure.
+        if len(frames) > 2 and all(slot.kind != "open" for slot in slots) and rng.chance(style.giant):
             composer.add_giant()
         letterer = Letterer(rng, style, layout, self.text_source, paper, monochrome)
         _letter(letterer, composer, frames)

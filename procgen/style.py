@@ -62,7 +62,7 @@ class Style:
     full_bleed: float = _chance(0.03)
     staggered: float = _chance(0.22)  # frames leave their places and overlap
     inset: float = _chance(0.22)  # twice that on a page of three frames or fewer
-    underlay: float = _chance(0.06)  # one frame spreads out under its neighbours
+    underlay: float = _chance(0.05)  # one frame spreads out under its neighbours
     standing: float = _chance(0.02)  # a figure beside a stack of frames is a frame itself
     l_shape: float = _chance(0.04)
     round: float = _chance(0.05)
@@ -93,7 +93,7 @@ class Style:
     stack: float = _chance(0.15)  # a tall frame beside a stack
     bleed: float = _chance(0.08)
     negative: float = _chance(0.07)
-    blank: float = _chance(0.012)  # the place is left to paper and loose text
+    blank: float = _chance(0.007)  # the place is left to paper and loose text
     overhang: float = _chance(0.15)
     close_up: float = _chance(0.25)
     crowd: float = _chance(0.03)

@@ -10,7 +10,7 @@ cinematic:
   inkless: 0.12
   staggered: 0.3
   inset: 0.3
-  underlay: 0.35
+  underlay: 0.3
   round: 0.01
   round_overlap: 0.01
   curved_gutters: 0.01

@@ -40,7 +40,7 @@ manga:
   caption: 0.14
   sound: 0.18
   standing: 0.08
-  underlay: 0.04
+  underlay: 0.03
   inset: 0.16
   shaped: 0.015
   freehand: 0.01
@@ -54,4 +54,5 @@ manga:
   look: {colour: 0.8, inked: 0.9, flat: 0, tint: 0, grey: 4, line: 1.7, tone: 4, stark: 0.5}
   backdrop: {scene: 5, drawn: 1.5, plain: 3, effect: 1.3}
   figures: [2.3, 6, 2, 0.3]
-  text_size: [0.014, 0.029]
+  balloons: [1.7, 5, 3.5, 0.8]
+  text_size: [0.015, 0.03]

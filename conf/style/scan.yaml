@@ -32,8 +32,8 @@ scan:
   overhang: 0.1
   close_up: 0.12
   caption: 0.4
-  shaped: 0.16
-  underlay: 0.01
+  shaped: 0.13
+  underlay: 0
   inset: 0.12
   broken_borders: 0.12
   ornate_borders: 0.03
@@ -41,4 +41,6 @@ scan:
   logo: 0.2
   flush_balloons: 0.6
   look: {colour: 1, inked: 2.5, flat: 7, tint: 0.3, grey: 1.2, line: 1.2, tone: 0.7, stark: 0.8}
+  things: 0.12
+  balloons: [1, 5, 3.5, 0.6]
   text_size: [0.011, 0.017]

@@ -49,7 +49,7 @@ class Composer:
         )
         if slot.kind == "inked" and upright and alone and rng.chance(self.style.text_frame):
             return FramePlan(slot, Backdrop(rng.choice(("paper", "plain")), rng.new_seed(), self.look), [], True)
-        if self.stick and slot.kind == "painted":
+        if self.stick and slot.kind == "painted" and not (self.coloured or slot.stage is not None):
             slot.kind = "inked"  # on bare paper, nothing else would show its shape
         shown = clip_to_page(slot.outline if slot.stage is None else slot.stage, self.layout.width, self.layout.height)
         low, size = shown.min(0), np.ptp(shown, axis=0)
@@ -82,8 +82,10 @@ class Composer:
             return camera.crowd(low, size), []
         count = rng.count(style.figures, first=0) * (not rng.chance(0.45 if backdrop.peopled else 0.1))
         with_things = rng.chance(style.things)
-        if with_things and (not count or rng.chance(0.3)) and not (fills and size.max() > 1.6 * size.min()):
-            return [], [camera.still_life(low, size)]
+        if with_things and (not count or rng.chance(0.25)) and not (fills and size[1] > 1.6 * size[0]):
+            across = min(3, max(1, round(size[0] / size[1] / 1.3))) if fills else 1
+            part = size / (across, 1)
+            return [], [camera.still_life(low + part * (place, 0), part) for place in range(across)]
         if self.stick or backdrop.kind == "paper" or (bare and rng.chance(0.75)):
             count = max(count, 1)
         if fills:  # enough figures to show how far the frame reaches
@@ -140,9 +142,9 @@ class Composer:
         kind = rng.pick(self.style.backdrop)
         # Two frames of bare paper in a row would read as one.
         if self.stick or (slot.kind == "open" and not after_open and rng.chance(0.6)):
-            bare = slot.kind != "inked" or min(look.light) > 190
+            bare = min(look.light) > 190 and not self.coloured
             props, posters = rng.chance(0.15), rng.chance(self.style.posters * (1 + self.stick) / 1.3)
-            kind = "paper" if bare and (slot.kind == "open" or not self.coloured) else "plain"
+            kind = "paper" if slot.kind == "open" or (slot.kind == "inked" and bare) else "plain"
             props = props and slot.kind != "open"
             return Backdrop(kind, rng.new_seed(), look, props=props, ruled=self.ruled, posters=posters)
         real = self.work if slot.kind == "inked" and rng.chance(0.85) else None

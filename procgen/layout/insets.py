@@ -67,25 +67,25 @@ def _may_cover(shape: shapely.Geometry, slot: Slot) -> bool:
 
 def underlay(rng: Rng, slots: list[Slot], area: Cell, gutter: float) -> bool:
     """Spread a wide frame to the page's edges, and under some or all of the others. False if none will do."""
-    wide = [s for s in slots if (np.ptp(s.outline, axis=0) > area.size * (0.55, 0.22)).all() and not s.standing]
-    if len(slots) < 3 or not wide or any(slot.tags for slot in slots):
+    wide = [s for s in slots if (np.ptp(s.outline, axis=0) > area.size * (0.9, 0.25)).all()]
+    if len(slots) < 2 or not wide or any("shared_border" in slot.tags for slot in slots):
         return False
-    host, bleeds = rng.choice(wide), rng.chance(0.8)
-    x0, y0, x1, y1 = bounds_of(area.bleeding(area.margins() if bleeds else []).corners)
+    host = rng.choice(wide)
+    x0, y0, x1, y1 = bounds_of(area.bleeding(area.margins()).corners)
     (_, top, _, bottom), live = bounds_of(host.outline), bounds_of(area.corners)
-    if not bleeds or rng.chance(0.5):  # it ends partway under the next row
-        above, below = (rng.uniform(0.04, 0.16) * area.size[1] for _ in range(2))
+    if bottom - top < 0.4 * area.size[1] or rng.chance(0.4):  # it ends partway under the next row
+        above, below = (rng.uniform(0.04, 0.14) * area.size[1] for _ in range(2))
         y0, y1 = (top - above if top - above > live[1] else y0), (bottom + below if bottom + below < live[3] else y1)
-    host.stage, host.outline, host.kind = host.outline, box_corners((x0, y0, x1, y1)), "inked"
+    host.stage, host.outline, host.kind = host.outline, box_corners((x0, y0, x1, y1)), "painted"
     ground = shapely.Polygon(host.outline)
     halo, heavier = rng.choice((0, gutter / 2, gutter)), rng.choice((1, 1.5, 2))
-    rim = rng.uniform(0.02, 0.045) * area.size[0] * (not bleeds)
+    rim = max(0, 0.06 * area.size[0] - min(side.gap for side in area.sides))  # enough of it must show beside them
     within = shapely.box(live[0] + rim, live[1], live[2] - rim, live[3])
     for slot in slots:
         shape = shapely.Polygon(slot.outline)
         if slot is not host and ground.intersects(shape):
-            if (shape := shape.intersection(within)).area > 0.5 * shapely.Polygon(slot.outline).area:
-                slot.outline = ring_of(shape)
+            if (kept := shape.intersection(within)).area > 0.4 * shape.area:
+                slot.outline = ring_of(kept)
             slot.kind, slot.layer, slot.halo, slot.heavier, slot.standing = "inked", 1, halo, heavier, False
             slot.tags = {"inset"} if ground.contains(shapely.Polygon(slot.outline)) else set()
     return True

@@ -28,6 +28,7 @@ class Splitter:
         if area.size[0] > area.size[1]:
             rows = max(1, rows - 1)
         if rng.chance(style.dense):
+            self.slant = 0
             columns, bands = rng.randint(4, 10), self.split(area, DOWN, rng.randint(6, 14), 0)
             return [cell for band in bands for cell in self.split(band, ACROSS, columns, 0)]
         if rng.chance(style.grid):
