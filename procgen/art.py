@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from comicpage.errors import KomawariError
-from comicpage.io.images import list_images, opened, read_rgb, upright_size
+from comicpage.io.images import list_images, opened, orientation_of, read_rgb, upright_rgb, upright_size
 from comicpage.progress import notify
 from procgen.rng import Rng
 
@@ -66,10 +66,16 @@ def names_in(folder: Path, split: str) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def load_scene(path: Path) -> np.ndarray | None:
-    """None for a file that cannot be read, which is named: one bad file should not end a long run."""
+def load_scene(path: Path, colourless: bool = False) -> np.ndarray | None:
+    """None for a file that cannot be read, which is named: one bad file should not end a long run.
+
+    A JPEG that is grey, or will be printed `colourless`, comes in one channel, which is quicker.
+    """
     try:
-        pixels = read_rgb(path)
+        with opened(path) as image:
+            image.draft("L" if colourless else None, None)
+            plain = image.format == "JPEG" and image.mode == "L" and orientation_of(image) == 1
+            pixels = np.asarray(image) if plain else upright_rgb(image)
     except KomawariError as error:
         notify(f"skipped {error}")
         return None
@@ -94,7 +100,11 @@ def crop_panel(pixels: np.ndarray, rng: Rng, width: int, height: int) -> np.ndar
 def crop_scene(pixels: np.ndarray, rng: Rng, width: int, height: int, whole: bool) -> np.ndarray:
     """A random part at the given size. It keeps off the edges, where scenes have printed borders."""
     if not whole and rng.chance(0.12):  # horizons become upright lines
-        pixels = cv2.transpose(pixels)
+        return cv2.transpose(_crop(pixels, rng, height, width, whole))
+    return _crop(pixels, rng, width, height, whole)
+
+
+def _crop(pixels: np.ndarray, rng: Rng, width: int, height: int, whole: bool) -> np.ndarray:
     room = np.array(pixels.shape[1::-1]) * 0.9
     scale = min(room / (width, height))
     if not whole:
@@ -121,7 +131,7 @@ class PanelPool:
 
     def pick_work(self, rng: Rng, monochrome: bool) -> str:
         """Mostly one that is printed like the page. A long work is picked more often, but not in proportion."""
-        weights = {work: len(panels) ** 0.55 for work, panels in self.works.items()}
+        weights = {work: len(panels) ** 0.68 for work, panels in self.works.items()}
         return rng.pick(
             {work: weight * (1 if self.grey[work] == monochrome else 0.35) for work, weight in weights.items()}
         )

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from comicpage.errors import KomawariError
-from comicpage.geometry import bounds_of, clip_to_page, signed_area
+from comicpage.geometry import bounds_of, clip_to_page, next_corners, signed_area
 from comicpage.page import CATEGORIES, Frame, Page
 from procgen.art import ArtPicker, PanelPool
 from procgen.figures.characters import CharacterPool
@@ -174,13 +174,13 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
 
 def _label(slot: Slot, plan: PagePlan, crossings: list[shapely.LinearRing]) -> Frame:
     corners = clip_to_page(slot.outline, plan.width, plan.height)
-    sides = np.abs(np.roll(corners, -1, axis=0) - corners)
+    sides = np.abs(next_corners(corners) - corners)
     tags = {
         "bleed": slot.outline.min() < -1 or (slot.outline > (plan.width + 1, plan.height + 1)).any(),
         "borderless": slot.kind != "inked",
         "dark_gutter": sum(plan.paper) < 240 or plan.on_backing(corners),
         "nonquad": len(corners) != 4,
-        "overhang": shapely.intersects(crossings, shapely.Polygon(corners).buffer(2).boundary).any(),
+        "overhang": shapely.intersects(crossings, shapely.Polygon(corners).buffer(2, quad_segs=1).boundary).any(),
         "slanted": (sides.min(1) > np.tan(np.radians(SLANTED_FROM)) * sides.max(1)).any(),
     }
     if plan.degradation:

@@ -5,6 +5,8 @@ import math
 import random
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 Colour = tuple[int, int, int]
 WHITE: Colour = (255, 255, 255)
 BLACK: Colour = (0, 0, 0)
@@ -20,6 +22,10 @@ class Rng(random.Random):
     def scale(self, low: float, high: float) -> float:
         """Log-uniform: doubling is as likely as halving."""
         return math.exp(self.uniform(math.log(low), math.log(high)))
+
+    def spread(self, reach: float, *shape: int) -> np.ndarray:
+        """An array that is uniform from -reach to reach. Seeding a NumPy generator would cost more."""
+        return np.frombuffer(self.randbytes(2 * math.prod(shape)), "<i2").reshape(shape) * (reach / 32768)
 
     def sign(self) -> int:
         return self.choice((-1, 1))

@@ -57,7 +57,7 @@ class Style:
     black_gutters: float = _chance(0.05)  # some or all of the frames lie on a black ground
     curved_gutters: float = _chance(0.06)  # arcs and waves
     jagged_gutters: float = _chance(0.04)  # zigzags and steps
-    dense: float = _chance(0.012)  # a grid of 24 to 140 small frames
+    dense: float = _chance(0.01)  # a grid of 24 to 140 small frames
     inkless: float = _chance(0.04)  # no frame has a border line
     full_bleed: float = _chance(0.03)
     staggered: float = _chance(0.22)  # frames leave their places and overlap

@@ -102,9 +102,10 @@ class CharacterPool:
         return window, pixels, box_corners(face) @ linear.T + figure.face if face else None
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=288)
 def _load_cut_out(path: Path) -> np.ndarray:
     with opened(path) as image:
-        upright = ImageOps.exif_transpose(image).convert("RGBA").convert("RGBa")
+        ImageOps.exif_transpose(image, in_place=True)
+        upright = (image if image.mode == "RGBA" else image.convert("RGBA")).convert("RGBa")
     upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     return np.asarray(upright)

@@ -72,7 +72,8 @@ class Composer:
         """The figures of a frame, the nearest last, and its things."""
         rng, style, camera = self.rng, self.style, self.camera
         bare, fills = backdrop.kind in ("paper", "plain", "effect"), slot.kind == "open"
-        if backdrop.kind == "panel" and rng.chance(0.75):
+        tiny = size.max() < 0.14 * self.layout.unit and not (slot.layer or fills)
+        if (backdrop.kind == "panel" and rng.chance(0.75)) or (tiny and not bare and rng.chance(0.7)):
             return [], []
         if "inset" in slot.tags and size.max() < 0.45 * self.layout.unit:  # a detail, unlike a picture on a wall
             if rng.chance(0.2):

@@ -5,6 +5,7 @@ Coordinates are in face heights from the middle of the face, which runs from the
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from procgen.render.primitives import oval, smooth
 from procgen.rng import BLACK, WHITE, Colour, Rng, grey
 
 NECK = (0.0, 0.5)
+DETAIL_FROM = 24  # pixels of face. Below it, fingers and folds would be blots
+
+Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Puppet:
     feet: float  # their y
 
     @classmethod
+    @lru_cache(maxsize=32)
     def named(cls, name: str) -> "Puppet":
         rng = Rng(name)
         stick = name.startswith("stick")
@@ -57,17 +62,20 @@ def draw_puppet(
     head = Head(brush, puppet.half_width, turn, skin, Rng(f"head of {puppet.name}"), moves)
     if facing:
         head.draw_hair_behind()
-    aside = matrix + np.column_stack([np.zeros((2, 2)), matrix[:, 0] * -0.3 * turn])  # the neck is behind the face
-    body = _Body(Brush(pixels, aside, brush.width).turned(moves.gauss(0, 0.09), NECK), puppet, skin, traits, moves)
+    aside = brush.at(-0.3 * turn, 0, 1)  # the neck is behind the face
+    body = _Body(aside.turned(moves.gauss(0, 0.09), NECK), puppet, skin, traits, moves)
     body.draw(moves.uniform(0, turn), facing)
-    (head.draw if facing else head.draw_from_behind)()
+    if brush.shows(0, 0, 1.7, 2.2):
+        (head.draw if facing else head.draw_from_behind)()
     # In profile a face runs from the nose to before the ear.
     return (-wide * (1 - 0.4 * turn**2), -0.5, wide * (1 + 0.12 * turn**2), 0.5) if facing else None
 
 
-def _joints(start: tuple[float, float], length: float, first: float, second: float) -> np.ndarray:
-    steps = [start, *((math.sin(angle) * length / 2, math.cos(angle) * length / 2) for angle in (first, second))]
-    return np.cumsum(steps, axis=0)
+def _joints(start: Point, length: float, first: float, second: float) -> list[Point]:
+    joints = [start]
+    for angle in (first, second):
+        joints.append((joints[-1][0] + math.sin(angle) * length / 2, joints[-1][1] + math.cos(angle) * length / 2))
+    return joints
 
 
 def _stick_figure(brush: Brush, puppet: Puppet, traits: Rng, moves: Rng) -> None:
@@ -107,13 +115,15 @@ class _Body:
     def draw(self, turn: float, facing: bool) -> None:
         self.shoulder *= 1 - 0.35 * turn
         self.waist *= 1 - 0.2 * turn
-        self._legs()
+        if self.brush.shows(0, (self.hip + self.feet) / 2, self.hip + 1, (self.feet - self.hip) / 2 + self.waist + 0.3):
+            self._legs()
         if turn > 0.3:
             self._arm(1)
         self._trunk(0.35 * turn, facing)
         for side in (-1,) if turn > 0.3 else (-1, 1):
             self._arm(side)
-        if facing and self.moves.chance(0.25):  # something held, or printed on the shirt
+        # Something held, or printed on the shirt.
+        if facing and self.moves.chance(0.25) and self.brush.shows(0, 0.6 + 0.5 * self.hip, 1, 0.5):
             held = self.brush.at(self.moves.uniform(-0.3, 0.6), 0.6 + 0.5 * self.hip, 0.25 + 0.4 * self.waist)
             draw_thing(held.turned(self.moves.gauss(0, 0.4), (0, 0)), pick_thing(self.moves), self.moves)
 
@@ -125,7 +135,7 @@ class _Body:
             bends = (moves.uniform(1.1, 1.8), moves.uniform(-0.6, 0.2)) if seated else bends
             leg = _joints((side * waist / 2, hip - 0.2), self.feet - hip + 0.1, *bends)
             brush.limb(leg, waist / 2, self.skin if self.skirt else self.legs)
-            brush.shape(oval(leg[2, 0] + 0.1 * side, leg[2, 1], 0.45 * waist, 0.17, 12), grey(40))
+            brush.shape(oval(leg[2][0] + 0.1 * side, leg[2][1], 0.45 * waist, 0.17, 12), grey(40))
             self._folds(leg[1], waist / 3, 3 * (not self.skirt), self.legs)
         if self.skirt:
             hem = [(x * waist, 1.4 * hip + moves.uniform(-0.1, 0.1)) for x in np.linspace(1.5, -1.5, 7)]
@@ -158,7 +168,7 @@ class _Body:
             for side in (-1, 1):
                 brush.shape([(side * neck, 0.62), (middle, 0.97), (side * (neck + 0.14), 1.05)], WHITE)
             brush.line([(middle, 0.97), (middle, hip)])
-        self._folds(np.array([0, (1.1 + hip) / 2]), 0.7 * min(waist, (hip - 1.1) / 2), 7, self.top)
+        self._folds((0, (1.1 + hip) / 2), 0.7 * min(waist, (hip - 1.1) / 2), 7, self.top)
 
     def _arm(self, side: int) -> None:
         brush, moves, girth = self.brush, self.moves, 0.1 + 0.2 * self.shoulder
@@ -167,14 +177,15 @@ class _Body:
         brush.limb(arm, girth, self.top if self.sleeves else self.skin)
         self._folds(arm[1], girth / 2, 3 * self.sleeves, self.top)
         size, spread = 0.12 + 0.015 * self.feet, moves.uniform(0.1, 0.35)
-        brush.shape(oval(arm[2, 0], arm[2, 1], size, size, 10), self.skin)
-        for finger in (-3, -1.5, -0.5, 0.5, 1.5):
+        if not brush.shows(*arm[2], 3 * size, 3 * size):
+            return
+        brush.shape(oval(*arm[2], size, size, 10), self.skin)
+        for finger in (-3, -1.5, -0.5, 0.5, 1.5) if brush.scale > DETAIL_FROM else ():
             joints = _joints(arm[2], 2.4 * size, bends[1] + 2 * finger * spread, bends[1] + finger * spread)
             brush.lock(joints, 0.28 * size, self.skin)
 
-    def _folds(self, around: np.ndarray, reach: float, count: int, cloth: Colour) -> None:
-        if count:
-            np_rng = np.random.default_rng(self.moves.new_seed())
-            starts = around + np_rng.uniform(-1, 1, (count, 1, 2)) * reach
-            bends = np_rng.uniform(-0.5, 0.5, (count, 3, 2)).cumsum(1) * min(reach, 0.4)
+    def _folds(self, around: Point, reach: float, count: int, cloth: Colour) -> None:
+        if count and self.brush.scale > DETAIL_FROM and self.brush.shows(*around, 2 * reach, 2 * reach):
+            starts = self.moves.spread(reach, count, 1, 2) + around
+            bends = self.moves.spread(min(reach, 0.4) / 2, count, 3, 2).cumsum(1)
             self.brush.hatch(curve(starts + bends), cloth)

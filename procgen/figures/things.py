@@ -23,11 +23,11 @@ def _paint(rng: Rng) -> Colour:
 
 def _marks(brush: Brush, rng: Rng, over: Colour, reach: float = 0.6) -> None:
     """Creases and spots, which by chance look like eyes and mouths."""
-    np_rng = np.random.default_rng(rng.new_seed())
     count = rng.randint(3, 12)
-    bends = np_rng.uniform(-0.3, 0.3, (count, 3, 2)).cumsum(1) * reach
-    brush.hatch(curve(np_rng.uniform(-reach, reach, (count, 1, 2)) + bends), over)
-    for x, y, radius in np_rng.uniform((-reach, -reach, 0.03), (reach, reach, 0.16), (rng.randint(0, 5), 3)):
+    bends = rng.spread(0.3 * reach, count, 3, 2).cumsum(1)
+    brush.hatch(curve(rng.spread(reach, count, 1, 2) + bends), over)
+    for x, y in rng.spread(reach, rng.randint(0, 5), 2):
+        radius = rng.uniform(0.03, 0.16)
         brush.shape(oval(x, y, radius, radius * rng.uniform(0.4, 1.3), 10), rng.choice((BLACK, _paint(rng))))
 
 

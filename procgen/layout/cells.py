@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from comicpage.geometry import signed_area
 from comicpage.page import Bounds
 
 OFF_PAGE = 60.0  # how far a bleeding side lies past the page's edge
@@ -61,8 +62,7 @@ class Cell:
         """The area over the longer dimension: a slanted sliver is thin, whatever its bounding box."""
         if len(self.corners) < 3:
             return 0.0
-        x, y = self.corners.T
-        return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 / max(self.size.max(), 1))
+        return abs(signed_area(self.corners)) / max(self.size.max(), 1)
 
     def touches(self, side: Side) -> bool:
         return int((np.abs(self.corners @ side.normal - side.offset) < 0.01).sum()) >= 2

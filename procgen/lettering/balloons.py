@@ -1,5 +1,8 @@
 """The outlines of balloons."""
 
+import cmath
+import math
+
 import numpy as np
 import shapely
 
@@ -25,24 +28,27 @@ def balloon_shape(rng: Rng, kind: str, centre: np.ndarray, half: np.ndarray) -> 
     return shapely.Polygon(centre + unit * radius[:, None] * half)
 
 
+def _towards(shape: shapely.Polygon, target: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """A balloon's middle, the way from there to a target, and how far the balloon reaches that way."""
+    points = shapely.get_coordinates(shape)
+    centre = points.mean(0)
+    angle = math.atan2(target[1] - centre[1], target[0] - centre[0])
+    offsets = (points - centre).view(complex)[:, 0]
+    edge = abs(offsets[np.abs(np.angle(offsets * cmath.exp(-1j * angle))).argmin()])
+    return centre, np.array([math.cos(angle), math.sin(angle)]), edge
+
+
 def with_tail(rng: Rng, shape: shapely.Polygon, speaker: np.ndarray, size: float) -> shapely.Geometry:
-    centre = np.array(shape.centroid.coords[0])
-    towards = speaker - centre
-    if (distance := np.hypot(*towards)) < 1:
-        return shape
-    along = towards / distance
-    edge = shapely.LineString([centre, centre + along * 1e4]).intersection(shape).length
+    centre, along, edge = _towards(shape, speaker)
     across = np.array([-along[1], along[0]]) * size * rng.uniform(0.5, 0.9)
     root = centre + along * edge * 0.7
     tip = centre + along * (edge + size * rng.uniform(0.7, 2.6)) + across * rng.uniform(-1, 1)
-    return shape.union(shapely.Polygon([root - across, tip, root + across]))
+    return shape.union(shapely.polygons(np.array([root - across, tip, root + across])))
 
 
 def thought_trail(shape: shapely.Polygon, thinker: np.ndarray, size: float) -> list[np.ndarray]:
     """Bubbles that shrink from a balloon towards whoever thinks it."""
-    centre = np.array(shape.centroid.coords[0])
-    along = (thinker - centre) / max(np.hypot(*(thinker - centre)), 1)
-    edge = shapely.LineString([centre, centre + along * 1e4]).intersection(shape).length
+    centre, along, edge = _towards(shape, thinker)
     trail = ((0.7, 0.5), (1.7, 0.35), (2.5, 0.22))  # distance from the edge and radius, in letters
     return [centre + along * (edge + size * at) + size * oval(0, 0, radius, radius, 12) for at, radius in trail]
 

@@ -10,7 +10,7 @@ from comicpage.geometry import box_corners, ring_of
 from comicpage.page import Bounds
 from procgen.layout.sheets import Layout
 from procgen.lettering.balloons import SHAPES, balloon_shape, flash_strokes, thought_trail, with_tail
-from procgen.lettering.typesetting import TextSource, is_japanese, measure, wrap
+from procgen.lettering.typesetting import TextSource, is_japanese, measure, type_size, wrap
 from procgen.plan import Balloon, FramePlan, Lettering
 from procgen.rng import BLACK, WHITE, Colour, Rng, grey
 from procgen.style import Style
@@ -39,7 +39,7 @@ class Letterer:
     def __post_init__(self) -> None:
         rng = self.rng
         self.japanese = rng.chance(self.style.japanese)
-        self.size = max(8, round(rng.within(self.style.text_size) * self.layout.unit))
+        self.size = type_size(max(8, rng.within(self.style.text_size) * self.layout.unit))
         self.capitals, self.font_choice = rng.chance(0.7), rng.random()
         self.leading = rng.uniform(1.15, 1.8) if self.japanese else rng.uniform(0.95, 1.4)
         self.shape = rng.pick(SHAPES | {"cloud": 0, "burst": 0, "flash": 0})
@@ -68,6 +68,7 @@ class Letterer:
         rng = self.rng
         if visible.area < 400:
             return
+        shapely.prepare(visible)
         if frame.text_only:
             self._prose(visible.bounds, *self._on_backdrop(frame))
             return
@@ -196,8 +197,8 @@ class Letterer:
         if self.capitals and not is_japanese(text) and self.text_source.fonts_for(text.upper()):
             text, lines = text.upper(), [line.upper() for line in lines]
         fonts = self.text_source.fonts_for(text)
-        block = Lettering(text, lines, fonts[int(self.font_choice * len(fonts))], size, vertical, (0, 0), BLACK)
-        return replace(block, leading=self.leading, margin=self.style.text_margin)
+        font = fonts[int(self.font_choice * len(fonts))]
+        return Lettering(text, lines, font, size, vertical, (0, 0), BLACK, None, self.leading, self.style.text_margin)
 
     def _speech(self, room: Bounds, attempt: int, scale: float = 1, aspect: float = 1) -> tuple[Lettering, np.ndarray]:
         """A block of dialogue, and half its size. Later attempts take shorter lines."""
@@ -206,8 +207,8 @@ class Letterer:
         vertical = is_japanese(text)
         if attempt <= self.wordy and not vertical and rng.chance(0.9 if self.wordy else 0.25):
             text = " ".join([text, *(self.text_source.line_like(rng, text) for _ in range(1 + self.wordy - attempt))])
-        shape = np.clip((room[2] - room[0]) / (room[3] - room[1]), 0.6, 1.5) ** (-0.5 if vertical else 0.5)
-        size = round(self.size * scale * rng.choice((1, 1, 1, 1, 1, rng.uniform(0.8, 1.7))))
+        shape = min(max((room[2] - room[0]) / (room[3] - room[1]), 0.6), 1.5) ** (-0.5 if vertical else 0.5)
+        size = type_size(self.size * scale * rng.choice((1, 1, 1, 1, 1, rng.uniform(0.8, 1.7))))
         block = self._block(text, wrap(rng, text, rng.uniform(1.4, 2.8) * shape * aspect), size, vertical)
         block.bold = rng.chance(self.bold)
         return block, np.array(measure(block)) / 2
@@ -225,7 +226,8 @@ class Letterer:
         return not any(x0 < right and left < x1 and y0 < bottom and top < y1 for left, top, right, bottom in obstacles)
 
     def _fits(self, centre: np.ndarray, half: np.ndarray, area: shapely.Geometry | None, faces: list[Bounds]) -> bool:
-        bounds = (*(centre - half), *(centre + half))
+        (x, y), (across, down) = centre.tolist(), half.tolist()
+        bounds = (x - across, y - down, x + across, y + down)
         on_page = min(bounds) > 2 and bounds[2] < self.layout.width - 2 and bounds[3] < self.layout.height - 2
         return on_page and self._free(bounds, self.taken + faces) and (not area or area.contains(shapely.box(*bounds)))
 
@@ -235,22 +237,23 @@ class Letterer:
 
     def _put(self, block: Lettering, centre: np.ndarray, half: np.ndarray) -> None:
         self.placed.append(replace(block, centre=(centre[0], centre[1])))
-        self.taken.append((*(centre - half), *(centre + half)))
+        self.taken.append((*(centre - half).tolist(), *(centre + half).tolist()))
 
     def _balloon(self, frame: FramePlan | None, visible: shapely.Geometry, faces: list[Bounds]) -> None:
         rng = self.rng
         spills = frame is None or frame.slot.kind == "open" or rng.chance(self.spill)
         flush = self.flush and frame is not None and frame.slot.kind != "open" and rng.chance(0.8)
-        room = np.subtract(visible.bounds[2:], visible.bounds[:2])
+        bounds = visible.bounds
+        room = np.subtract(bounds[2:], bounds[:2])
         for attempt in range(ATTEMPTS):
-            block, half = self._speech(visible.bounds, attempt)
+            block, half = self._speech(bounds, attempt)
             padded = half + block.size * rng.uniform(0.35, 1.4 if self.japanese else 0.8)
             if block.vertical and rng.chance(0.3):
                 padded[1] += block.size * rng.uniform(0.5, 2)
             out = frame is not None and spills and frame.slot.kind != "open"
-            centre = self._spot(visible.bounds, padded, rng.uniform(0, 1.1) * padded.min() * out)
+            centre = self._spot(bounds, padded, rng.uniform(0, 1.1) * padded.min() * out)
             if flush:
-                spills, centre = False, self._spot(visible.bounds, half + 0.4 * block.size, pressed=True)
+                spills, centre = False, self._spot(bounds, half + 0.4 * block.size, pressed=True)
             if (padded > room * (0.55 if spills else 0.7)).any() or padded.prod() > LARGEST_BALLOON * room.prod() / 4:
                 continue
             held = self._fits(centre, half if flush else padded, None, faces)
@@ -286,14 +289,14 @@ class Letterer:
             shapes.append(balloon_shape(rng, kind, centre + half * (0.5 * side, -0.7), half))
         if len(lobes) > 1:  # a neck, in case they do not touch
             shapes.append(shapely.LineString([centre for _, centre, _ in lobes]).buffer(size / 2, quad_segs=1))
-        shape = shapely.Polygon(ring_of(shapely.union_all(shapes)))
+        shape = shapely.Polygon(ring_of(shapely.union_all(shapes))) if len(shapes) > 1 else shapes[0]
         speaker = rng.choice(frame.figures) if frame and frame.figures else None
         mouth = np.array(speaker.face if speaker else visible.centroid.coords[0])
         bubbles = thought_trail(shape, mouth, size) if kind == "cloud" else []
         if kind not in ("burst", "cloud", "flash") and rng.chance(0.55 if self.japanese else 0.9):
             shape = with_tail(rng, shape, mouth, size)
         edge = shapely.MultiLineString(flash_strokes(rng, shape)) if kind == "flash" else shape.boundary
-        if frame is not None and (not spills or self.opens_border):
+        if frame is not None and (not spills or self.opens_border) and not visible.contains(shape):
             edge = edge.intersection(visible)
             # A flush one may take the border with it, and run into the gutter.
             reach = (

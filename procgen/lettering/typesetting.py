@@ -19,6 +19,7 @@ from procgen.rng import Rng
 DATA = Path(__file__).parents[1]
 FONT_SUFFIXES = (".ttf", ".otf", ".ttc")
 LONGEST_LINE = 500
+SIZE_STEP = 1.18
 _JAPANESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 # Outside Latin, Greek, Cyrillic, punctuation and CJK, letters may join, stack or run from right to left.
 _SHAPED = re.compile(
@@ -39,7 +40,7 @@ class TextSource:
 
     def __init__(self, fonts: Path | None = None, text: Path | None = None) -> None:
         self.font_files = _font_files(fonts) if fonts else []
-        self.font_groups = [self.font_files, _font_files(DATA / "fonts")]
+        self.font_groups = tuple(tuple(map(str, files)) for files in (self.font_files, _font_files(DATA / "fonts")))
         source = text or DATA / "text" / "dialogue.txt"
         self.lines: dict[bool, list[str]] = {False: [], True: []}
         for number, line in enumerate(_read_lines(source), 1):
@@ -55,9 +56,7 @@ class TextSource:
             raise KomawariError(f"{source}: holds no text")
 
     def fonts_for(self, text: str) -> list[str]:
-        letters = set(text) - _INVISIBLE
-        able = ([str(font) for font in shelf if letters <= _letters_of(font)] for shelf in self.font_groups)
-        return next((fonts for fonts in able if fonts), [])
+        return _fonts_for(frozenset(text) - _INVISIBLE, self.font_groups)
 
     def line(self, rng: Rng, japanese: bool) -> str:
         return rng.choice(self.lines[japanese] or self.lines[not japanese])
@@ -66,6 +65,17 @@ class TextSource:
         """A line that can follow `text`: one font has the letters of both."""
         line = self.line(rng, is_japanese(text))
         return line if self.fonts_for(text + line) else text.split()[0]
+
+
+@lru_cache(maxsize=2000)
+def _fonts_for(letters: frozenset[str], groups: tuple[tuple[str, ...], ...]) -> list[str]:
+    able = ([font for font in group if letters <= _letters_of(font)] for group in groups)
+    return next((fonts for fonts in able if fonts), [])
+
+
+def type_size(wanted: float) -> int:
+    """The nearest of a few sizes, so that letters which were drawn once can be used again."""
+    return round(SIZE_STEP ** round(math.log(wanted, SIZE_STEP)))
 
 
 def wrap(rng: Rng, text: str, aspect: float) -> list[str]:
@@ -101,11 +111,11 @@ def typeset(block: Lettering) -> np.ndarray:
             x, y = size + (width - _advance(line, block)) / 2, size + row * size * block.leading
         whole = not vertical and _SHAPED.search(block.text)
         for glyph, left, top, advance in (
-            [_shaped(line, block)] if whole else (_glyph(font, size, c, vertical) for c in line)
+            [_shaped(line, block)] if whole else [_glyph(font, size, c, vertical) for c in line]
         ):
             left, top = max(0, round(x) + left), max(0, round(y) + top)
             place = ink[top : top + glyph.shape[0], left : left + glyph.shape[1]]
-            np.maximum(place, glyph[: place.shape[0], : place.shape[1]], out=place)
+            np.maximum(place, glyph if glyph.shape == place.shape else glyph[: len(place), : place.shape[1]], out=place)
             x, y = (x, y + size) if vertical else (x + advance, y)
     return ink
 
@@ -113,7 +123,12 @@ def typeset(block: Lettering) -> np.ndarray:
 def _advance(line: str, block: Lettering) -> float:
     if _SHAPED.search(block.text):
         return _face(block.font, block.size, shaped=True).getlength(line, direction=_direction(block.text))
-    return block.size * sum(_width(block.font, letter) for letter in line)
+    return block.size * _line_width(block.font, line)
+
+
+@lru_cache(maxsize=4000)
+def _line_width(font: str, line: str) -> float:
+    return sum(_width(font, letter) for letter in line)
 
 
 def _direction(text: str) -> Literal["ltr", "rtl"]:
@@ -158,7 +173,7 @@ def _face(font: str, size: int, shaped: bool = False) -> ImageFont.FreeTypeFont:
 
 
 @cache
-def _letters_of(font: Path) -> frozenset[str]:
+def _letters_of(font: str) -> frozenset[str]:
     try:
         with TTFont(font, fontNumber=0, lazy=True) as tables:
             return frozenset(map(chr, tables.getBestCmap()))

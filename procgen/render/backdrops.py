@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from comicpage.geometry import box_corners
-from procgen.render.primitives import Points, Window, blend, fill, oval, smooth, stroke, wash
+from procgen.render.primitives import Points, Window, blend, fill, fixed, outlined, oval, smooth, stroke, wash
 from procgen.rng import BLACK, WHITE, Colour, Rng, grey, mix
 
 
@@ -26,9 +26,7 @@ class Sketch:
         return self.rng.colour((0.05, 0.6), (0.15, 0.5) if self.rng.chance(0.15) else (0.6, 1), hue)
 
     def shape(self, points: Points, colour: Colour | None = None) -> None:
-        placed = np.asarray(points) * self.size
-        fill(self.pixels, placed, colour or self.colour())
-        stroke(self.pixels, [placed], self.ink, self.pen, closed=True)
+        outlined(self.pixels, fixed(np.asarray(points) * self.size), colour or self.colour(), self.ink, self.pen)
 
     def box(self, x: float, y: float, width: float, height: float, colour: Colour | None = None) -> None:
         self.shape(box_corners((x, y, x + width, y + height)), colour)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from comicpage.geometry import clip_to_page
+from comicpage.geometry import bounds_of, clip_to_page
 from comicpage.page import Bounds, Box
-from procgen.render.primitives import Window, blend
+from procgen.render.primitives import Window, blend, solid
 
 UNBOXED_PEOPLE, UNBOXED_ALL = "people", "people and lettering"  # regions of art that has no boxes
 SMALLEST_BOX = 4  # pixels a side
@@ -49,10 +49,10 @@ class Canvas:
 
     def paint(self, window: Window, source: np.ndarray, alpha: np.ndarray, owner: int = 0) -> None:
         blend(window.of(self.pixels), source, alpha)
-        self.claim(window, alpha > 127, owner)
+        self.claim(window, solid(alpha), owner)
 
-    def claim(self, window: Window, where: np.ndarray, owner: int) -> None:
-        np.copyto(window.of(self.owners), owner, where=where)
+    def claim(self, window: Window, mask: np.ndarray, owner: int) -> None:
+        cv2.copyTo(np.full(mask.shape, owner, np.uint16), mask, window.of(self.owners))
 
     def boxes(self, warp: np.ndarray | None) -> tuple[list[Box], list[Bounds], list[Bounds]]:
         """What shows once the page is warped: the boxes, and the regions of unboxed people and of unboxed text."""
@@ -80,7 +80,7 @@ class Canvas:
             return None
         return corners if warp is None else cv2.perspectiveTransform(corners[None], warp)[0].clip(0, size)
 
-    def _grown(self, bounds: Bounds, margin: int) -> Bounds:
+    def _grown(self, bounds: Bounds, margin: float) -> Bounds:
         x0, y0, x1, y1 = bounds
         width, height = self.whole.width, self.whole.height
         return max(0, x0 - margin), max(0, y0 - margin), min(width, x1 + margin), min(height, y1 + margin)
@@ -90,7 +90,5 @@ class Canvas:
             x, y, width, height = cv2.boundingRect(shown)
             return window.x + x, window.y + y, window.x + x + width, window.y + y + height
         contours, _ = cv2.findContours(shown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        points = cv2.perspectiveTransform(np.concatenate(contours) + window.origin + 0.5, warp)[:, 0]
-        size = (self.whole.width, self.whole.height)
-        (x0, y0), (x1, y1) = (points.min(0) - 0.5).clip(0, size), (points.max(0) + 0.5).clip(0, size)
-        return float(x0), float(y0), float(x1), float(y1)
+        points = cv2.perspectiveTransform(cv2.convexHull(np.concatenate(contours)) + (window.origin + 0.5), warp)[:, 0]
+        return self._grown(bounds_of(points), 0.5)

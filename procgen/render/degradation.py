@@ -41,7 +41,7 @@ def _scan(rng: Rng, width: int, height: int, spread: bool, monochrome: bool) -> 
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, rng.uniform(0.965, 1.01))
     moved = corners @ turn[:, :2].T + turn[:, 2] + [[rng.gauss(0, 0.003 * short) for _ in "xy"] for _ in range(4)]
     warp = cv2.getPerspectiveTransform(corners.astype(np.float32), moved.astype(np.float32))
-    yellowed = rng.colour((0.06, 0.34), (0.84, 1), rng.uniform(0.08, 0.14))
+    yellowed = rng.colour((0.05, 0.32), (0.88, 1), rng.uniform(0.08, 0.14))
     light = grey(rng.uniform(215, 255)) if rng.chance(0.6 if monochrome else 0.2) else yellowed
     return Degradation(
         warp=warp,
@@ -56,45 +56,42 @@ def _scan(rng: Rng, width: int, height: int, spread: bool, monochrome: bool) -> 
 
 
 def degrade(pixels: np.ndarray, degradation: Degradation, seed: int) -> np.ndarray:
-    height, width = pixels.shape[:2]
+    """A soft scan is warped and aged at its own resolution, and only then enlarged."""
+    whole = size = pixels.shape[1::-1]
+    if (scale := degradation.resolution) < 1:
+        size = (round(whole[0] * scale), round(whole[1] * scale))
+        pixels = cv2.resize(cv2.blur(pixels, (3, 3)) if scale < 0.5 else pixels, size)
     if not np.array_equal(degradation.warp, np.eye(3)):
-        half_pixel = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
-        warp = np.linalg.inv(half_pixel) @ degradation.warp @ half_pixel
-        pixels = cv2.warpPerspective(pixels, warp, (width, height), borderValue=degradation.beyond)
+        to_page = np.diag([*np.divide(whole, size), 1]) @ [[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]]
+        warp = np.linalg.inv(to_page) @ degradation.warp @ to_page
+        pixels = cv2.warpPerspective(pixels, warp, size, borderValue=degradation.beyond)
     if degradation.blur:
-        pixels = _aged(cv2.GaussianBlur(pixels, (3, 3), degradation.blur), degradation, seed)
-    return _softened(pixels, degradation) if degradation.resolution < 1 else pixels
-
-
-def _softened(pixels: np.ndarray, degradation: Degradation) -> np.ndarray:
-    scale = degradation.resolution
-    small = cv2.resize(cv2.blur(pixels, (3, 3)) if scale < 0.5 else pixels, None, fx=scale, fy=scale)
+        blurred = cv2.GaussianBlur(pixels, (3, 3), degradation.blur) if scale == 1 else pixels
+        pixels = _aged(blurred, degradation, seed, whole[0])
     if any(degradation.misregistration):
-        small = cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb)
-        small[..., 1:] = np.roll(small[..., 1:], degradation.misregistration, (1, 0))
-        small = cv2.cvtColor(small, cv2.COLOR_YCrCb2RGB)
-    return cv2.resize(small, pixels.shape[1::-1])
+        light, *colours = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb))
+        colours = [np.roll(plane, degradation.misregistration, (1, 0)) for plane in colours]
+        pixels = cv2.cvtColor(cv2.merge([light, *colours]), cv2.COLOR_YCrCb2RGB)
+    return cv2.resize(pixels, whole) if scale < 1 else pixels
 
 
-def _aged(pixels: np.ndarray, degradation: Degradation, seed: int) -> np.ndarray:
+def _aged(pixels: np.ndarray, degradation: Degradation, seed: int, page_width: int) -> np.ndarray:
     height, width = pixels.shape[:2]
     np_rng = np.random.default_rng(seed)
     shade = cv2.resize(1 - degradation.stain * np_rng.random((7, 5)), (128, 64), interpolation=cv2.INTER_CUBIC)
     if degradation.fold is not None:
-        distance = np.abs(np.arange(128) + 0.5 - 128 * degradation.fold / width)
+        distance = np.abs(np.arange(128) + 0.5 - 128 * degradation.fold / page_width)
         shade *= 1 - np_rng.uniform(0.1, 0.6) * np.exp(-distance / np_rng.uniform(0.7, 3))
     paper = (shade.clip(0, 1)[..., None] * np.subtract(degradation.light, degradation.dark)).astype(np.uint8)
     pixels = cv2.multiply(pixels, cv2.resize(paper, (width, height)), scale=1 / 255)
 
-    tile = (
-        (np.roll(_grain(), np_rng.integers(256), axis=0) * degradation.grain + degradation.dark)
-        .clip(0, 255)
-        .astype(np.uint8)
-    )
+    grain = np.roll(_grain(), np_rng.integers(256), axis=0)
+    strength = degradation.grain * degradation.resolution
+    tile = cv2.merge([cv2.addWeighted(grain, strength, grain, 0, dark - 128 * strength) for dark in degradation.dark])
     return cv2.add(pixels, np.tile(tile, (height // 256 + 1, width // 256 + 1, 1))[:height, :width])
 
 
 @cache
 def _grain() -> np.ndarray:
     noise = np.random.default_rng(0).normal(0, 22, (256, 256)).astype(np.float32)
-    return cv2.GaussianBlur(noise, (3, 3), 0.7)[..., None]
+    return cv2.convertScaleAbs(cv2.GaussianBlur(noise, (3, 3), 0.7), beta=128)

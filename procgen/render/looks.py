@@ -16,6 +16,8 @@ INKS = (
     ((230, 45, 55), (40, 140, 200), (70, 165, 90), (240, 130, 45), (215, 70, 140), (150, 120, 175), (170, 150, 90)),
     ((250, 225, 60), (150, 205, 230), (245, 170, 175), (185, 220, 140), (250, 200, 150), (250, 240, 170), WHITE),
 )
+# The level that prints black, and the contrast above it.
+CURVES = {"colour": (0, 1), "grey": (0, 1.06), "wash": (0.2, 1.55), "line": (0.25, 14), "stark": (0.48, 14)}
 _LEVELS = np.arange(256) / 255
 
 
@@ -40,25 +42,23 @@ def plan_look(rng: Rng, kind: str, paper: Colour) -> Look:
 
 
 def apply_look(pixels: np.ndarray, look: Look) -> np.ndarray:
-    curve = _LEVELS**look.gamma
-    if look.kind in ("colour", "inked"):
-        printed = cv2.LUT(pixels, _ramp(look, curve)[:, None])
-        if look.kind == "inked":
-            lines = _lines(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), look)
-            printed = cv2.multiply(printed, cv2.cvtColor(lines, cv2.COLOR_GRAY2RGB), scale=1 / 255)
-        return printed
-    shade = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    if look.kind == "flat":
-        ink = cv2.min(_lines(shade, look), cv2.LUT(shade, _bytes((curve - 0.27) * 14)))
-        return cv2.multiply(_flats(pixels, look), cv2.cvtColor(ink, cv2.COLOR_GRAY2RGB), scale=1 / 255)
-    if look.kind in ("grey", "tint"):
-        printed = cv2.LUT(shade, _bytes(curve * 1.06))
-        if look.pressure < 1:  # a wash under fine lines, with white skin and black cloth
-            printed = cv2.min(_lines(shade, look), cv2.LUT(shade, _bytes((curve - 0.2) * 1.55)))
+    """RGB from RGB. The looks that have no colours also take one channel."""
+    if look.kind == "colour":
+        return _toned(_levelled(pixels, "colour", look), look)
+    shade = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    if look.kind in COLOURED:
+        if look.kind == "flat":
+            colours, ink = _flats(pixels, look), cv2.min(_lines(shade, look), _levelled(shade, "line", look))
+        else:
+            colours, ink = _toned(_levelled(pixels, "colour", look), look), _lines(shade, look)
+        return cv2.multiply(colours, cv2.cvtColor(ink, cv2.COLOR_GRAY2RGB), scale=1 / 255)
+    if look.kind not in ("grey", "tint"):
+        printed = cv2.min(_lines(shade, look), _fills(shade, look))
+    elif look.pressure < 1:  # a wash under fine lines, with white skin and black cloth
+        printed = cv2.min(_lines(shade, look), _levelled(shade, "wash", look))
     else:
-        printed = cv2.min(_lines(shade, look), _fills(shade, curve, look))
-    printed = cv2.cvtColor(printed, cv2.COLOR_GRAY2RGB)
-    return printed if (look.dark, look.light) == (BLACK, WHITE) else cv2.LUT(printed, _ramp(look, _LEVELS)[:, None])
+        printed = _levelled(shade, "grey", look)
+    return _toned(cv2.cvtColor(printed, cv2.COLOR_GRAY2RGB), look)
 
 
 def _flats(pixels: np.ndarray, look: Look) -> np.ndarray:
@@ -75,26 +75,32 @@ def _flats(pixels: np.ndarray, look: Look) -> np.ndarray:
 
 
 def _bytes(levels: np.ndarray) -> np.ndarray:
-    return (levels.clip(0, 1) * 255).round().astype(np.uint8)
+    return cv2.convertScaleAbs(np.maximum(levels, 0), alpha=255).reshape(levels.shape)
 
 
-def _ramp(look: Look, curve: np.ndarray) -> np.ndarray:
-    return _bytes((np.array(look.dark) + np.subtract(look.light, look.dark) * curve[:, None]) / 255)
+def _levelled(pixels: np.ndarray, curve: str, look: Look) -> np.ndarray:
+    black, gain = CURVES[curve]
+    return cv2.LUT(pixels, _bytes((_LEVELS**look.gamma - black) * gain))
+
+
+def _toned(pixels: np.ndarray, look: Look) -> np.ndarray:
+    """With the look's dark for black, and its light for white."""
+    if (look.dark, look.light) == (BLACK, WHITE):
+        return pixels
+    return cv2.transform(pixels, np.column_stack([np.diag(np.subtract(look.light, look.dark) / 255), look.dark]))
 
 
 def _lines(shade: np.ndarray, look: Look) -> np.ndarray:
     """Black where a pixel is darker than its surroundings."""
     size = 2 * round(1.8 * look.line) + 1
-    darker = cv2.subtract(cv2.blur(shade, (size, size)), shade)
-    return cv2.LUT(darker, _bytes(1 - look.pressure * ((np.arange(256) - 2.5) / 11).clip(0, 1)))
+    ink = cv2.addWeighted(cv2.blur(shade, (size, size)), 23, shade, -23, -58)
+    return cv2.convertScaleAbs(ink, alpha=-look.pressure, beta=255)
 
 
-def _fills(shade: np.ndarray, curve: np.ndarray, look: Look) -> np.ndarray:
-    if look.kind == "line":
-        return cv2.LUT(shade, _bytes((curve - 0.24) * 14))
-    if look.kind == "stark":
-        return cv2.LUT(shade, _bytes((curve - 0.48) * 14))
-    flats = np.array([0, 0.42, 0.68, 0.86, 1])[np.digitize(curve, [0.24, 0.42, 0.58, 0.74])]
+def _fills(shade: np.ndarray, look: Look) -> np.ndarray:
+    if look.kind != "tone":
+        return _levelled(shade, look.kind, look)
+    flats = np.array([0, 0.42, 0.68, 0.86, 1])[np.digitize(_LEVELS**look.gamma, [0.24, 0.42, 0.58, 0.74])]
     tones = cv2.LUT(cv2.blur(shade, (3, 3)), _bytes(flats))
     if not look.screen:
         return tones

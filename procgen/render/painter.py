@@ -17,9 +17,9 @@ from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, Overha
 from procgen.render.backdrops import add_props, draw_effect, draw_place, draw_plain
 from procgen.render.borders import Border
 from procgen.render.canvas import UNBOXED_ALL, UNBOXED_PEOPLE, Canvas
-from procgen.render.looks import MONOCHROME, apply_look
+from procgen.render.looks import COLOURED, MONOCHROME, apply_look
 from procgen.render.posters import add_posters
-from procgen.render.primitives import Window, fill, oval, stroke, wash
+from procgen.render.primitives import Window, fill, oval, solid, stroke, tint, wash
 from procgen.rng import BLACK, WHITE, Colour, Rng, mix
 
 LARGEST_LETTER = 0.04  # of the page's width: a title's box gets no wider a margin than such letters do
@@ -112,8 +112,9 @@ class Painter:
     def _backdrop(self, backdrop: Backdrop, window: Window) -> np.ndarray:
         rng, size = Rng(backdrop.seed), (window.width, window.height)
         monochrome = backdrop.look.kind in MONOCHROME
+        colourless = backdrop.look.kind not in COLOURED
         folder = self.panels if backdrop.kind == "panel" else self.art
-        scene = load_scene(folder / backdrop.scene) if folder and backdrop.scene else None
+        scene = load_scene(folder / backdrop.scene, colourless) if folder and backdrop.scene else None
         if scene is not None and backdrop.kind == "panel":
             pixels = crop_panel(scene, rng, *size)
         elif scene is not None:
@@ -124,6 +125,8 @@ class Painter:
             pixels = (draw_plain if backdrop.kind == "plain" else draw_effect)(rng, *size, monochrome)
         else:
             pixels = draw_place(rng, *size)
+        if pixels.ndim == 2 and (backdrop.props or backdrop.posters or not colourless):
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
         if backdrop.props:
             add_props(pixels, rng, backdrop.ruled)
         if backdrop.posters:
@@ -164,7 +167,8 @@ class Painter:
         if within.empty or not (drawn := self.characters.draw(figure, within)):
             return
         window, pixels, face = drawn
-        alpha = cv2.min(cv2.extractChannel(pixels, 3), window.relative_to(within).of(clip))
+        opacity = cv2.extractChannel(pixels, 3)
+        alpha = cv2.min(opacity, window.relative_to(within).of(clip))
         if overhang and self._hides_a_frame(window, alpha, overhang.home):
             if not overhang.home:
                 return
@@ -181,8 +185,8 @@ class Painter:
         alpha = tight.of(alpha)
         colours = cv2.cvtColor(tight.of(pixels), cv2.COLOR_RGBA2RGB)
         if figure.look.kind != "colour" and figure.character in self.characters.builds:  # ink the silhouette
-            solid = cv2.inRange(cv2.extractChannel(tight.of(pixels), 3), 200, 255)
-            colours = cv2.bitwise_and(colours, colours, mask=cv2.erode(solid, None))
+            inside = cv2.erode(solid(tight.of(opacity), 199), None)
+            colours = cv2.bitwise_and(colours, cv2.cvtColor(inside, cv2.COLOR_GRAY2RGB))
         colours = apply_look(colours, figure.look)
         body = canvas.add_instance("body", window, min(0.25 * figure.face_height**2, 900), character=figure.character)
         canvas.paint(window, colours, alpha, body)
@@ -192,9 +196,10 @@ class Painter:
         else:
             least = 0.3 * min(shapely.Polygon(face).area, within.width * within.height)
             owner = canvas.add_instance("face", face_window, least, character=figure.character)
-            canvas.claim(face_window, (face_window.of(canvas.owners) == body) & (face_window.mask(face) > 127), owner)
+            shown = cv2.inRange(face_window.of(canvas.owners), body, body)
+            canvas.claim(face_window, shown & solid(face_window.mask(face)), owner)
         if overhang:
-            contours, _ = cv2.findContours(cv2.inRange(alpha, 128, 255), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+            contours, _ = cv2.findContours(solid(alpha), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
             outlines = (cv2.approxPolyDP(contour, 3, True)[:, 0] for contour in contours)
             self.crossings += [outline + window.origin for outline in outlines if len(outline) > 2]
 
@@ -219,21 +224,28 @@ class Painter:
         height, width = ink.shape
         placing = cv2.getRotationMatrix2D((width // 2, height // 2), block.tilt, block.zoom)
         placing[:, 2] += np.round(block.centre) - (width // 2, height // 2)
-        window = Window.around(box_corners((0, 0, width, height)) @ placing[:, :2].T + placing[:, 2], self.canvas.whole)
+        corners = box_corners((0, 0, width, height)) @ placing[:, :2].T + placing[:, 2]
+        window = Window.around(corners, self.canvas.whole, pad=0)
         if window.empty:
             return
         placing[:, 2] -= window.origin
-        ink = cv2.warpAffine(ink, placing, (window.width, window.height))
+        if block.tilt or block.zoom != 1:
+            ink = cv2.warpAffine(ink, placing, (window.width, window.height))
+        else:
+            x, y = (-placing[:, 2]).round().astype(int)
+            ink = ink[y : y + window.height, x : x + window.width]
         if block.rim:
             reach = 2 * max(1, round(0.06 * block.size * block.zoom)) + 3
-            rim = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
-            self.canvas.paint(window, wash(window.width, window.height, block.rim), rim)
-        self.canvas.paint(window, wash(window.width, window.height, block.colour), ink)
+            rim = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), iterations=reach // 4)
+            rim = cv2.dilate(rim, np.ones((reach - reach // 4 * 2,) * 2, np.uint8))  # an octagon
+            tint(window.of(self.canvas.pixels), block.rim, rim)
+            self.canvas.claim(window, solid(rim), 0)
+        tint(window.of(self.canvas.pixels), block.colour, ink)
         if block.labelled:
             margin = round(block.margin * min(block.size * block.zoom, LARGEST_LETTER * self.plan.width))
             outline = block.balloon.outline if block.balloon else None
             owner = self.canvas.add_instance("text", window, 0, block.text, block.speaker, margin, outline)
-            self.canvas.claim(window, ink > 63, owner)
+            self.canvas.claim(window, solid(ink, 63), owner)
 
 
 def _alike(first: Colour, second: Colour) -> bool:

@@ -16,16 +16,30 @@ from comicpage.geometry import canonical
 from komawari.generating import load_generator
 from procgen.art import in_split, work_of
 from procgen.lettering.typesetting import DATA, is_japanese
-from procgen.plan import Look
+from procgen.plan import Look, Pen
 from procgen.rng import BLACK, WHITE
 from procgen.stream import EndlessPages
 
-STYLES = ("manga", "western", "painted", "scan", "strip", "columns", "spread", "webtoon", "screen")
+STYLES = (
+    "manga",
+    "western",
+    "painted",
+    "scan",
+    "strip",
+    "columns",
+    "spread",
+    "webtoon",
+    "screen",
+    "cinematic",
+    "webcomic",
+)
 AS_IS = Look("colour", BLACK, WHITE, 1, 1, 1, 0)
 
 
 def western(*overrides, **options):
-    options = {"soft": 0, "bars": 0, "black_gutters": 0} | options
+    options = (
+        dict.fromkeys(("soft", "bars", "black_gutters", "shaped", "freehand", "underlay", "standing"), 0) | options
+    )
     return load_generator("style=western", *overrides, *(f"style.western.{k}={v}" for k, v in options.items()))
 
 
@@ -80,10 +94,11 @@ def test_polygons_follow_the_outer_edge_of_the_ink(scanned):
     for number in range(10):
         plan = generator.plan(number)
         dark = replace(AS_IS, light=BLACK)
-        frames = [replace(f, figures=[], backdrop=replace(f.backdrop, look=dark)) for f in plan.frames]
+        frames = [replace(f, figures=[], things=[], backdrop=replace(f.backdrop, look=dark)) for f in plan.frames]
         degradation = plan.degradation and replace(
             plan.degradation, dark=BLACK, light=WHITE, beyond=WHITE, stain=0, fold=None, grain=0
         )
+        pen = Pen(BLACK, plan.pen.width, wobble=0, corner_radius=0)
         bare = {
             "overhangs": [],
             "lettering": [],
@@ -92,7 +107,7 @@ def test_polygons_follow_the_outer_edge_of_the_ink(scanned):
             "paper_foot": WHITE,
             "degradation": degradation,
         }
-        pixels, page = generator.render(replace(plan, frames=frames, pen=replace(plan.pen, ink=BLACK), **bare))
+        pixels, page = generator.render(replace(plan, frames=frames, pen=pen, **bare))
         labelled = shapely.union_all([frame.shape for frame in page.frames])
         y, x = np.mgrid[1 : page.height : 3, 1 : page.width : 3]
         inked = pixels[y, x, 0] < 128
@@ -137,6 +152,7 @@ def test_face_and_body_boxes_cover_what_shows_after_clipping_and_occlusion(tmp_p
             replace(
                 f,
                 backdrop=replace(f.backdrop, look=blank),
+                things=[],
                 figures=[replace(g, look=AS_IS) for g in f.figures if g in figures],
             )
             for f in plan.frames
@@ -159,7 +175,7 @@ def test_face_and_body_boxes_cover_what_shows_after_clipping_and_occlusion(tmp_p
 
 def test_scenes_that_may_hold_people_are_marked_to_ignore(tmp_path):
     Image.new("RGB", (300, 300), (0, 255, 0)).save(tmp_path / "scene.png")
-    looks = "{colour:1,inked:0,tint:0,grey:0,line:0,stark:0}"
+    looks = "{colour:1,inked:0,flat:0,tint:0,grey:0,line:0,stark:0}"
     generator = western(
         f"art={tmp_path}",
         scanned=0,

@@ -15,7 +15,8 @@ from procgen.rng import BLACK
 
 KINDS = """slanted diagonal shared_borders thin_gutters black_gutters curved_gutters jagged_gutters dense inkless
     full_bleed staggered inset l_shape round round_overlap giant splash frameless title banner text_column stick_figures
-    scanned soft bars bleed negative blank overhang text_frame"""
+    scanned soft bars bleed negative blank overhang text_frame underlay standing shaped freehand broken_borders
+    faint_borders ornate_borders legends logo flush_balloons"""
 PLAIN = dict.fromkeys(KINDS.split(), 0)
 
 
@@ -101,7 +102,7 @@ def test_a_balloons_label_is_what_was_painted_and_its_speaker_is_on_the_page():
 
 def test_real_panels_fill_frames_and_are_left_out_of_the_boxes_losses(tmp_path):
     Image.new("RGB", (400, 400), (0, 255, 0)).save(tmp_path / "work_1.png")
-    generator = only(f"panels={tmp_path}", real_art=1, look="{colour:1,inked:0,tint:0,grey:0,line:0,stark:0}")
+    generator = only(f"panels={tmp_path}", real_art=1, look="{colour:1,inked:0,flat:0,tint:0,grey:0,line:0,stark:0}")
     plan = generator.plan(0)
     real = [frame for frame in plan.frames if frame.backdrop.kind == "panel"]
     _, page = generator.render(plan)
