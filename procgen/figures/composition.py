@@ -148,7 +148,7 @@ class Composer:
             kind = "paper" if slot.kind == "open" or (slot.kind == "inked" and bare) else "plain"
             props = props and slot.kind != "open"
             return Backdrop(kind, rng.new_seed(), look, props=props, ruled=self.ruled, posters=posters)
-        real = self.work if slot.kind == "inked" and rng.chance(0.85) else None
+        real = self.work if slot.kind != "open" and rng.chance(0.85) else None
         if self.panels and real and (name := self.panels.pick(rng, real, np.ptp(slot.outline, axis=0))):
             # It is inked already, so it takes only the page's colours.
             kind = "colour" if look.kind in COLOURED else "grey"

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from comicpage.geometry import bounds_of, box_corners, ring_of
+from comicpage.geometry import bounds_of, box_corners, next_corners, ring_of
 from comicpage.page import Bounds
 from procgen.layout.cells import Cell
 from procgen.plan import Slot
@@ -17,12 +17,13 @@ def slots_of(rng: Rng, style: Style, cells: list[Cell], standing: Cell | None = 
     full_bleed = rng.chance(style.full_bleed)
     slots: list[Slot] = []
     for cell in cells:
-        in_run = bool(slots) and slots[-1].kind == "open" and style.negative > 0
+        in_run = any(slot.kind == "open" for slot in slots[-3:])
+        rarer = 0.25 if in_run else 1  # little shows where one borderless frame ends and the next begins
         kind, bleed, stands = "inked", style.bleed, cell is standing
         tall = len(cells) > 2 and cell.size[1] > 1.7 * cell.size[0]  # where a figure often stands in for a frame
         if stands:
             kind, bleed = "open", 0
-        elif not standing and len(cells) > 1 and rng.chance(max(style.negative * (1 + 2 * tall), 0.1 * in_run)):
+        elif not standing and len(cells) > 1 and rng.chance(style.negative * (1 + 2 * tall) * rarer):
             kind, bleed = "open", 0  # nothing would show that it bleeds
             # Two frames that both filled a gutter would have nothing between them.
             if not in_run and not any(s.kind == "painted" for s in slots) and rng.chance(0.4):
@@ -71,9 +72,10 @@ def unsettle(rng: Rng, slots: list[Slot], gutter: float) -> None:
     """Move corners as a hand does that has no ruler, but not so far that a gutter closes."""
     for slot in slots:
         if len(slot.outline) == 4 and not slot.tags and slot.outline.min() >= 0:
-            size = np.ptp(slot.outline, axis=0).min()
+            size = np.hypot(*(next_corners(slot.outline) - slot.outline).T).min()
             moves = [[rng.uniform(-0.3 * gutter, 0.035 * size) for _ in "xy"] for _ in range(4)]
-            slot.outline = slot.outline + np.sign(slot.outline.mean(0) - slot.outline) * moves
+            moved = slot.outline + np.sign(slot.outline.mean(0) - slot.outline) * moves
+            slot.outline = moved if shapely.Polygon(moved).is_valid else slot.outline  # a short side may cross
 
 
 def make_room_below(slots: list[Slot], depth: float) -> list[Bounds]:

@@ -55,6 +55,7 @@ class Letterer:
         self.opens_border = rng.chance(0.2) and self.white == self.paper
         self.unlined = rng.chance(0.5)  # balloons on painted frames have no outline
         self.flush = rng.chance(self.style.flush_balloons)
+        self.opens_border &= not self.flush or rng.chance(0.6)
         self.bold = rng.choice((0.03, 0.03, 0.15, 0.9)) * (self.size > 13)  # the chance for each speech
         self.wordy = not self.japanese and rng.chance(
             0.6 if self.flush else 0.2

@@ -178,13 +178,14 @@ def _wall(sketch: Sketch, rng: Rng, ruled: bool) -> None:
     width, height = sketch.size.tolist()
     surface = rng.random()
     band = 0 < end < 1.4
-    if surface < 0.35 or not (ruled or band):  # the art goes on beyond it
+    if surface < (0.35 if ruled or band else 0.6):  # the art goes on beyond it
         shade = rng.choice((rng.uniform(0.25, 0.75), rng.uniform(1.3, 2)))
         other = cv2.convertScaleAbs(sketch.pixels, alpha=shade, beta=40 * (shade > 1))
     elif surface < 0.45:
         other = cv2.flip(sketch.pixels, -1)
     else:
         colour = rng.choice((sketch.colour(), sketch.colour(), grey(rng.uniform(0, 255)), BLACK))
+        colour = colour if ruled or band else mix(colour, WHITE, 0.4)  # a black one could hide a border
         other = wash(width, height, colour, mix(colour, sketch.colour(), rng.random()))
     blend(sketch.pixels, other, Window(0, 0, width, height).mask(outline))
     if rng.chance(0.6) and (ruled or band):

@@ -57,9 +57,9 @@ class Border:
         if not (self.own and self.pen.broken and not self.slot.layer and self.rng.chance(0.6)):
             return []
         points = ring_of(shapely.Polygon(self.at(self.width / 2)).segmentize(8))
-        count = self.rng.randint(1, 4)
+        count = self.rng.randint(1, 4) * bool(len(points))
         lengths = [2 + int(len(points) * self.rng.uniform(0.02, 0.24) / count) for _ in range(count)]
-        return [np.roll(points, self.rng.randrange(len(points) + 1), axis=0)[:length] for length in lengths]
+        return [np.roll(points, self.rng.randrange(len(points)), axis=0)[:length] for length in lengths]
 
     def _bitten(self) -> shapely.Geometry:
         """With a cloud's scallops or a tear's teeth, which keep inside the outline."""
