@@ -87,7 +87,9 @@ class Composer:
             across = min(3, max(1, round(size[0] / size[1] / 1.3))) if fills else 1
             part = size / (across, 1)
             return [], [camera.still_life(low + part * (place, 0), part) for place in range(across)]
-        if self.stick or backdrop.kind == "paper" or (bare and rng.chance(0.75)):
+        # With nobody in it, a large bare frame is mere paper, and one under others is mere decoration.
+        needed = self.stick or backdrop.kind == "paper" or slot.stage is not None
+        if needed or (bare and (size.prod() > 0.3 * self.layout.unit**2 or rng.chance(0.75))):
             count = max(count, 1)
         if fills:  # enough figures to show how far the frame reaches
             count = max(count, min(4, round(1.3 * size[0] / size[1])))
