@@ -10,8 +10,11 @@ import shapely
 from PIL import Image, ImageDraw, ImageFont
 
 from komawari.generating import load_generator
+from procgen.layout.sheets import plan_layout, sheet_size
 from procgen.lettering.typesetting import typeset
-from procgen.rng import BLACK
+from procgen.plan import Look
+from procgen.rng import BLACK, WHITE, Rng
+from procgen.style import Style
 
 KINDS = """slanted diagonal shared_borders thin_gutters black_gutters curved_gutters jagged_gutters dense inkless
     full_bleed staggered inset l_shape round round_overlap giant splash frameless title banner text_column stick_figures
@@ -57,6 +60,66 @@ def test_some_insets_are_flush_and_some_slanted():
             flush += hosts.buffer(0.1).intersection(inset.exterior).length > 0.15 * inset.length
             slanted += len(inset.exterior.coords) == 5 and inset.area < 0.95 * inset.envelope.area
     assert flush >= 5 and slanted >= 3
+
+
+def test_a_frame_that_spreads_under_others_keeps_its_whole_outline_and_its_figures_in_view():
+    spread = 0
+    for plan in map(only(underlay=1).plan, range(20)):
+        for host in (frame for frame in plan.frames if frame.slot.stage is not None):
+            ground, spread = shapely.Polygon(host.slot.outline), spread + 1
+            over = [f.slot for f in plan.frames if f is not host and ground.intersects(shapely.Polygon(f.slot.outline))]
+            assert over and all(slot.layer > host.slot.layer and slot.kind == "inked" for slot in over)
+            assert (
+                ground.bounds[0] < 0
+                and ground.bounds[2] > plan.width
+                and (host.figures or host.things or host.backdrop.scene)
+            )
+    assert spread >= 8
+
+
+def test_a_standing_figure_is_a_borderless_frame_that_it_fills():
+    for _, page in map(only(standing=1).page, range(5)):
+        (frame,) = (frame.shape for frame in page.frames if "borderless" in frame.tags)
+        bodies = [shapely.box(*box.bounds) for box in page.boxes if box.category == "body"]
+        assert max(frame.intersection(body).area for body in bodies) > 0.4 * frame.area
+
+
+def test_a_figure_that_would_hide_a_frame_is_left_out():
+    generator = only(giant=1, figures="[0,1]", stick_figures=0)
+    plan = generator.plan(0)
+    (giant,), middle = plan.overhangs, plan.frames[0].slot.outline.mean(0)
+    plan = replace(plan, frames=[replace(frame, figures=[]) for frame in plan.frames], lettering=[])
+    for face_height, bodies in ((15, 1), (900, 0)):
+        figure = replace(giant.figure, face=tuple(middle), face_height=face_height)
+        _, page = generator.render(replace(plan, overhangs=[replace(giant, figure=figure)]))
+        assert sum(box.category == "body" for box in page.boxes) == bodies
+
+
+@pytest.mark.parametrize("colour", [WHITE, BLACK])
+def test_art_of_the_papers_colour_still_shows_where_it_has_no_border(colour):
+    generator = only(inkless=1, wobbly=0, rounded_corners=0)
+    plan, flat = generator.plan(0), Look("colour", colour, colour, 1, 1, 1, 0)
+    frames = [replace(f, figures=[], things=[], backdrop=replace(f.backdrop, look=flat)) for f in plan.frames]
+    pixels, page = generator.render(replace(plan, frames=frames, lettering=[], paper=colour, paper_foot=colour))
+    for x, y in (frame.corners.mean(0).astype(int) for frame in page.frames):
+        assert np.abs(pixels[y, x] - np.array(colour)).min() > 25
+
+
+def test_things_are_drawn_and_get_no_box():
+    generator = only(things=1, figures="[1]", crowd=0, backdrop="{scene:0,drawn:1,plain:0,effect:0}")
+    plan = generator.plan(0)
+    pixels, page = generator.render(plan)
+    without, _ = generator.render(replace(plan, frames=[replace(frame, things=[]) for frame in plan.frames]))
+    assert (pixels != without).any(2).mean() > 0.05 and {box.category for box in page.boxes} == {"text"}
+
+
+@pytest.mark.parametrize("sheet", ["page", "spread", "webtoon"])
+def test_outlines_stay_valid_when_every_kind_is_common(sheet):
+    kinds = "slanted diagonal curved_gutters jagged_gutters staggered inset round round_overlap shaped freehand bleed"
+    style = Style(sheet=sheet, underlay=0.2, standing=0.2, **dict.fromkeys(kinds.split(), 0.6))
+    for rng in map(Rng, range(150)):
+        slots = plan_layout(rng, style, sheet_size(rng, style), "ltr").slots
+        assert all(len(slot.outline) > 2 and shapely.Polygon(slot.outline).is_valid for slot in slots)
 
 
 def test_a_dense_grid():
