@@ -10,11 +10,13 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from PIL import Image
 
 PAGES = 200
+LONG_RUN = 600  # pages. After the first PAGES, most cut-outs and letters are in their caches
 SCALING_PAGES = 600
 
 
@@ -46,12 +48,19 @@ def encoding_seconds(folder: Path) -> float:
 
 def speed(scratch: Path, overrides: list[str]) -> None:
     """Start-up is measured as a run of one page, and taken off."""
-    start_up = generate(scratch / "first", *overrides, "count=1")
-    seconds = generate(scratch / "pages", *overrides, f"count={PAGES + 1}").processor - start_up.processor
-    ratio = seconds / (encoding_seconds(scratch / "pages") - encoding_seconds(scratch / "first"))
-    print(f"{PAGES / seconds:.1f} pages a CPU-second: {ratio:.1f} times Pillow's time to encode them")
-    size = sum(path.stat().st_size for path in (scratch / "pages").rglob("*") if path.is_file())
-    print(f"{size / (PAGES + 1) / 1000:.0f} kB a page, with its labels")
+    counts = (1, PAGES + 1, LONG_RUN + 1)
+    costs = [
+        (generate(scratch / str(count), *overrides, f"count={count}").processor, encoding_seconds(scratch / str(count)))
+        for count in counts
+    ]
+    for (start, stop), (before, after) in zip(pairwise(counts), pairwise(costs), strict=True):
+        seconds, encoding = after[0] - before[0], after[1] - before[1]
+        print(
+            f"pages {start} to {stop - 1}: {1000 * seconds / (stop - start):.1f} ms of CPU each, "
+            f"{seconds / encoding:.1f} times Pillow's time to encode them"
+        )
+    size = sum(path.stat().st_size for path in (scratch / str(counts[-1])).rglob("*") if path.is_file())
+    print(f"{size / counts[-1] / 1000:.0f} kB a page, with its labels")
 
 
 def scaling(scratch: Path, overrides: list[str]) -> None:

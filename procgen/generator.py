@@ -97,7 +97,7 @@ class Generator:
         painter = Painter(plan, self.art, self.characters, self.panels.folder if self.panels else None)
         canvas = painter.paint()
         boxes, ignore, ignore_text = canvas.boxes(plan.degradation.warp if plan.degradation else None)
-        crossings = [shapely.LinearRing(outline) for outline in painter.crossings if len(outline) > 2]
+        crossings = np.array([shapely.linearrings(ring) for ring in painter.crossings if len(ring) > 2], object)
         frames = [_label(frame.slot, plan, crossings) for frame in plan.frames]
         pixels = degrade(canvas.pixels, plan.degradation, plan.seed) if plan.degradation else canvas.pixels
         page = Page(plan.width, plan.height, frames, boxes, plan.direction, name, CATEGORIES, ignore)
@@ -105,7 +105,7 @@ class Generator:
 
 
 def _shows(slot: Slot, layout: Layout) -> bool:
-    shown = clip_to_page(slot.outline, layout.width, layout.height)
+    shown = slot.on_page(layout.width, layout.height)
     return len(shown) > 2 and signed_area(shown) / np.ptp(shown, axis=0).max() > 0.035 * layout.unit
 
 
@@ -139,6 +139,7 @@ def _pen(rng: Rng, style: Style, layout: Layout, paper: Colour, monochrome: bool
 def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> None:
     layout = letterer.layout
     page = shapely.box(0, 0, layout.width, layout.height)
+    shapely.prepare(page)
     shapes = [shapely.Polygon(frame.slot.outline) for frame in frames]
     figures = [figure for frame in frames for figure in frame.figures] + [o.figure for o in composer.overhangs]
     faces = [(x - r, y - r, x + r, y + r) for (x, y), r in ((f.face, 0.35 * f.face_height) for f in figures)]
@@ -153,7 +154,8 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
                 fill(band)
     insets = [(frame, bounds_of(frame.slot.outline)) for frame in frames if "inset" in frame.slot.tags]
     for frame, shape in zip(frames, shapes, strict=True):
-        visible = shape.buffer(-layout.border, join_style="mitre").intersection(page)
+        visible = shape.buffer(-layout.border, join_style="mitre")
+        visible = visible if page.covers(visible) else visible.intersection(page)
         if frame.slot.stage is not None:
             visible = visible.intersection(shapely.Polygon(frame.slot.stage))
         for other, cover in zip(frames, shapes, strict=True):
@@ -172,15 +174,17 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
         letterer.letter_foot(layout.foot)
 
 
-def _label(slot: Slot, plan: PagePlan, crossings: list[shapely.LinearRing]) -> Frame:
-    corners = clip_to_page(slot.outline, plan.width, plan.height)
+def _label(slot: Slot, plan: PagePlan, crossings: np.ndarray) -> Frame:
+    corners = slot.on_page(plan.width, plan.height)
     sides = np.abs(next_corners(corners) - corners)
+    around = shapely.Polygon(corners).buffer(2, quad_segs=1).boundary
+    shapely.prepare(around)
     tags = {
         "bleed": slot.outline.min() < -1 or (slot.outline > (plan.width + 1, plan.height + 1)).any(),
         "borderless": slot.kind != "inked",
         "dark_gutter": sum(plan.paper) < 240 or plan.on_backing(corners),
         "nonquad": len(corners) != 4,
-        "overhang": shapely.intersects(crossings, shapely.Polygon(corners).buffer(2, quad_segs=1).boundary).any(),
+        "overhang": shapely.intersects(around, crossings).any(),
         "slanted": (sides.min(1) > np.tan(np.radians(SLANTED_FROM)) * sides.max(1)).any(),
     }
     if plan.degradation:

@@ -1,10 +1,12 @@
 """A page as plain data. Rendering it draws no random number that the plan has not seeded."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import shapely
 
+from comicpage.geometry import clip_to_page
 from procgen.rng import Colour
 
 
@@ -23,6 +25,14 @@ class Slot:
     heavier: float = 1.0  # its border, against the page's
     stage: np.ndarray | None = None  # where figures and text go, if other frames cover the rest
     standing: bool = False  # an open frame that one figure fills
+
+    def on_page(self, width: int, height: int) -> np.ndarray:
+        return _clipped(self.outline.astype(float).tobytes(), width, height).copy()
+
+
+@lru_cache(maxsize=256)
+def _clipped(outline: bytes, width: int, height: int) -> np.ndarray:
+    return clip_to_page(np.frombuffer(outline).reshape(-1, 2), width, height)
 
 
 @dataclass(frozen=True)

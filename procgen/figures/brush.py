@@ -56,7 +56,7 @@ class Brush:
         return self._after([[scale, 0, x], [0, scale, y]])
 
     def _after(self, rows: list[list[float]]) -> "Brush":
-        return Brush(self.pixels, self.matrix.dot([*rows, [0, 0, 1]]), self.width)
+        return Brush(self.pixels, self.matrix @ np.array([*rows, [0, 0, 1]]), self.width)
 
     def shows(self, x: float, y: float, half_width: float, half_height: float) -> bool:
         """False if nothing of that box can fall on the pixels, so that it need not be drawn."""

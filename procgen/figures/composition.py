@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from comicpage.geometry import box_corners, clip_to_page, ring_of
+from comicpage.geometry import box_corners, ring_of
 from procgen.art import PanelPool, Scene
 from procgen.figures.camera import Camera
 from procgen.figures.characters import CharacterPool
@@ -51,7 +51,7 @@ class Composer:
             return FramePlan(slot, Backdrop(rng.choice(("paper", "plain")), rng.new_seed(), self.look), [], True)
         if self.stick and slot.kind == "painted" and not (self.coloured or slot.stage is not None):
             slot.kind = "inked"  # on bare paper, nothing else would show its shape
-        shown = clip_to_page(slot.outline if slot.stage is None else slot.stage, self.layout.width, self.layout.height)
+        shown = (slot if slot.stage is None else Slot(slot.stage)).on_page(self.layout.width, self.layout.height)
         low, size = shown.min(0), np.ptp(shown, axis=0)
         after_open, self.after_open = self.after_open, slot.kind == "open"
         if slot.kind == "open" and self._stand_figure(slot, low, size):

@@ -36,7 +36,7 @@ def _dial(brush: Brush, rng: Rng) -> None:
     for x, y in ((-0.6, -0.8), (0.6, -0.8), (-0.55, 0.85), (0.55, 0.85))[: rng.choice((0, 0, 2, 4))]:
         brush.shape(oval(x, y, 0.28, 0.24, 12), case)
     brush.shape(oval(0, 0, 1, 1), case)
-    brush.shape(oval(0, 0, *[rng.uniform(0.72, 0.92)] * 2), WHITE)
+    brush.shape(oval(0, 0, 1, 1) * rng.uniform(0.72, 0.92), WHITE)
     rays = oval(0, 0, 1, 1, rng.choice((8, 12, 12, 24)))
     brush.lines(rays[:, None] * np.array([[rng.choice((0.1, 0.55, 0.6))], [0.7]]), heavier=rng.randint(0, 1))
     brush.lines([[(0, 0), rays[rng.randrange(len(rays))] * length] for length in (0.4, 0.62)], heavier=1)

@@ -255,7 +255,8 @@ class Letterer:
             centre = self._spot(bounds, padded, rng.uniform(0, 1.1) * padded.min() * out)
             if flush:
                 spills, centre = False, self._spot(bounds, half + 0.4 * block.size, pressed=True)
-            if (padded > room * (0.55 if spills else 0.7)).any() or padded.prod() > LARGEST_BALLOON * room.prod() / 4:
+            across, down = (padded / room).tolist()
+            if max(across, down) > (0.55 if spills else 0.7) or 4 * across * down > LARGEST_BALLOON:
                 continue
             held = self._fits(centre, half if flush else padded, None, faces)
             if not held or not (spills or self._fits(centre, half, visible, [])):
@@ -304,7 +305,7 @@ class Letterer:
                 visible.buffer(self.layout.border + 1, join_style="mitre") if flush and self.opens_border else visible
             )
             shape = shape if spills else shape.intersection(reach)
-        strokes = [shapely.get_coordinates(part) for part in shapely.get_parts(edge) if not part.is_empty]
+        strokes = [shapely.get_coordinates(part) for part in getattr(edge, "geoms", [edge]) if not part.is_empty]
         if frame and frame.slot.kind == "painted" and self.unlined:
             strokes = []
         fill, colour = (grey(10), WHITE) if rng.chance(0.025) else (self.white, BLACK)
@@ -354,7 +355,7 @@ class Letterer:
         length = rng.uniform(0.35, 1) * min(room[2] - room[0], room[3] - room[1], 0.45 * self.layout.unit)
         zoom = length / max(measure(block))
         colour = rng.choice((BLACK, WHITE)) if self.monochrome else rng.colour((0.7, 1), (0.7, 1))
-        centre = tuple(low + (high - low) * rng.uniform(0.15, 0.85) for low, high in (room[::2], room[1::2]))
+        x, y = (low + (high - low) * rng.uniform(0.15, 0.85) for low, high in (room[::2], room[1::2]))
         block.bold = rng.chance(0.5)
-        sound = replace(block, centre=centre, colour=colour, rim=WHITE if colour == BLACK else BLACK, labelled=False)
+        sound = replace(block, centre=(x, y), colour=colour, rim=WHITE if colour == BLACK else BLACK, labelled=False)
         self.placed.insert(0, replace(sound, zoom=zoom, tilt=rng.uniform(-25, 25)))  # below all that is read

@@ -2,7 +2,6 @@
 
 import math
 import re
-import textwrap
 import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
@@ -89,7 +88,7 @@ def wrap(rng: Rng, text: str, aspect: float) -> list[str]:
             text = text.removeprefix(columns[-1])
         return columns
     length = max(5, round(math.sqrt(len(text) * 2.2 * aspect)))
-    return textwrap.wrap(text, length, break_long_words=False, break_on_hyphens=False)
+    return re.findall(rf"[^ ].{{0,{length - 1}}}(?<! )(?= |$)|[^ ]+", text)  # as textwrap, which is far slower
 
 
 def measure(block: Lettering) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from comicpage.geometry import next_corners, ring_of
+from comicpage.geometry import box_corners, next_corners, ring_of
 from procgen.plan import Pen, Slot
 from procgen.rng import Rng
 
@@ -28,10 +28,17 @@ class Border:
             self.shape = self._bitten()
         elif radius and "shared_border" not in slot.tags:
             self.shape = self.shape.buffer(-radius, join_style="mitre").buffer(radius, quad_segs=5)
+        x0, y0, x1, y1 = bounds = self.shape.bounds
+        self.box = bounds if self.shape.area > (x1 - x0) * (y1 - y0) - 0.01 else None
 
     def at(self, depth: float) -> np.ndarray:
         """The line that far inside the outline. The wobble depends on the place, so both edges of a line share it."""
-        shape = self.shape.buffer(-SMOOTHING_SPREAD - depth, join_style="mitre")
+        inset = SMOOTHING_SPREAD + depth
+        if self.box and not self.pen.wobble:  # most frames, and several times quicker
+            x0, y0, x1, y1 = self.box
+            corners = box_corners((x0 + inset, y0 + inset, x1 - inset, y1 - inset))
+            return corners if min(x1 - x0, y1 - y0) > 2 * inset else corners[:0]
+        shape = self.shape.buffer(-inset, join_style="mitre")
         if not self.pen.wobble:
             return ring_of(shape)
         points = ring_of(shape.segmentize(14))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from comicpage.geometry import bounds_of, clip_to_page
+from comicpage.geometry import bounds_of, box_corners, clip_to_page
 from comicpage.page import Bounds, Box
-from procgen.render.primitives import Window, blend, solid
+from procgen.render.primitives import Window, blend, fill, solid
+from procgen.rng import Colour
 
-UNBOXED_PEOPLE, UNBOXED_ALL = "people", "people and lettering"  # regions of art that has no boxes
 SMALLEST_BOX = 4  # pixels a side
 
 
@@ -31,6 +31,11 @@ class Canvas:
         self.whole = Window(0, 0, pixels.shape[1], pixels.shape[0])
         self.owners = np.zeros(pixels.shape[:2], np.uint16)
         self._instances: list[_Instance] = []
+        self._unboxed: list[tuple[Window, bool]] = []
+
+    def add_unboxed(self, window: Window, lettered: bool) -> None:
+        """Art that may show people, and perhaps lettering, with no boxes."""
+        self._unboxed.append((window, lettered))
 
     def add_instance(
         self,
@@ -49,14 +54,24 @@ class Canvas:
 
     def paint(self, window: Window, source: np.ndarray, alpha: np.ndarray, owner: int = 0) -> None:
         blend(window.of(self.pixels), source, alpha)
-        self.claim(window, solid(alpha), owner)
+        if owner or self._has_owners(window):
+            self.claim(window, solid(alpha), owner)
+
+    def flat(self, polygon: np.ndarray, colour: Colour) -> None:
+        if len(polygon) >= 3 and not (window := Window.around(polygon, self.whole)).empty:
+            fill(self.pixels, polygon, colour)
+            if self._has_owners(window):
+                cv2.fillPoly(window.of(self.owners), [(polygon - window.origin).astype(np.int32)], 0)
+
+    def _has_owners(self, window: Window) -> bool:
+        return any(window.meets(instance.window) for instance in self._instances)
 
     def claim(self, window: Window, mask: np.ndarray, owner: int) -> None:
         cv2.copyTo(np.full(mask.shape, owner, np.uint16), mask, window.of(self.owners))
 
     def boxes(self, warp: np.ndarray | None) -> tuple[list[Box], list[Bounds], list[Bounds]]:
         """What shows once the page is warped: the boxes, and the regions of unboxed people and of unboxed text."""
-        boxes, ignore, ignore_text = [], [], []
+        boxes = []
         for number, instance in enumerate(self._instances, 1):
             shown = cv2.inRange(instance.window.of(self.owners), number, number + instance.parts - 1)
             if cv2.countNonZero(shown) <= instance.least_area:
@@ -64,14 +79,20 @@ class Canvas:
             bounds = self._bounds(shown, instance.window, warp)
             if min(bounds[2] - bounds[0], bounds[3] - bounds[1]) < SMALLEST_BOX:
                 continue
-            if instance.category in (UNBOXED_PEOPLE, UNBOXED_ALL):
-                ignore.append(bounds)
-                ignore_text += [bounds] * (instance.category == UNBOXED_ALL)
-            else:
-                bounds = self._grown(bounds, instance.margin)
-                balloon = None if instance.balloon is None else self._outline(instance.balloon, warp)
-                boxes.append(Box(instance.category, bounds, 1, instance.text, instance.character, balloon=balloon))
-        return boxes, ignore, ignore_text
+            bounds = self._grown(bounds, instance.margin)
+            balloon = None if instance.balloon is None else self._outline(instance.balloon, warp)
+            boxes.append(Box(instance.category, bounds, 1, instance.text, instance.character, balloon=balloon))
+        regions = [(self._region(window, warp), lettered) for window, lettered in self._unboxed]
+        regions = [
+            (bounds, lettered) for bounds, lettered in regions if bounds[0] < bounds[2] and bounds[1] < bounds[3]
+        ]
+        return boxes, [bounds for bounds, _ in regions], [bounds for bounds, lettered in regions if lettered]
+
+    def _region(self, window: Window, warp: np.ndarray | None) -> Bounds:
+        bounds = (window.x, window.y, window.x + window.width, window.y + window.height)
+        if warp is None:
+            return bounds
+        return self._grown(bounds_of(cv2.perspectiveTransform(box_corners(bounds)[None], warp)[0]), 0)
 
     def _outline(self, outline: np.ndarray, warp: np.ndarray | None) -> np.ndarray | None:
         size = (self.whole.width, self.whole.height)

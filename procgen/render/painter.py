@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import shapely
 
-from comicpage.geometry import box_corners, ring_of
+from comicpage.geometry import box_corners, ring_of, signed_area
 from procgen.art import crop_panel, crop_scene, load_scene
 from procgen.figures.brush import Brush
 from procgen.figures.characters import CharacterPool
@@ -16,10 +16,10 @@ from procgen.lettering.typesetting import typeset
 from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, Overhang, PagePlan, Slot, Thing
 from procgen.render.backdrops import add_props, draw_effect, draw_place, draw_plain
 from procgen.render.borders import Border
-from procgen.render.canvas import UNBOXED_ALL, UNBOXED_PEOPLE, Canvas
+from procgen.render.canvas import Canvas
 from procgen.render.looks import COLOURED, MONOCHROME, apply_look
 from procgen.render.posters import add_posters
-from procgen.render.primitives import Window, fill, oval, solid, stroke, tint, wash
+from procgen.render.primitives import Window, oval, solid, stroke, tint, wash
 from procgen.rng import BLACK, WHITE, Colour, Rng, mix
 
 LARGEST_LETTER = 0.04  # of the page's width: a title's box gets no wider a margin than such letters do
@@ -39,7 +39,7 @@ class Painter:
         self.canvas = Canvas(wash(plan.width, plan.height, plan.paper, plan.paper_foot))
         self.crossings: list[np.ndarray] = []  # the outlines of what was drawn over the borders
         if plan.backing is not None:
-            self._flat(plan.backing, BLACK)
+            self.canvas.flat(plan.backing, BLACK)
         for rule in plan.rules:
             self._balloon(rule)
         stacked = sorted(plan.frames, key=lambda frame: (frame.slot.layer, frame.slot.kind == "inked"))
@@ -70,12 +70,12 @@ class Painter:
         mask = window.mask(inside)
         if backdrop.kind != "paper" or slot.kind == "inked":
             alpha = cv2.min(mask, _vignette(backdrop.seed, window)) if backdrop.vignette else mask
-            unboxed = UNBOXED_ALL if backdrop.kind == "panel" else UNBOXED_PEOPLE
-            owner = canvas.add_instance(unboxed, window) if backdrop.peopled or backdrop.posters else 0
+            if backdrop.peopled or backdrop.posters:
+                canvas.add_unboxed(window, lettered=backdrop.kind == "panel")
             pixels, ground = self._backdrop(backdrop, window), self._ground(slot)
             if slot.kind == "painted" or (slot.kind == "inked" and _alike(pen.ink, ground)):
                 pixels = _set_off(pixels, ground)
-            canvas.paint(window, pixels, alpha, owner)
+            canvas.paint(window, pixels, alpha)
         for thing in (thing for thing in frame.things if not thing.in_front):
             self._thing(thing, window, mask)
         for figure in frame.figures:
@@ -90,11 +90,11 @@ class Painter:
         pen, pixels, width = border.pen, self.canvas.pixels, round(border.width)
         outer = border.at(0)
         if border.own and pen.ornament == "shadow":
-            self._flat(outer + min(6, 2 + border.width), mix(pen.ink, self.plan.paper, self.plan.seed % 3 / 3))
-        self._flat(outer, pen.ink)
+            self.canvas.flat(outer + min(6, 2 + border.width), mix(pen.ink, self.plan.paper, self.plan.seed % 3 / 3))
+        self.canvas.flat(outer, pen.ink)
         if border.own and pen.ornament == "double":
-            self._flat(border.at(border.width), self.plan.paper)
-            self._flat(border.at(border.width * 2), pen.ink)
+            self.canvas.flat(border.at(border.width), self.plan.paper)
+            self.canvas.flat(border.at(border.width * 2), pen.ink)
         stroke(pixels, border.overshoots(), pen.ink, max(1, width - 1))
         stroke(pixels, border.gaps(), self._ground(border.slot), width + 2)
 
@@ -104,10 +104,10 @@ class Painter:
         for below in (frame.slot for frame in self.plan.frames if slot.halo_inked):
             if below.layer < slot.layer and below.kind == "inked":
                 border = rim.buffer(pen.width, join_style="mitre").intersection(shapely.Polygon(below.outline))
-                self._flat(ring_of(border), pen.ink)
+                self.canvas.flat(ring_of(border), pen.ink)
         # A black rim round a black line would not show on dark art.
         lost = _alike(pen.ink, self.plan.paper) and slot.halo < 12 and self.plan.seed % 4
-        self._flat(ring_of(rim), WHITE if lost else self.plan.paper)
+        self.canvas.flat(ring_of(rim), WHITE if lost else self.plan.paper)
 
     def _backdrop(self, backdrop: Backdrop, window: Window) -> np.ndarray:
         rng, size = Rng(backdrop.seed), (window.width, window.height)
@@ -194,7 +194,7 @@ class Painter:
             # A body counts on the next number being its face's.
             canvas.add_instance("face", Window(window.x, window.y, 1, 1))
         else:
-            least = 0.3 * min(shapely.Polygon(face).area, within.width * within.height)
+            least = 0.3 * min(abs(signed_area(face)), within.width * within.height)
             owner = canvas.add_instance("face", face_window, least, character=figure.character)
             shown = cv2.inRange(face_window.of(canvas.owners), body, body)
             canvas.claim(face_window, shown & solid(face_window.mask(face)), owner)
@@ -203,14 +203,9 @@ class Painter:
             outlines = (cv2.approxPolyDP(contour, 3, True)[:, 0] for contour in contours)
             self.crossings += [outline + window.origin for outline in outlines if len(outline) > 2]
 
-    def _flat(self, polygon: np.ndarray, colour: tuple[int, int, int]) -> None:
-        if len(polygon) >= 3 and not (window := Window.around(polygon, self.canvas.whole)).empty:
-            fill(self.canvas.pixels, polygon, colour)
-            cv2.fillPoly(window.of(self.canvas.owners), [(polygon - window.origin).astype(np.int32)], 0)
-
     def _balloon(self, balloon: Balloon) -> None:
         for shape in (balloon.outline, *balloon.bubbles):
-            self._flat(shape, balloon.fill)
+            self.canvas.flat(shape, balloon.fill)
         stroke(self.canvas.pixels, balloon.bubbles, balloon.ink, balloon.width, closed=True)
         stroke(self.canvas.pixels, balloon.strokes, balloon.ink, balloon.width)
         self.crossings.append(balloon.outline)

@@ -10,7 +10,7 @@ import numpy as np
 
 from procgen.rng import Colour
 
-Points = np.ndarray | Sequence[Sequence[float]]
+Points = np.ndarray | Sequence[Sequence[float] | np.ndarray]
 SHIFT, SUBPIXELS = 4, 16
 TO_CENTRES = 7.5  # OpenCV puts whole numbers at the centres of pixels, and we put them at the corners
 # A large shape with a thin rim is copied, and only its rim is mixed.
@@ -47,6 +47,9 @@ class Window:
 
     def relative_to(self, other: "Window") -> "Window":
         return Window(self.x - other.x, self.y - other.y, self.width, self.height)
+
+    def meets(self, other: "Window") -> bool:
+        return -self.width < self.x - other.x < other.width and -self.height < self.y - other.y < other.height
 
     def inside(self, other: "Window") -> "Window":
         """The reverse of `relative_to`."""
