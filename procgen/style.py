@@ -105,7 +105,8 @@ class Style:
     caption: float = _chance(0.2)
     sound: float = _chance(0.08)
 
-    look: dict[str, float] = _weights(LOOKS, colour=4, inked=4, flat=2, tint=0.9, grey=0.5, line=0.5, stark=0.5)
+    # "flat" is black ink over a few printed colours, which it also gives to grey art.
+    look: dict[str, float] = _weights(LOOKS, colour=4, inked=4, tint=0.9, grey=0.5, line=0.5, stark=0.5)
     backdrop: dict[str, float] = _weights(BACKDROPS, scene=6, drawn=1.5, plain=2, effect=0.6)
     figures: list[float] = _counts(3, 5, 2.5, 0.6)  # the weights of 0, 1, 2... figures in a frame
     balloons: list[float] = _counts(2.5, 5, 3, 0.6)  # the weights of 0, 1, 2... balloons in a frame

@@ -1,3 +1,4 @@
-# Colour comics with ink borders: the defaults.
+# Colour comics with ink borders: nearly the defaults.
 western:
   weight: 1.7
+  look: {flat: 2}
