@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from comicpage.errors import KomawariError
-from comicpage.io.images import list_images, opened, read_rgb, upright_size
+from comicpage.io.images import list_images, opened, orientation_of, read_rgb, upright_rgb, upright_size
 from comicpage.progress import notify
 from procgen.rng import Rng
 
@@ -24,7 +24,7 @@ SPLITS = {  # each takes the works whose hash, from 0 to 1, lies in its range
     "test-2": (TEST_SHARE / 2, TEST_SHARE),
 }
 LONGEST_SIDE = 1280
-MOST_ENLARGED = 3.2  # of a panel
+MOST_ENLARGED = 2.2  # of a panel
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,16 @@ def names_in(folder: Path, split: str) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def load_scene(path: Path) -> np.ndarray | None:
-    """None for a file that cannot be read, which is named: one bad file should not end a long run."""
+def load_scene(path: Path, colourless: bool = False) -> np.ndarray | None:
+    """None for a file that cannot be read, which is named: one bad file should not end a long run.
+
+    A JPEG that is grey, or will be printed `colourless`, comes in one channel, which is quicker.
+    """
     try:
-        pixels = read_rgb(path)
+        with opened(path) as image:
+            image.draft("L" if colourless else None, None)
+            plain = image.format == "JPEG" and image.mode == "L" and orientation_of(image) == 1
+            pixels = np.asarray(image) if plain else upright_rgb(image)
     except KomawariError as error:
         notify(f"skipped {error}")
         return None
@@ -85,7 +91,7 @@ def crop_panel(pixels: np.ndarray, rng: Rng, width: int, height: int) -> np.ndar
     whole = np.array(pixels.shape[1::-1])
     stretch = np.clip(width / height * whole[1] / whole[0], 0.75, 1.33)
     shape = np.array([width / stretch, height])
-    size = np.maximum(shape * min(whole / shape) * rng.uniform(0.8, 1), 1)
+    size = np.maximum(shape * min(whole / shape) * rng.uniform(0.85, 1), 1)
     x, y = ((whole - size).clip(0) * (rng.random(), rng.random())).astype(int)
     part = cv2.resize(pixels[y : y + int(size[1]), x : x + int(size[0])], (width, height))
     return cv2.flip(part, 1) if rng.chance(0.5) else part
@@ -94,7 +100,11 @@ def crop_panel(pixels: np.ndarray, rng: Rng, width: int, height: int) -> np.ndar
 def crop_scene(pixels: np.ndarray, rng: Rng, width: int, height: int, whole: bool) -> np.ndarray:
     """A random part at the given size. It keeps off the edges, where scenes have printed borders."""
     if not whole and rng.chance(0.12):  # horizons become upright lines
-        pixels = cv2.transpose(pixels)
+        return cv2.transpose(_crop(pixels, rng, height, width, whole))
+    return _crop(pixels, rng, width, height, whole)
+
+
+def _crop(pixels: np.ndarray, rng: Rng, width: int, height: int, whole: bool) -> np.ndarray:
     room = np.array(pixels.shape[1::-1]) * 0.9
     scale = min(room / (width, height))
     if not whole:
@@ -121,14 +131,14 @@ class PanelPool:
 
     def pick_work(self, rng: Rng, monochrome: bool) -> str:
         """Mostly one that is printed like the page. A long work is picked more often, but not in proportion."""
-        weights = {work: len(panels) ** 0.75 for work, panels in self.works.items()}
+        weights = {work: len(panels) ** 0.68 for work, panels in self.works.items()}
         return rng.pick(
-            {work: weight * (1 if self.grey[work] == monochrome else 0.2) for work, weight in weights.items()}
+            {work: weight * (1 if self.grey[work] == monochrome else 0.35) for work, weight in weights.items()}
         )
 
     def pick(self, rng: Rng, work: str, size: np.ndarray) -> str | None:
         """Of a few panels, the one nearest to a frame's width and height. None if it would be enlarged too much."""
-        name, own = min(rng.choices(self.works[work], k=3), key=lambda panel: np.abs(np.log(panel[1] / size)).max())
+        name, own = min(rng.choices(self.works[work], k=5), key=lambda panel: np.abs(np.log(panel[1] / size)).max())
         return name if (size / own).max() < MOST_ENLARGED else None
 
 

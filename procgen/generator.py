@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from comicpage.errors import KomawariError
-from comicpage.geometry import clip_to_page, signed_area
+from comicpage.geometry import bounds_of, clip_to_page, next_corners, signed_area
 from comicpage.page import CATEGORIES, Frame, Page
 from procgen.art import ArtPicker, PanelPool
 from procgen.figures.characters import CharacterPool
@@ -63,14 +63,15 @@ class Generator:
         look_kind = rng.pick(style.look)
         monochrome = look_kind in MONOCHROME
         paper = _paper(rng, rng.pick(style.paper), monochrome)
-        fading = style.sheet == "webtoon" and rng.chance(0.2)
+        fading = rng.chance(0.2) and (style.sheet == "webtoon" or np.ptp(paper) > 50)
         foot = mix(paper, _paper(rng, "colour", monochrome), 0.4) if fading else paper
 
         slots = [slot for slot in layout.slots if slot.kind != "blank" and _shows(slot, layout)]
         scenes = self.picker.pick(rng, len(slots)) if self.picker and slots else []
         composer = Composer(rng, style, layout, self.characters, plan_look(rng, look_kind, paper), scenes, self.panels)
         frames = [composer.frame(slot) for slot in slots]
-        if len(frames) > 2 and rng.chance(style.giant):
+        # Beside a borderless frame, a giant would be taken for that frame's own figure.
+        if len(frames) > 2 and all(slot.kind != "open" for slot in slots) and rng.chance(style.giant):
             composer.add_giant()
         letterer = Letterer(rng, style, layout, self.text_source, paper, monochrome)
         _letter(letterer, composer, frames)
@@ -96,7 +97,7 @@ class Generator:
         painter = Painter(plan, self.art, self.characters, self.panels.folder if self.panels else None)
         canvas = painter.paint()
         boxes, ignore, ignore_text = canvas.boxes(plan.degradation.warp if plan.degradation else None)
-        crossings = [shapely.LinearRing(outline) for outline in painter.crossings if len(outline) > 2]
+        crossings = np.array([shapely.linearrings(ring) for ring in painter.crossings if len(ring) > 2], object)
         frames = [_label(frame.slot, plan, crossings) for frame in plan.frames]
         pixels = degrade(canvas.pixels, plan.degradation, plan.seed) if plan.degradation else canvas.pixels
         page = Page(plan.width, plan.height, frames, boxes, plan.direction, name, CATEGORIES, ignore)
@@ -104,7 +105,7 @@ class Generator:
 
 
 def _shows(slot: Slot, layout: Layout) -> bool:
-    shown = clip_to_page(slot.outline, layout.width, layout.height)
+    shown = slot.on_page(layout.width, layout.height)
     return len(shown) > 2 and signed_area(shown) / np.ptp(shown, axis=0).max() > 0.035 * layout.unit
 
 
@@ -126,12 +127,19 @@ def _pen(rng: Rng, style: Style, layout: Layout, paper: Colour, monochrome: bool
         ink = rng.colour(value=(0.15, 0.6))
     wobble = rng.uniform(0.001, 0.004) * layout.unit if rng.chance(style.wobbly) else 0
     radius = rng.uniform(0.006, 0.017) * layout.unit if rng.chance(style.rounded_corners) else 0
-    return Pen(ink, layout.border, wobble, radius)
+    width = layout.border
+    if min(paper) > 200 and rng.chance(style.faint_borders):
+        ink, width = grey(rng.uniform(0, 110)), min(width, rng.uniform(1, 1.5))
+    if layout.freehand:
+        wobble = rng.uniform(0.002, 0.006) * layout.unit
+    ornament = rng.choice(("double", "shadow")) if rng.chance(style.ornate_borders) else None
+    return Pen(ink, width, wobble, radius, layout.freehand, rng.chance(style.broken_borders), ornament)
 
 
 def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> None:
     layout = letterer.layout
     page = shapely.box(0, 0, layout.width, layout.height)
+    shapely.prepare(page)
     shapes = [shapely.Polygon(frame.slot.outline) for frame in frames]
     figures = [figure for frame in frames for figure in frame.figures] + [o.figure for o in composer.overhangs]
     faces = [(x - r, y - r, x + r, y + r) for (x, y), r in ((f.face, 0.35 * f.face_height) for f in figures)]
@@ -139,18 +147,23 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
         (layout.titles, letterer.letter_title),
         (layout.banners, letterer.letter_banner),
         (layout.columns, letterer.letter_column),
+        (layout.legends, letterer.letter_legend),
     ):
         for band in bands:
             if not shapely.intersects(shapes, shapely.box(*band)).any():  # a frame may have bled into it
                 fill(band)
+    insets = [(frame, bounds_of(frame.slot.outline)) for frame in frames if "inset" in frame.slot.tags]
     for frame, shape in zip(frames, shapes, strict=True):
-        visible = shape.buffer(-layout.border, join_style="mitre").intersection(page)
+        visible = shape.buffer(-layout.border, join_style="mitre")
+        visible = visible if page.covers(visible) else visible.intersection(page)
+        if frame.slot.stage is not None:
+            visible = visible.intersection(shapely.Polygon(frame.slot.stage))
         for other, cover in zip(frames, shapes, strict=True):
             if other.slot.layer > frame.slot.layer:
                 visible = visible.difference(cover)
-        others = [
-            cover.bounds for f, cover in zip(frames, shapes, strict=True) if f is not frame and "inset" in f.slot.tags
-        ]
+        others = [bounds for other, bounds in insets if other is not frame]
+        if frame is frames[0] and visible.area > 0.2 * layout.unit**2 and letterer.rng.chance(letterer.style.logo):
+            letterer.letter_logo(visible.bounds)
         letterer.letter_frame(frame, visible, faces + others, bare=composer.stick)
     for slot in layout.slots:
         if slot.kind == "blank":
@@ -161,19 +174,17 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
         letterer.letter_foot(layout.foot)
 
 
-def _on_backing(corners: np.ndarray, plan: PagePlan) -> bool:
-    return plan.backing is not None and shapely.Polygon(plan.backing).contains(shapely.Polygon(corners).centroid)
-
-
-def _label(slot: Slot, plan: PagePlan, crossings: list[shapely.LinearRing]) -> Frame:
-    corners = clip_to_page(slot.outline, plan.width, plan.height)
-    sides = np.abs(np.roll(corners, -1, axis=0) - corners)
+def _label(slot: Slot, plan: PagePlan, crossings: np.ndarray) -> Frame:
+    corners = slot.on_page(plan.width, plan.height)
+    sides = np.abs(next_corners(corners) - corners)
+    around = shapely.Polygon(corners).buffer(2, quad_segs=1).boundary
+    shapely.prepare(around)
     tags = {
         "bleed": slot.outline.min() < -1 or (slot.outline > (plan.width + 1, plan.height + 1)).any(),
         "borderless": slot.kind != "inked",
-        "dark_gutter": sum(plan.paper) < 240 or _on_backing(corners, plan),
+        "dark_gutter": sum(plan.paper) < 240 or plan.on_backing(corners),
         "nonquad": len(corners) != 4,
-        "overhang": shapely.intersects(crossings, shapely.Polygon(corners).buffer(2).boundary).any(),
+        "overhang": shapely.intersects(around, crossings).any(),
         "slanted": (sides.min(1) > np.tan(np.radians(SLANTED_FROM)) * sides.max(1)).any(),
     }
     if plan.degradation:

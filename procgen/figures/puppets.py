@@ -5,17 +5,21 @@ Coordinates are in face heights from the middle of the face, which runs from the
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from comicpage.page import Bounds
 from procgen.figures.brush import Brush, curve, shaded
 from procgen.figures.heads import Head
+from procgen.figures.things import SKINS, draw_thing, pick_thing
 from procgen.render.primitives import oval, smooth
 from procgen.rng import BLACK, WHITE, Colour, Rng, grey
 
-SKINS: tuple[Colour, ...] = ((255, 236, 220), (255, 245, 235), (250, 215, 180), (215, 160, 115), (150, 100, 70), WHITE)
-FROM_BEHIND = 0.12  # of the poses
 NECK = (0.0, 0.5)
+DETAIL_FROM = 24  # pixels of face. Below it, fingers and folds would be blots
+
+Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,12 @@ class Puppet:
     feet: float  # their y
 
     @classmethod
+    @lru_cache(maxsize=32)
     def named(cls, name: str) -> "Puppet":
         rng = Rng(name)
         stick = name.startswith("stick")
-        return cls(name, stick, rng.uniform(0.45, 0.66), rng.uniform(3.6, 5.2) if stick else rng.uniform(3.2, 10))
+        feet = rng.uniform(2.2, 5.2) if stick else rng.uniform(2.8, 10.5)
+        return cls(name, stick, rng.uniform(0.42, 0.6) + 0.11 * (feet < 5), feet)  # children have wide faces
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
@@ -39,31 +45,37 @@ class Puppet:
         return -reach, -1.9, reach, self.feet + 0.6
 
 
-def draw_puppet(pixels: np.ndarray, puppet: Puppet, pose: int, matrix: np.ndarray) -> bool:
-    """Draw on clear RGBA pixels, and say if the face shows. `matrix` (2, 3) takes our coordinates to theirs."""
+def draw_puppet(
+    pixels: np.ndarray, puppet: Puppet, pose: int, matrix: np.ndarray, facing: bool = True, pen: float = 1
+) -> Bounds | None:
+    """Draw on clear RGBA pixels, and return the face, if it shows. `matrix` (2, 3) takes our coordinates to theirs."""
     traits, moves = Rng(f"traits of {puppet.name}"), Rng(pose)
-    scale = float(np.hypot(*matrix[0, :2]))
-    brush = Brush(pixels, matrix, max(1, min(4, round(traits.uniform(0.5, 1.15) * (0.7 + scale / 140)))))
+    scale, wide = float(np.hypot(*matrix[:, 1])), puppet.half_width
+    brush = Brush(pixels, matrix, max(1, min(5, round(pen * traits.uniform(0.5, 1.15) * (0.7 + scale / 140)))))
     if puppet.stick:
         _stick_figure(brush, puppet, traits, moves)
-        return True
-    skin, facing = traits.choice(SKINS), not moves.chance(FROM_BEHIND)
+        return -wide, -0.5, wide, 0.5
+    skin = traits.choice(SKINS)
     turn = moves.choice(
         (moves.uniform(0, 0.25), moves.uniform(0.2, 0.65), moves.uniform(0.2, 0.65), moves.uniform(0.8, 1))
     )
     head = Head(brush, puppet.half_width, turn, skin, Rng(f"head of {puppet.name}"), moves)
     if facing:
         head.draw_hair_behind()
-    aside = matrix + np.column_stack([np.zeros((2, 2)), matrix[:, 0] * -0.3 * turn])  # the neck is behind the face
-    body = _Body(Brush(pixels, aside, brush.width).turned(moves.gauss(0, 0.09), NECK), puppet, skin, traits, moves)
+    aside = brush.at(-0.3 * turn, 0, 1)  # the neck is behind the face
+    body = _Body(aside.turned(moves.gauss(0, 0.09), NECK), puppet, skin, traits, moves)
     body.draw(moves.uniform(0, turn), facing)
-    (head.draw if facing else head.draw_from_behind)()
-    return facing
+    if brush.shows(0, 0, 1.7, 2.2):
+        (head.draw if facing else head.draw_from_behind)()
+    # In profile a face runs from the nose to before the ear.
+    return (-wide * (1 - 0.4 * turn**2), -0.5, wide * (1 + 0.12 * turn**2), 0.5) if facing else None
 
 
-def _joints(start: tuple[float, float], length: float, first: float, second: float) -> np.ndarray:
-    steps = [start, *((math.sin(angle) * length / 2, math.cos(angle) * length / 2) for angle in (first, second))]
-    return np.cumsum(steps, axis=0)
+def _joints(start: Point, length: float, first: float, second: float) -> list[Point]:
+    joints = [start]
+    for angle in (first, second):
+        joints.append((joints[-1][0] + math.sin(angle) * length / 2, joints[-1][1] + math.cos(angle) * length / 2))
+    return joints
 
 
 def _stick_figure(brush: Brush, puppet: Puppet, traits: Rng, moves: Rng) -> None:
@@ -72,8 +84,15 @@ def _stick_figure(brush: Brush, puppet: Puppet, traits: Rng, moves: Rng) -> None
     for side in (-1, 1):
         brush.line(_joints((0, 0.7), 0.36 * puppet.feet, side * moves.uniform(0.2, 0.9), side * moves.uniform(-1, 2.4)))
         brush.line(_joints((0, hip), puppet.feet - hip, side * moves.uniform(0.1, 0.5), side * moves.uniform(0, 0.3)))
-    brush.shape(oval(0, -0.1, puppet.half_width, 0.6), WHITE)
-    if traits.chance(0.6):
+    cartoon = traits.chance(0.45)  # with a belly, and perhaps an animal's ears
+    colour = traits.choice((WHITE, traits.colour(value=(0.7, 1)))) if cartoon else WHITE
+    if cartoon:
+        belly, ear = traits.uniform(0.3, 0.8), traits.choice((0, 0.2, 0.5))
+        brush.shape(oval(0, 0.25 + hip / 2, belly, hip / 2), traits.choice((colour, traits.colour(), BLACK)))
+        for side in (-1, 1) if ear else ():
+            brush.shape(oval(0.4 * side, -0.55 - ear, 0.18, ear + 0.05, 12), colour)
+    brush.shape(oval(0, -0.1, puppet.half_width, 0.6), colour)
+    if cartoon or traits.chance(0.6):
         for side in (-1, 1):
             brush.shape(oval(0.2 * side, -0.2, 0.04, 0.05, 8), BLACK)
         brush.line([(-0.18, 0.18), (0, moves.uniform(0.12, 0.3)), (0.18, 0.18)])
@@ -96,12 +115,17 @@ class _Body:
     def draw(self, turn: float, facing: bool) -> None:
         self.shoulder *= 1 - 0.35 * turn
         self.waist *= 1 - 0.2 * turn
-        self._legs()
+        if self.brush.shows(0, (self.hip + self.feet) / 2, self.hip + 1, (self.feet - self.hip) / 2 + self.waist + 0.3):
+            self._legs()
         if turn > 0.3:
             self._arm(1)
         self._trunk(0.35 * turn, facing)
         for side in (-1,) if turn > 0.3 else (-1, 1):
             self._arm(side)
+        # Something held, or printed on the shirt.
+        if facing and self.moves.chance(0.25) and self.brush.shows(0, 0.6 + 0.5 * self.hip, 1, 0.5):
+            held = self.brush.at(self.moves.uniform(-0.3, 0.6), 0.6 + 0.5 * self.hip, 0.25 + 0.4 * self.waist)
+            draw_thing(held.turned(self.moves.gauss(0, 0.4), (0, 0)), pick_thing(self.moves), self.moves)
 
     def _legs(self) -> None:
         brush, moves, hip, waist = self.brush, self.moves, self.hip, self.waist
@@ -111,7 +135,7 @@ class _Body:
             bends = (moves.uniform(1.1, 1.8), moves.uniform(-0.6, 0.2)) if seated else bends
             leg = _joints((side * waist / 2, hip - 0.2), self.feet - hip + 0.1, *bends)
             brush.limb(leg, waist / 2, self.skin if self.skirt else self.legs)
-            brush.shape(oval(leg[2, 0] + 0.1 * side, leg[2, 1], 0.45 * waist, 0.17, 12), grey(40))
+            brush.shape(oval(leg[2][0] + 0.1 * side, leg[2][1], 0.45 * waist, 0.17, 12), grey(40))
             self._folds(leg[1], waist / 3, 3 * (not self.skirt), self.legs)
         if self.skirt:
             hem = [(x * waist, 1.4 * hip + moves.uniform(-0.1, 0.1)) for x in np.linspace(1.5, -1.5, 7)]
@@ -144,7 +168,7 @@ class _Body:
             for side in (-1, 1):
                 brush.shape([(side * neck, 0.62), (middle, 0.97), (side * (neck + 0.14), 1.05)], WHITE)
             brush.line([(middle, 0.97), (middle, hip)])
-        self._folds(np.array([0, (1.1 + hip) / 2]), 0.7 * min(waist, (hip - 1.1) / 2), 7, self.top)
+        self._folds((0, (1.1 + hip) / 2), 0.7 * min(waist, (hip - 1.1) / 2), 7, self.top)
 
     def _arm(self, side: int) -> None:
         brush, moves, girth = self.brush, self.moves, 0.1 + 0.2 * self.shoulder
@@ -153,14 +177,15 @@ class _Body:
         brush.limb(arm, girth, self.top if self.sleeves else self.skin)
         self._folds(arm[1], girth / 2, 3 * self.sleeves, self.top)
         size, spread = 0.12 + 0.015 * self.feet, moves.uniform(0.1, 0.35)
-        brush.shape(oval(arm[2, 0], arm[2, 1], size, size, 10), self.skin)
-        for finger in (-3, -1.5, -0.5, 0.5, 1.5):
+        if not brush.shows(*arm[2], 3 * size, 3 * size):
+            return
+        brush.shape(oval(*arm[2], size, size, 10), self.skin)
+        for finger in (-3, -1.5, -0.5, 0.5, 1.5) if brush.scale > DETAIL_FROM else ():
             joints = _joints(arm[2], 2.4 * size, bends[1] + 2 * finger * spread, bends[1] + finger * spread)
             brush.lock(joints, 0.28 * size, self.skin)
 
-    def _folds(self, around: np.ndarray, reach: float, count: int, cloth: Colour) -> None:
-        if count:
-            np_rng = np.random.default_rng(self.moves.new_seed())
-            starts = around + np_rng.uniform(-1, 1, (count, 1, 2)) * reach
-            bends = np_rng.uniform(-0.5, 0.5, (count, 3, 2)).cumsum(1) * min(reach, 0.4)
+    def _folds(self, around: Point, reach: float, count: int, cloth: Colour) -> None:
+        if count and self.brush.scale > DETAIL_FROM and self.brush.shows(*around, 2 * reach, 2 * reach):
+            starts = self.moves.spread(reach, count, 1, 2) + around
+            bends = self.moves.spread(min(reach, 0.4) / 2, count, 3, 2).cumsum(1)
             self.brush.hatch(curve(starts + bends), cloth)
