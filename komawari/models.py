@@ -30,6 +30,7 @@ class ModelType:
     config: str  # a dataclass of the options that its checkpoints store
     learner: str  # builds, trains and saves the torch network
     onnx: str | None = None  # makes a predictor from an onnxruntime session and a config
+    exported: tuple[str, ...] = ()  # the files of an export: that session's, then those whose paths `onnx` takes too
 
 
 MODELS = {
@@ -38,8 +39,15 @@ MODELS = {
         "comicnet.fast.config:FastConfig",
         "comicnet.fast.learner:FastLearner",
         "comicnet.fast.predictor:FastPredictor.from_session",
+        ("model.onnx",),
     ),
-    "sam": ModelType(WEIGHTS / "sam.safetensors", "sam_corners.config:SamConfig", "sam_corners.learner:SamLearner"),
+    "sam": ModelType(
+        WEIGHTS / "sam.safetensors",
+        "sam_corners.config:SamConfig",
+        "sam_corners.learner:SamLearner",
+        "sam_corners.onnx_network:from_session",
+        ("encoder.onnx", "decoder.onnx"),
+    ),
     "ssd": ModelType(WEIGHTS / "ssd.safetensors", "comicnet.ssd.config:SsdConfig", "comicnet.ssd.learner:SsdLearner"),
 }
 
@@ -55,8 +63,8 @@ def load(
     """Load a model that finds the frames of comic pages.
 
     Args:
-        model: "fast" (the default), "sam", "ssd", a checkpoint's path, or the folder of a training run. `fast` and
-            ONNX checkpoints run without torch; the others need the `torch` extra.
+        model: "fast" (the default), "sam", "ssd", a checkpoint's path, or the folder of a training run or of
+            `komawari export`. `fast`, exports and ONNX checkpoints run without torch; the rest need the `torch` extra.
         categories: What to find, among "frame", "text", "face" and "body". By default, what the model itself finds.
         detector: Another model for text, faces and bodies, named in the same ways. By default `model` finds them
             itself, or `fast` does if it cannot.
@@ -100,24 +108,52 @@ def finding(predictor: Predictor, wanted: Sequence[str], detector: Model | None 
     return CombinedPredictor(predictor, boxes.for_categories(for_boxes), chosen)
 
 
+@dataclass
+class Checkpoint:
+    path: Path
+    name: str  # of its model
+    config: Any
+    session: Any  # onnxruntime's, if it is an ONNX file
+
+    @classmethod
+    def read(cls, path: Path) -> "Checkpoint":
+        """Its metadata says which model it is."""
+        session = open_session(path) if _is_onnx(path) else None
+        name, values = (
+            read_description(path, session.get_modelmeta().custom_metadata_map)
+            if session
+            else read_safetensors_description(path)
+        )
+        return cls(path, name, config_from(path, resolve_name(_model_type(name, path).config), values), session)
+
+    @property
+    def files(self) -> list[Path]:
+        """Itself, and the other files that it needs."""
+        return [self.path, *(self.path.with_name(name) for name in MODELS[self.name].exported[1:] if self.session)]
+
+    def learner(self) -> Any:
+        model = MODELS[self.name]
+        require_torch(
+            f"the {self.name} model" if self.path == model.weights else f"{self.path}: a safetensors checkpoint"
+        )
+        learner = resolve_name(model.learner)(self.config)
+        learner.start_from(self.path)
+        return learner
+
+    def predictor(self) -> Predictor:
+        if not self.session:
+            return self.learner().predictor()
+        if not (maker := MODELS[self.name].onnx):
+            raise KomawariError(
+                f"{self.path}: is a {self.name} model, which does not run as ONNX; name its safetensors file"
+            )
+        for path in self.files:
+            require(path.is_file(), f"{path}: is missing; export the model again")
+        return resolve_name(maker)(self.session, self.config, *self.files[1:])
+
+
 def _load(path: Path) -> Predictor:
-    """The checkpoint's metadata says which model it is."""
-    session = open_session(path) if _is_onnx(path) else None
-    name, values = (
-        read_description(path, session.get_modelmeta().custom_metadata_map)
-        if session
-        else read_safetensors_description(path)
-    )
-    model = _model_type(name, path)
-    config = config_from(path, resolve_name(model.config), values)
-    if session:
-        if not model.onnx:
-            raise KomawariError(f"{path}: is a {name} model, which does not run as ONNX; name its safetensors file")
-        return resolve_name(model.onnx)(session, config)
-    require_torch(f"the {name} model" if path == model.weights else f"{path}: a safetensors checkpoint")
-    learner = resolve_name(model.learner)(config)
-    learner.start_from(path)
-    return learner.predictor()
+    return Checkpoint.read(path).predictor()
 
 
 def config_for(options: dict[str, Any]) -> Any:
@@ -145,10 +181,11 @@ def trainable_checkpoint(model: str) -> Path:
 
 
 def checkpoint_path(model: Model) -> Path:
-    """A shipped model's file, a checkpoint, or the best one in the folder of a run."""
+    """A shipped model's file, a checkpoint, the best one in the folder of a run, or the first file of an export."""
     path = MODELS[model].weights if model in MODELS else Path(model)
     if path.is_dir():
-        path = next((best for name in ("best.onnx", "best.safetensors") if (best := path / name).is_file()), path)
+        names = ("best.onnx", "best.safetensors", *(name for row in MODELS.values() for name in row.exported[:1]))
+        path = next((file for name in names if (file := path / name).is_file()), path)
     require(path.is_file(), f"{model}: no such model; name {', '.join(MODELS)} or a checkpoint file")
     return path
 

@@ -29,11 +29,11 @@ class Normalise(nn.Module):
 
 def bicubic_weights(source: int, size: int, device: torch.device) -> Tensor:
     """(size, source): torch's antialiased bicubic resizing as a matrix, since it cannot be exported as it is."""
-    places = torch.arange(size, device=device) + 0.5
+    places = torch.arange(size, device=device).float() + 0.5
     step = source / torch.ones_like(places).sum()
-    gaps = (torch.arange(source, device=device) + 0.5 - step * places[:, None]).abs() / step.clamp(min=1)
+    gaps = (torch.arange(source, device=device).float() + 0.5 - step * places[:, None]).abs() / step.clamp(min=1)
     near, far = (1.5 * gaps - 2.5) * gaps * gaps + 1, ((2.5 - 0.5 * gaps) * gaps - 4) * gaps + 2
-    weights = torch.where(gaps < 1, near, far * (gaps < 2))
+    weights = torch.where(gaps < 1, near, far * (gaps < 2).float())
     return weights / weights.sum(1, keepdim=True)
 
 
@@ -51,7 +51,7 @@ class ImageEncoder(nn.Module):
         x = self.vit.patch_embed(self.normalise(pixels))
         with torch.autocast(x.device.type, enabled=False):
             table = self.vit.pos_embed[0]
-            down, across = (bicubic_weights(table.shape[0], size, x.device) for size in x.shape[1:3])
+            down, across = (bicubic_weights(len(table), size, x.device) for size in x.shape[1:3])
             x = x + across @ (down @ table.flatten(1)).reshape(-1, *table.shape[1:])
         taps = []
         for block in self.vit.blocks:

@@ -10,6 +10,7 @@ from sam_corners.dense_prompt import CELL
 
 SHARPENING = 2  # of heat maps, so that two likely corners give one of them and not a point between
 SIDES = 8 * CELL  # numbers of one direction's pooled side maps for each cell
+CHANNELS = WIDTH + 4 * DETAIL + 2 * SIDES
 
 
 class PageHalf(nn.Module):

@@ -13,10 +13,12 @@ from comicnet.checkpoints import config_from, load_weights, read_safetensors_des
 from comicnet.learner import Batches, Learner
 from comicnet.predictor import PreparedPage
 from comicpage.datasets.labelled import Sample
+from comicpage.io.files import write_bytes
 from sam_corners.cache import FeatureCache
 from sam_corners.config import NAME, SamConfig
 from sam_corners.decoder import CornerDecoder, DecoderOutput
 from sam_corners.encoder import Encoder, best_device
+from sam_corners.export import decoder_onnx, encoder_onnx
 from sam_corners.loss import corner_losses
 from sam_corners.predictor import SamPredictor
 from sam_corners.pretrained import load_sam
@@ -60,17 +62,22 @@ class SamLearner(Learner):
 
     def prepare(self, samples: list[Sample], cache: Path | None, boxes: bool) -> Iterator[PreparedPage]:
         encode = partial(FeatureCache.under(cache, self.config).encode, self.encoder) if cache else self.encoder
-        predictor = SamPredictor(TorchNetwork(encode, self.network), self.config)
+        predictor = SamPredictor(TorchNetwork(encode, self.network, self.config), self.config)
         return (predictor.prepare(sample.pixels()) for sample in samples)
 
     def predictor(self) -> SamPredictor:
         encoder = Encoder(self.config, best_device())
         encoder.network.eval()  # loads it now, and not in each of the threads that share the predictor
         decoder = copy.deepcopy(self.network).to(encoder.device).eval()  # the original may be in training
-        return SamPredictor(TorchNetwork(encoder, decoder), self.config)
+        return SamPredictor(TorchNetwork(encoder, decoder, self.config), self.config)
 
     def save(self, stem: Path, samples: list[Sample]) -> None:
         save_weights(stem.with_suffix(".safetensors"), self.network, NAME, asdict(self.config))
+
+    def export(self, encoder: Path, decoder: Path) -> None:
+        """Write the two halves as ONNX."""
+        write_bytes(encoder, encoder_onnx(self.network, self.config))
+        write_bytes(decoder, decoder_onnx(self.network, self.config))
 
     @property
     def encoder(self) -> Encoder:

@@ -76,6 +76,7 @@ class Growth(nn.Module):
 
     def __init__(self, tapped: int) -> None:
         super().__init__()
+        self.tapped = tapped
         self.pixels = nn.Sequential(_stage(3, 32, 4, 2), _stage(32, 48, 4, 2), _silent(48, 32))
         self.down_8 = nn.Sequential(Residual(64), Residual(64))
         self.taps = nn.Sequential(nn.BatchNorm2d(tapped, affine=False), nn.Dropout2d(0.1), _silent(tapped, 128, 1))
@@ -110,12 +111,9 @@ class Neck(nn.Module):
 
     def forward(self, pixels: Tensor, features: Tensor, flip: int = 0) -> tuple[Tensor, Tensor, Tensor]:
         """(b, h, w, 3) and the encoder's output -> (b, 256, h/16, w/16), (b, 64, h/8, w/8), maps (b, 5, h/2, w/2)."""
-        more, pixels, features, taps = (
-            self.growth,
-            self.normalise(pixels),
-            features[:, :FEATURES],
-            features[:, FEATURES:],
-        )
+        more, pixels = self.growth, self.normalise(pixels)
+        if more:
+            features, taps = features.split([FEATURES, more.tapped], 1)
         at_4 = self.pixels_4(pixels) + more.pixels(pixels) if more else self.pixels_4(pixels)
         at_8 = more.down_8(self.pixels_8(at_4)) if more else self.pixels_8(at_4)
         x = self.entries[flip](self.dropout(8 * features)) + self.pixels_16(at_8)

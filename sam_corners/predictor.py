@@ -37,11 +37,16 @@ class Network(Protocol):
 
     def decode(self, embedding: np.ndarray, points: np.ndarray) -> list[np.ndarray]: ...
 
+    def decoder_onnx(self) -> bytes: ...
+
 
 @dataclass
 class SamPredictor(Predictor):
     network: Network
     config: SamConfig
+
+    def decoder_onnx(self) -> bytes:
+        return self.network.decoder_onnx()
 
     def _prepare(self, pixels: np.ndarray) -> "SamPage":
         return SamPage(pixels, self)
