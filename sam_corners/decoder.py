@@ -143,7 +143,7 @@ class CornerDecoder(nn.Module):
         return DecoderOutput(soft_argmax(maps[:, 1:]), confidence, maps[:, 0], maps[:, 1:])
 
     def _grid_positions(self, rows: int, columns: int) -> Tensor:
-        """(cells, WIDTH): SAM's sines and cosines, by the angle sum formulas, which spares taking them for each cell."""
+        """(cells, WIDTH): SAM's sines and cosines, by the angle sum formulas, so as not to take one for each cell."""
         per_x, per_y = (2 * math.pi * self.positions.positional_encoding_gaussian_matrix).unbind(0)
         x, y = ((2 * torch.arange(n, device=per_x.device)[:, None] + 1) / n - 1 for n in (columns, rows))
         x, y = (x * per_x).repeat(1, 2), (y * per_y)[:, None]

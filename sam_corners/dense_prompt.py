@@ -14,7 +14,7 @@ CELL = HEAT_STRIDE // MAP_STRIDE
 
 
 def pooled_sides(sides: Tensor) -> tuple[Tensor, Tensor]:
-    """Side maps (pages, 4, h/2, w/2) -> those that rows cross (pages, h/8, w/2, 2), and columns (pages, w/8, h/2, 2)."""
+    """Side maps (pages, 4, h/2, w/2) -> those that rows cross (pages, h/8, w/2, 2), columns (pages, w/8, h/2, 2)."""
     return (
         avg_pool2d(sides[:, 1::2], (CELL, 1)).permute(0, 2, 3, 1),
         avg_pool2d(sides[:, 0::2], (1, CELL)).permute(0, 3, 2, 1),

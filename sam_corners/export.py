@@ -3,12 +3,15 @@
 import copy
 import hashlib
 import io
+import tempfile
 import threading
 import warnings
 from dataclasses import asdict
+from pathlib import Path
 
 import onnx
 import torch
+from onnxruntime.quantization import quant_utils, quantize_dynamic
 from torch import Tensor, nn
 
 from comicnet.checkpoints import describe
@@ -31,6 +34,25 @@ def encoder_onnx(decoder: CornerDecoder, config: SamConfig) -> bytes:
     inputs = {"pixels": torch.zeros(1, 80, 64, 3, dtype=torch.uint8)}
     outputs: Shapes = {"embedding": [1, "rows", "columns", CHANNELS], "maps": [1, 5, "map_height", "map_width"]}
     return _labelled(_traced(half, inputs, {"pixels": [1, "height", "width", 3]} | outputs), decoder, config)
+
+
+def quantised(encoder: bytes) -> bytes:
+    """With the linear layers of SAM's blocks in INT8. The neck stays in floats, since it places things finely."""
+    model = onnx.load_from_string(encoder)
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    quant_utils.add_pre_process_metadata(model)  # or it warns that a step was left out, which only convolutions need
+    with tempfile.TemporaryDirectory() as folder:
+        quantize_dynamic(
+            model,
+            path := Path(folder, "encoder.onnx"),
+            ["MatMul"],
+            per_channel=True,
+            reduce_range=True,  # processors without VNNI overflow on weights of eight bits
+            nodes_to_quantize=[node.name for node in model.graph.node if "/blocks." in node.name],
+        )
+        model = onnx.load(path)
+    onnx.helper.set_model_props(model, metadata)
+    return model.SerializeToString()
 
 
 def decoder_onnx(decoder: CornerDecoder, config: SamConfig) -> bytes:

@@ -18,7 +18,7 @@ from sam_corners.cache import FeatureCache
 from sam_corners.config import NAME, SamConfig
 from sam_corners.decoder import CornerDecoder, DecoderOutput
 from sam_corners.encoder import Encoder, best_device
-from sam_corners.export import decoder_onnx, encoder_onnx
+from sam_corners.export import decoder_onnx, encoder_onnx, quantised
 from sam_corners.loss import corner_losses
 from sam_corners.predictor import SamPredictor
 from sam_corners.pretrained import load_sam
@@ -75,8 +75,9 @@ class SamLearner(Learner):
         save_weights(stem.with_suffix(".safetensors"), self.network, NAME, asdict(self.config))
 
     def export(self, encoder: Path, decoder: Path) -> None:
-        """Write the two halves as ONNX."""
-        write_bytes(encoder, encoder_onnx(self.network, self.config))
+        """Write the two halves as ONNX, the encoder in INT8 and beside it in floats."""
+        write_bytes(encoder.with_stem(f"{encoder.stem}-float"), exact := encoder_onnx(self.network, self.config))
+        write_bytes(encoder, quantised(exact))
         write_bytes(decoder, decoder_onnx(self.network, self.config))
 
     @property

@@ -20,7 +20,7 @@ def export(options: Namespace) -> int:
     remove_scratch([out])
     with replacing_folder(out) as folder:
         _write(source, [folder / name for name in names])
-    notify(f"{out}: {' and '.join(names)}; run it with --model {out}")
+    notify(f"{out}: exported; run it with --model {out}")
     return 0
 
 
