@@ -32,8 +32,9 @@ def encoder_onnx(decoder: CornerDecoder, config: SamConfig) -> bytes:
         if isinstance(norm, nn.BatchNorm2d) and not norm.affine:  # the exporter counts channels by the weights
             norm.weight, norm.bias = (nn.Parameter(torch.full((norm.num_features,), value)) for value in (1.0, 0.0))
     inputs = {"pixels": torch.zeros(1, 80, 64, 3, dtype=torch.uint8)}
-    outputs: Shapes = {"embedding": [1, "rows", "columns", CHANNELS], "maps": [1, 5, "map_height", "map_width"]}
-    return _labelled(_traced(half, inputs, {"pixels": [1, "height", "width", 3]} | outputs), decoder, config)
+    shapes: Shapes = {"pixels": [1, "height", "width", 3]}
+    shapes |= {"embedding": [1, "rows", "columns", CHANNELS], "maps": [1, 5, "map_height", "map_width"]}
+    return _labelled(_traced(half, inputs, shapes), decoder, config)
 
 
 def quantised(encoder: bytes) -> bytes:

@@ -18,7 +18,7 @@ def _stage(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequ
 def _silent(inputs: int, outputs: int, size: int = 3) -> nn.Sequential:
     """A last layer that says nothing until it is trained."""
     layer = _stage(inputs, outputs, size)[:2]
-    nn.init.zeros_(layer[1].weight)
+    nn.init.zeros_(layer.get_parameter("1.weight"))
     return layer
 
 

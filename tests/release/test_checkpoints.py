@@ -48,3 +48,21 @@ def test_training_starts_from_it(cli, checkpoint, tmp_path):
     )
     assert status == 0, errors
     assert_reads_a_page(tmp_path / "out", checkpoint)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("checkpoint", [SAM], indirect=True)
+def test_sam_gives_the_releases_answers_and_grows_into_todays_model(cli, checkpoint, tmp_path):
+    frame = komawari.load(checkpoint).prepare(draw_page()).query(200, 200)
+    released = [(49.98, 59.85), (420.21, 60.29), (420.64, 399.75), (50.0, 399.8)]
+    assert abs(frame.corners - released).max() < 0.5 and frame.score == pytest.approx(0.966, abs=0.01)
+
+    data = Path(__file__).with_name("0.1.0") / "pages"
+    today = ("model.width=0", "model.height=0", "model.neck=large")
+    status, _, errors = cli(
+        "train", f"init={checkpoint}", *today, f"data={data}", "out=out", "steps=1", "batch_size=1", "mix=null"
+    )
+    assert status == 0, errors
+    model = komawari.load(tmp_path / "out")
+    assert_frames(model.detect(draw_page()), FIVE)
+    assert len(model.prepare(draw_page().resize((400, 4000))).tiles) > 1

@@ -1,9 +1,11 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from helpers import FIVE, assert_frames, box, draw_page
 
@@ -93,3 +95,15 @@ def test_only_an_earlier_export_is_replaced_unasked(cli, refusal, tmp_path):
     assert "did not write its notes.txt" in refusal("export", "-o", "out")
     assert "no folder" in refusal("export", "-o", "out/notes.txt", "--force")
     assert cli("export", "-o", "out", "--force")[0] == 0 and (tmp_path / "out" / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.download
+def test_the_manuals_example(export, tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "sam.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sam-onnx").symlink_to(export)
+    draw_page().save("page.jpg")
+    printed = []
+    names = {"komawari": komawari, "onnxruntime": onnxruntime, "np": np, "print": printed.append}
+    exec(manual.partition("```python")[2].partition("```")[0], names)
+    assert np.abs(printed[0] - box(*FIVE[0]).corners).max() < 20
