@@ -39,7 +39,8 @@ class FoldedAttention(nn.Module):
         qkv = functional.pad(functional.linear(x, own.qkv.weight), padding) + own.qkv.bias
         windows = qkv.reshape(-1, side, columns, side, 3 * channels).transpose(1, 2)
         mixed = self._mixed(windows, side, side).reshape(-1, columns, side, side, channels).transpose(1, 2)
-        return own.proj(mixed.reshape(batch, rows * side, columns * side, channels)[:, :height, :width])
+        mixed = mixed.reshape(batch, rows * side, columns * side, channels)[:, :height, :width]
+        return own.proj(mixed.contiguous())  # or torch copies the weights for each row
 
     def _mixed(self, qkv: Tensor, height: int, width: int) -> Tensor:
         """Adding relative positions to each pair of tokens is slow. As more dimensions of the product they are free."""
