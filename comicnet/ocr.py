@@ -1,5 +1,6 @@
 """Reads the strings of text boxes with RapidOCR, whose models come in its wheel. Needs the `ocr` extra."""
 
+import threading
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -67,6 +68,7 @@ class TextReader:
             "EngineConfig.onnxruntime.intra_op_num_threads": min(usable_cores(), MOST_THREADS),
         }
         self._engine = RapidOCR(params=settings)
+        self._lock = threading.Lock()  # the engine keeps each call's settings on itself
 
     def with_strings(self, pixels: np.ndarray, boxes: list[Box]) -> list[Box]:
         """The boxes of a page of RGB `pixels`, where each text that had no string has the one that can be read."""
@@ -85,7 +87,8 @@ class TextReader:
         if min(crop.shape[:2]) * scale < MARGIN:
             return []
         smoothing = cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA
-        result: Any = self._engine(cv2.resize(crop, None, fx=scale, fy=scale, interpolation=smoothing))
+        with self._lock:
+            result: Any = self._engine(cv2.resize(crop, None, fx=scale, fy=scale, interpolation=smoothing))
         if not getattr(result, "txts", None):  # it has none if no line was found
             return []
         lines = [

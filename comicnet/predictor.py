@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from comicpage.errors import require
 from comicpage.io.images import ImageLike, read_rgb
 from comicpage.order import ORDERS, reading_order
 from comicpage.page import DIRECTIONS, Box, Frame, Page
+from comicpage.threads import cached_property
 
 
 class PreparedPage(ABC):
@@ -44,9 +44,7 @@ class PreparedPage(ABC):
 
     def page(self, direction: str = "ltr", order: str = "rows", min_score: float | None = None) -> Page:
         """Every frame in reading order, and any boxes. The arguments are those of `Predictor.detect`."""
-        require(direction in DIRECTIONS, f"direction must be ltr or rtl, not {direction!r}")
-        require(order in ORDERS, f"order must be rows or columns, not {order!r}")
-        require(min_score is None or 0 <= min_score <= 1, f"the least score must be from 0 to 1, not {min_score}")
+        check_arguments(direction, order, min_score)
         found = self.found(min_score)
         frames = reading_order(found.frames, self.width, self.height, direction, order)
         page = replace(found, frames=frames, direction=direction)
@@ -121,7 +119,8 @@ class Predictor(ABC):
         """Find a page's frames in reading order, and its boxes.
 
         Args:
-            image: A path, a PIL image, or an RGB array (height, width, 3) of uint8.
+            image: A path, an image file's bytes, a file that is open in binary mode, a PIL image, or an RGB
+                array (height, width, 3) of uint8.
             direction: "ltr", or "rtl" for manga.
             order: "rows", or "columns" for four-panel manga, which is read down each column.
             min_score: From 0 to 1: drops the frames and boxes that score less. By default, the model's own threshold.
@@ -140,6 +139,12 @@ class Predictor(ABC):
 
     @abstractmethod
     def _prepare(self, pixels: np.ndarray) -> PreparedPage: ...
+
+
+def check_arguments(direction: str = "ltr", order: str = "rows", min_score: float | None = None) -> None:
+    require(direction in DIRECTIONS, f"direction must be ltr or rtl, not {direction!r}")
+    require(order in ORDERS, f"order must be rows or columns, not {order!r}")
+    require(min_score is None or 0 <= min_score <= 1, f"the least score must be from 0 to 1, not {min_score}")
 
 
 def check_point(x: float, y: float, width: int, height: int) -> None:

@@ -113,6 +113,7 @@ class Page:
         ordered: False where the labels came with no reading order.
         checked: Whether someone has looked the labels over.
         confidence: Of a detection, from 0 to 1: the probability that every frame is right and none is missing.
+        source: The book or the labels that it came from, where `komawari.write` finds its image.
 
     Example:
         >>> page = Page(800, 1140, [Frame([(50, 60), (420, 60), (420, 400), (50, 400)])])
@@ -132,6 +133,7 @@ class Page:
     checked: bool = False  # someone has looked the labels over
     ignore_text: list[Bounds] = field(default_factory=list)  # where lettering may show without a box
     confidence: float | None = None  # of a detection: the chance that every frame is right, and none is missing
+    source: object = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.direction not in DIRECTIONS:

@@ -4,6 +4,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+
+from comicpage.errors import KomawariError
 
 SECONDS_BETWEEN_LOG_LINES = 20
 
@@ -11,6 +14,15 @@ SECONDS_BETWEEN_LOG_LINES = 20
 def notify(message: str) -> None:
     """Tell the user something, in one line."""
     print(message, file=sys.stderr, flush=True)
+
+
+@dataclass
+class Report:
+    """Where the work on a book tells what it leaves out, what it has decided, and how many more pages are done."""
+
+    error: Callable[[KomawariError], object]
+    notice: Callable[[str], object] = lambda message: None
+    advance: Callable[[int], object] = lambda count: None
 
 
 class Omissions:

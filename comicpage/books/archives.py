@@ -12,6 +12,7 @@ from comicpage.books.entries import BLOCK, Entry, Scratch, Window
 from comicpage.books.zips import has_usual_methods, open_zip, zip_entries
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.io.names import decode_names
+from comicpage.threads import SharedContext
 
 DEEPEST = 3  # archives inside the outermost one, each inside the last
 MOST_ENTRIES = 100_000  # in the archives inside it
@@ -76,7 +77,7 @@ class Unpacker:
             ) from error
         found: list[tuple[str | bytes, Window | str]] = []  # each name, with the content or why there is none
         try:
-            with _unicode_names(), libarchive.file_reader(str(path)) as archive:
+            with _unicode_names, libarchive.file_reader(str(path)) as archive:
                 for record in (record for record in archive if not record.isdir):
                     self._count(record.size or 0, 1)
                     try:
@@ -153,6 +154,7 @@ def _as_path(archive: Entry, file: Window) -> Iterator[Path]:
         yield path
 
 
+@SharedContext
 @contextmanager
 def _unicode_names() -> Iterator[None]:
     """libarchive converts names to the locale's encoding, and under `LC_ALL=C` drops those that it cannot."""

@@ -16,6 +16,7 @@ from comicpage.page import Page
 from comicpage.progress import notify
 
 NO_RESULTS = (*SUFFIXES, ".cbr", ".acbf")
+SCREEN_SIDES = range(100, 8001)  # pixels
 FILE_FORMATS = [row for row in WRITABLE.values() if row.output is not Output.FOLDER]
 
 
@@ -44,6 +45,11 @@ class Destination:
         cls, name: str | None, path: Path | None, force: bool = False, screen: tuple[int, int] | None = None
     ) -> "Destination":
         """Without a format's name, the file's suffix chooses; and without a suffix, it is JSON."""
+        require(not name or name in WRITABLE, f"the format must be one of {', '.join(WRITABLE)}, not {name!r}")
+        require(
+            not screen or (len(screen) == 2 and all(side in SCREEN_SIDES for side in screen)),
+            f"a screen's width and height must each be from 100 to 8000 pixels, not {screen}",
+        )
         suffix = path.suffix.lower() if path else ""
         fitting = [row for row in FILE_FORMATS if suffix in row.suffixes]
         if suffix and not (name or fitting):

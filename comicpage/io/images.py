@@ -4,19 +4,20 @@ import io
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path, PurePath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from comicpage.errors import KomawariError, first_line
+from comicpage.errors import KomawariError, first_line, require
 from comicpage.io import jpeg
 from comicpage.io.files import check_replaceable, write_bytes
 from comicpage.io.folders import visible_files
+from comicpage.threads import SharedContext
 
-ImageLike = str | os.PathLike[str] | Image.Image | np.ndarray
+ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Image.Image | np.ndarray
 
 SUFFIXES = {
     ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".webp", ".avif", ".jxl", ".jp2", ".j2k", ".j2c", ".jpf", ".jpx",
@@ -30,6 +31,15 @@ LARGEST_IMAGE = 178_000_000  # pixels
 LONGEST_JPEG = 65_000  # pixels a side
 COMPLETED = "completed"  # in the `info` of a JPEG that lacks its last bytes: the file with them
 SOFTWARE = "Komawari"
+
+
+@SharedContext
+@contextmanager
+def _quiet_pillow() -> Iterator[None]:
+    """Pillow warns of large pages and odd EXIF that it reads well."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        yield
 
 
 def is_image(path: PurePath) -> bool:
@@ -50,13 +60,12 @@ def opened(source: Path | BinaryIO, where: str | None = None) -> Iterator[Image.
     """Open an image file. A failure to decode it inside the block names the file."""
     where = where or str(source)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Pillow warns of large pages and odd EXIF that it reads well
-            with (
-                source.open("rb") if isinstance(source, Path) else nullcontext(source) as file,
-                _open(file, where) as image,
-            ):
-                yield image
+        with (
+            _quiet_pillow,
+            source.open("rb") if isinstance(source, Path) else nullcontext(source) as file,
+            _open(file, where) as image,
+        ):
+            yield image
     except FileNotFoundError as error:
         raise KomawariError(f"{where}: no such file; check the path") from error
     except Image.DecompressionBombError as error:
@@ -97,8 +106,25 @@ def read_rgb(source: ImageLike) -> np.ndarray:
         return _array_rgb(source)
     if isinstance(source, Image.Image):
         return _flatten(source if source.format == "JXL" else ImageOps.exif_transpose(source))
-    with opened(Path(source)) as image:
+    with _opened_file(source) as image:
         return upright_rgb(image)
+
+
+def _opened_file(source: object) -> AbstractContextManager[Image.Image]:
+    if isinstance(source, str | os.PathLike):
+        return opened(Path(source))
+    if isinstance(source, bytes | bytearray | memoryview):
+        return opened(io.BytesIO(source), "the image")
+    require(
+        hasattr(source, "read") and not isinstance(source, io.TextIOBase),
+        f"an image is a path, bytes, a file open in binary mode, a PIL image or an array, not {type(source).__name__}",
+    )
+    file: Any = source
+    where = file.name if isinstance(getattr(file, "name", None), str) else "the image"
+    try:  # from where it stands, and into memory, since a pipe or a response cannot seek
+        return opened(io.BytesIO(file.read()), where)
+    except (OSError, ValueError) as error:
+        raise KomawariError(f"{where}: cannot read: {first_line(error)}") from error
 
 
 def upright_rgb(image: Image.Image) -> np.ndarray:

@@ -7,8 +7,9 @@ from comicpage.books.loader import open_books
 from comicpage.formats.writing import Destination
 from comicpage.io.files import remove_scratch
 from comicpage.io.images import write_image
-from comicpage.progress import Omissions
-from komawari.cli.detect import find_pages
+from comicpage.progress import Omissions, Report, notify, progress
+from komawari.books import find_pages
+from komawari.cli.detect import find_options
 from komawari.cli.image_outputs import ImageOutputs
 
 DEMO_STYLES = ("western", "manga", "painted", "scan", "strip")
@@ -26,10 +27,13 @@ def demo(options: Namespace) -> int:
         image_outputs = ImageOutputs([image.name for image in book.images], out, force=options.force)
         image_outputs.check(options.inputs, book.files)
         results.check(book.files)
-        pages = []
-        for page in find_pages(book, options, results, image_outputs, omissions):
+        with progress("Finding frames", len(book.images)) as advance:
+            report = Report(omissions.report, notify, advance)
+            pages = image_outputs.write_all(
+                find_pages(book, find_options(options, results).load, report), results, report
+            )
+        for page in pages:
             print(f"{image_outputs.overlay_path(page.name)}: {len(page.frames)} frames")
-            pages.append(page)
         if pages:
             results.write(pages, book)
     return omissions.exit_status

@@ -2,93 +2,53 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from comicnet.predictor import check_point
-from comicpage.books.book import Book, Volume
-from comicpage.books.direction import settle_direction, turned
 from comicpage.books.loader import open_books
-from comicpage.datasets.corrections import Corrections, default_folder, holds_corrections
-from comicpage.errors import KomawariError, require
+from comicpage.datasets.corrections import default_folder, holds_corrections
+from comicpage.errors import KomawariError
 from comicpage.formats.results import frame_to_json
 from comicpage.formats.writing import Destination
 from comicpage.io.images import read_rgb
-from comicpage.page import Page
-from comicpage.progress import Omissions, notify, progress
+from comicpage.progress import Omissions, Report, notify, progress
+from komawari.books import find_pages, open_corrections
 from komawari.cli.image_outputs import ImageOutputs
-from komawari.cli.page_finder import PageFinder
-from komawari.direction import text_finder
 from komawari.models import DEFAULT, checkpoint_path, load
+from komawari.page_finder import FindOptions
 
 
-def find_pages(
-    book: Book,
-    options: Namespace,
-    destination: Destination,
-    image_outputs: ImageOutputs,
-    omissions: Omissions,
-    corrections: Corrections | None = None,
-) -> Iterator[Page]:
-    """Yield the pages that can be read, and report the others."""
+def find_options(options: Namespace, destination: Destination, grow: bool = False) -> FindOptions:
+    """What the flags ask for, and what the outputs need."""
     read_text = options.read_text or destination.format.name == "transcript"
-    finder = cache(lambda: PageFinder(options, destination.needs_views or image_outputs.grow, read_text))
-    find_text = text_finder(lambda: finder().model)
-    chosen_direction = options.direction or (corrections and corrections.direction)
-    volumes = {image: volume for volume in book.volumes for image in volume.images}
+    asked = options.model, options.detector, options.categories, options.order, options.min_score
+    return FindOptions(*asked, read_text, for_views=destination.needs_views or grow)
 
-    @cache
-    def settle(volume: Volume) -> None:
-        if notice := settle_direction(volume, find_text, corrections):
-            notify(notice)
 
-    with progress("Finding frames", len(book.images)) as advance:
-        for image in book.images:
-            try:
-                pixels = image.pixels()
-                page = corrections.get(image) if corrections else None
-            except KomawariError as error:
-                omissions.report(error)
-            else:
-                finder()  # a model that cannot be loaded ends the run before anything else is said
-                settle(volumes[image])
-                page = page and turned(page, chosen_direction or page.direction)
-                page, viewed = (replace(p, name=image.name) for p in finder().find(pixels, image.direction, page))
-                omissions.report(*image_outputs.write(pixels, page, viewed))
-                yield viewed if destination.needs_views else page
-            advance(1)
+def checkpoints(options: FindOptions) -> list[Path]:
+    return [checkpoint_path(name) for name in (options.model or DEFAULT, options.detector) if name]
 
 
 def detect(options: Namespace) -> int:
     destination, omissions = Destination.of(options.format, options.output, options.force, options.screen), Omissions()
-    models = [checkpoint_path(name) for name in (options.model or DEFAULT, options.detector) if name]
+    wanted = find_options(options, destination, options.grow)
+    models = checkpoints(wanted)
     with open_books(options.inputs, options.direction, destination.earlier_output()) as book:
-        corrections = _corrections(options, book)
+        corrections = open_corrections(options.labels, book) if options.labels else None
+        if not corrections and holds_corrections(beside := default_folder(options.inputs[0])):
+            notify(f"{beside}: holds corrections; add --labels with that folder to use them")
         names = [image.name for image in book.images]
         image_outputs = ImageOutputs(names, options.overlay, options.crops, options.grow, options.force)
         image_outputs.check(options.inputs, book.files)
         destination.check([*book.files, *models, *([corrections.path] if corrections else [])])
         if not options.join:
             destination.check_joining(book.separate_books())
-        if corrections and (unused := corrections.unused()):
-            omissions.report(f"{corrections.folder}: left out corrections that fit no page: {', '.join(unused)}")
-        if pages := list(find_pages(book, options, destination, image_outputs, omissions, corrections)):
+        with progress("Finding frames", len(book.images)) as advance:
+            report = Report(omissions.report, notify, advance)
+            pages = image_outputs.write_all(find_pages(book, wanted.load, report, corrections), destination, report)
+        if pages:
             omissions.report(*destination.write(pages, book))
     return omissions.exit_status
-
-
-def _corrections(options: Namespace, book: Book) -> Corrections | None:
-    folder: Path | None = options.labels
-    if folder is None:
-        if holds_corrections(beside := default_folder(options.inputs[0])):
-            notify(f"{beside}: holds corrections; add --labels with that folder to use them")
-        return None
-    require(folder.is_dir(), f"{folder}: no such folder; `komawari serve` saves corrections to one")
-    corrections = Corrections(folder, book)
-    require(bool(corrections.checked() or corrections.direction), f"{folder}: holds no corrections of these pages")
-    return corrections
 
 
 def query(options: Namespace) -> int:

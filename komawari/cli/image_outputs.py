@@ -9,10 +9,13 @@ from comicpage.books.kinds import OVERLAY_ENDING
 from comicpage.draw.crops import write_crops
 from comicpage.draw.overlay import draw_overlay, thumbnail
 from comicpage.errors import KomawariError, require
+from comicpage.formats.writing import Destination
 from comicpage.io.files import protect, remove_scratch
 from comicpage.io.images import LONGEST_JPEG, write_image
 from comicpage.io.names import file_names
 from comicpage.page import Page
+from comicpage.progress import Report
+from komawari.books import Found
 
 
 class ImageOutputs:
@@ -44,9 +47,15 @@ class ImageOutputs:
     def overlay_path(self, name: str) -> Path:
         return Path(self.overlays or "", f"{self.files[name]}{OVERLAY_ENDING}")
 
-    def write(self, pixels: np.ndarray, page: Page, viewed: Page) -> list[KomawariError]:
-        """Write what can be written, and return why the rest was not. `viewed` has the texts that crops grow by."""
-        return [*self._overlay(pixels, page), *self._crops(pixels, viewed)]
+    def write_all(self, pages: Iterable[Found], destination: Destination, report: Report) -> list[Page]:
+        """Write each page's pictures as it comes, and return the pages as the destination needs them."""
+        kept = []
+        for found in pages:
+            pixels = found.pixels()
+            for error in (*self._overlay(pixels, found.page), *self._crops(pixels, found.viewed)):
+                report.error(error)
+            kept.append(found.viewed if destination.needs_views else found.page)
+        return kept
 
     def _overlay(self, pixels: np.ndarray, page: Page) -> Iterator[KomawariError]:
         if self.overlays:

@@ -39,8 +39,10 @@ def _share(text: str) -> float:
 
 
 def _screen(text: str) -> tuple[int, int]:
+    from comicpage.formats.writing import SCREEN_SIDES
+
     sides = re.fullmatch(r"([0-9]+)\s*[x×]\s*([0-9]+)", text.strip().lower())
-    if not sides or not all(100 <= int(side) <= 8000 for side in sides.groups()):
+    if not sides or not all(int(side) in SCREEN_SIDES for side in sides.groups()):
         raise argparse.ArgumentTypeError("must be WIDTHxHEIGHT, each from 100 to 8000 pixels, such as 1264x1680")
     return int(sides[1]), int(sides[2])
 

@@ -1,0 +1,227 @@
+"""What `import komawari` offers. docs/python.md describes it."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from comicnet.predictor import Predictor, PreparedPage, check_arguments
+from comicpage.books.book import Book
+from comicpage.books.loader import open_books
+from comicpage.errors import KomawariError, require
+from comicpage.formats.writing import Destination
+from comicpage.page import Page
+from comicpage.progress import Report
+from komawari import models
+from komawari.books import find_pages, open_corrections
+from komawari.labelled import open_labels, with_images
+from komawari.page_finder import PageFinder
+
+PathLike = str | os.PathLike[str]
+OnError = Callable[[KomawariError], object]
+
+
+class Model(Predictor):
+    """What `load` returns. Any number of threads may use one at once.
+
+    Attributes:
+        categories: What it finds, among "frame", "text", "face" and "body".
+    """
+
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor, self.categories = predictor, predictor.categories
+
+    def detect_book(
+        self,
+        book: PathLike | Iterable[PathLike],
+        direction: str | None = None,
+        order: str = "rows",
+        min_score: float | None = None,
+        *,
+        labels: PathLike | None = None,
+        on_error: OnError | None = None,
+    ) -> Iterator[Page]:
+        """Yield a book's pages in order, as `komawari detect` finds them. Each is read only when it is asked for.
+
+        Args:
+            book: An archive, a PDF, an EPUB, a folder or an image; or several, as one book.
+            direction: "ltr" or "rtl". By default, what the book says or its lettering shows.
+            order, min_score: As for `detect`.
+            labels: A folder of corrections, which take the place of detections.
+            on_error: Is given the error of each page that cannot be read, and the book goes on without that page.
+                By default the error is raised.
+
+        Example:
+            >>> for page in komawari.load().detect_book("book.cbz"):
+            ...     print(page.name, page.direction, len(page.frames))
+        """
+        check_arguments(direction or "ltr", order, min_score)
+        finder, source = PageFinder(self.predictor, set(self.categories), order, min_score), _Source(_paths(book))
+
+        def pages() -> Iterator[Page]:
+            with open_books(source.books, direction) as opened:
+                corrections = None if labels is None else open_corrections(Path(labels), opened)
+                for found in find_pages(opened, lambda: finder, _report(on_error), corrections):
+                    yield replace(found.page, source=source)
+
+        return pages()
+
+    @property
+    def known_categories(self) -> Sequence[str]:
+        return self.predictor.known_categories
+
+    def for_categories(self, categories: tuple[str, ...]) -> "Model":
+        return Model(self.predictor.for_categories(categories))
+
+    def _prepare(self, pixels: np.ndarray) -> PreparedPage:
+        return self.predictor.prepare(pixels)
+
+    def __getattr__(self, name: str) -> Any:
+        """What one kind of model alone has, such as its config."""
+        return getattr(super().__getattribute__("predictor"), name)
+
+
+def load(
+    model: PathLike | None = None,
+    categories: Sequence[str] | None = None,
+    detector: PathLike | None = None,
+    read_text: bool = False,
+) -> Model:
+    """Load a model that finds the frames of comic pages.
+
+    Args:
+        model: "fast" (the default), "sam", "ssd", a checkpoint's path, or the folder of a training run. `fast` and
+            ONNX checkpoints run without torch; the others need the `torch` extra.
+        categories: What to find, among "frame", "text", "face" and "body". By default, what the model itself finds.
+        detector: Another model for text, faces and bodies, named in the same ways. By default `model` finds them
+            itself, or `fast` does if it cannot.
+        read_text: Find texts too, and read each one's string into `Box.text`. Needs the `ocr` extra.
+
+    Raises:
+        KomawariError: The checkpoint is missing or damaged, or it needs an extra that is not installed.
+
+    Example:
+        >>> model = komawari.load(categories=["frame", "text"])
+        >>> page = model.detect("page.jpg", direction="rtl")
+        >>> [frame.corners for frame in page.frames]  # in reading order, in pixels
+    """
+    return Model(models.load(model, categories, detector, read_text))
+
+
+def read_labels(
+    path: PathLike,
+    images: PathLike | None = None,
+    *,
+    direction: str | None = None,
+    classes: Mapping[str, str] | None = None,
+    on_error: OnError | None = None,
+) -> list[Page]:
+    """Read the pages of any labels that `komawari convert` reads.
+
+    Args:
+        path: A file of labels, a data set's folder, or a CBZ with ACBF.
+        images: The book, unless its pages lie with the labels.
+        direction: "ltr" or "rtl", in place of what the labels say.
+        classes: From their class names to "frame", "text", "face", "body" or "none".
+        on_error: Is given an error for each thing that is left out. By default the first is raised.
+
+    Example:
+        >>> [len(page.frames) for page in komawari.read_labels("frames.json")]
+    """
+    check_arguments(direction or "ltr")
+    mapping = ",".join(f"{theirs}={ours}" for theirs, ours in (classes or {}).items())
+    source = _Source(() if images is None else _paths(images), Path(path).absolute(), mapping)
+    with open_labels(Path(path), None if images is None else Path(images), direction, mapping) as labels:
+        for error in labels.omissions:
+            _report(on_error).error(error)
+        return [replace(page, source=source) for page in labels.pages]
+
+
+def write(
+    pages: Page | Iterable[Page],
+    path: PathLike,
+    format: str | None = None,
+    *,
+    images: PathLike | Iterable[PathLike] | None = None,
+    screen: tuple[int, int] | None = None,
+    join: bool = False,
+    force: bool = False,
+    on_error: OnError | None = None,
+) -> None:
+    """Write pages in any format that `komawari detect` writes. The output appears whole or not at all.
+
+    Args:
+        pages: From `detect_book`, `read_labels` or `detect`, or your own.
+        path: The file, or a data set's folder.
+        format: A name that `--format` takes. By default the path's suffix chooses.
+        images: The book, for a format that holds images. By default, the one that the pages came from.
+        screen: Width and height in pixels, for a CBZ, an EPUB or a PDF with one view on each page.
+        join: Make one CBZ, EPUB or PDF of several books.
+        force: Replace an output that Komawari did not write. An input is never replaced.
+        on_error: Is given an error for each page or file that is left out. By default the first is raised.
+
+    Example:
+        >>> komawari.write(model.detect_book("book.cbz"), "guided.cbz")
+    """
+    destination, report = Destination.of(format and format.lower(), Path(path), force, screen), _report(on_error)
+    destination.check([])  # before a lazy book is worked through
+    pages = [pages] if isinstance(pages, Page) else list(pages)
+    require(bool(pages), f"{path}: there are no pages to write")
+    origins = list(dict.fromkeys(page.source for page in pages if isinstance(page.source, _Source)))
+    sources = origins if images is None else [_Source(_paths(images))]
+    inputs = [file for source in (*sources, *origins) for file in source.paths]
+    with ExitStack() as stack:
+        book = Book(inputs[0].stem if inputs else Path(path).stem, [])
+        if destination.needs_images:
+            require(len(sources) == 1, f"{path}: {destination.format.name} holds the images; name them with images=")
+            book, separate = sources[0].open(stack, destination.earlier_output())
+            if not join:
+                destination.check_joining(separate)
+            if len(pages) == len(book.images):  # `detect` gives no names
+                pages = [replace(p, name=p.name or image.name) for p, image in zip(pages, book.images, strict=True)]
+        destination.check([*inputs, *book.files])
+        if destination.needs_images:
+            pages = [found.viewed for found in with_images(pages, book, destination.needs_views, report)]
+            require(bool(pages), f"{path}: none of the pages has its image")
+        for error in destination.write(pages, book):
+            report.error(error)
+
+
+@dataclass(frozen=True)
+class _Source:
+    """Where pages came from, so that `write` can open their images again."""
+
+    books: tuple[Path, ...]
+    labels: Path | None = None
+    classes: str = ""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*self.books, *filter(None, [self.labels])]
+
+    def open(self, stack: ExitStack, output: Path | None) -> tuple[Book, list[str]]:
+        """The images, and the paths of the separate books among them."""
+        if not self.labels:
+            book = stack.enter_context(open_books(self.books, output=output))
+            return book, book.separate_books()
+        found = stack.enter_context(open_labels(self.labels, next(iter(self.books), None), None, self.classes, output))
+        return found.book, max(found.homes, found.book.separate_books(), key=len)
+
+
+def _paths(book: PathLike | Iterable[PathLike]) -> tuple[Path, ...]:
+    require(not isinstance(book, bytes) and not hasattr(book, "read"), "a book is named by its path; save it to a file")
+    paths = tuple(Path(path).absolute() for path in ([book] if isinstance(book, str | os.PathLike) else book))
+    require(bool(paths), "name at least one book or image")
+    return paths
+
+
+def _raise(error: KomawariError) -> None:
+    raise error
+
+
+def _report(on_error: OnError | None) -> Report:
+    return Report(on_error or _raise)

@@ -1,0 +1,78 @@
+"""Finds on each page what the user has asked for, and what their outputs need."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from comicnet.ocr import TextReader
+from comicnet.predictor import Predictor
+from comicpage.page import Page
+from komawari.completion import completed, lacks_balloons, with_balloons
+from komawari.models import check_categories, finding, load
+from komawari.ocr import OcrPredictor
+
+
+@dataclass(frozen=True)
+class FindOptions:
+    """The flags of `detect` that say what is found. `for_views` finds texts even if they were not asked for."""
+
+    model: str | None = None
+    detector: str | None = None
+    categories: Sequence[str] | None = None
+    order: str = "rows"
+    min_score: float | None = None
+    read_text: bool = False
+    for_views: bool = False
+
+    def load(self) -> "PageFinder":
+        if self.categories is not None:
+            check_categories(self.categories)
+        reader = TextReader() if self.read_text else None
+        model = load(self.model)
+        asked = {*(self.categories or model.categories), *["text"] * self.read_text}
+        model = finding(model, [*asked, *["text"] * self.for_views], self.detector)
+        model = OcrPredictor(model, reader) if reader else model
+        return PageFinder(model, asked, self.order, self.min_score, self.for_views)
+
+
+@dataclass
+class PageFinder:
+    """Runs the network at most once on a page, where one model knows all the categories.
+
+    Attributes:
+        asked: The categories that the user wants. For views, the model may find texts besides.
+    """
+
+    model: Predictor
+    asked: set[str]
+    order: str = "rows"
+    min_score: float | None = None
+    for_views: bool = False
+
+    def detect(self, pixels: np.ndarray, direction: str) -> Page:
+        return self.model.detect(pixels, direction, self.order, self.min_score)
+
+    def merge(
+        self, pixels: Callable[[], np.ndarray], detect: Callable[[], Page], corrected: Page | None
+    ) -> tuple[Page, Page]:
+        """The page as it was asked for, and the same with the texts and balloons that views need.
+
+        `detect` is called only if the corrections lack something.
+        """
+        if not corrected:
+            viewed = detect()
+            return self._as_asked(viewed), viewed
+        page = viewed = corrected
+        if self.asked - {"frame", *corrected.labelled} or (self.for_views and lacks_balloons(corrected)):
+            found = detect()
+            page, viewed = completed(corrected, self._as_asked(found)), with_balloons(corrected, found)
+        if isinstance(self.model, OcrPredictor):
+            page = replace(page, boxes=self.model.reader.with_strings(pixels(), page.boxes))
+            strings = {box.bounds: box.text for box in page.boxes if box.text}
+            viewed = replace(viewed, boxes=[replace(box, text=strings.get(box.bounds)) for box in viewed.boxes])
+        return page, viewed
+
+    def _as_asked(self, page: Page) -> Page:
+        boxes = [box for box in page.boxes if box.category in self.asked]
+        return replace(page, boxes=boxes, labelled=tuple(name for name in page.labelled if name in self.asked))
