@@ -31,6 +31,7 @@ class Frame:
         score: From 0 to 1. It ranks detections, and is no calibrated probability; a true label has 1.
         tags: What kind of frame a label shows, such as "inset" or "bleed". docs/formats.md lists them.
         layer: Where frames overlap, the one in the higher layer lies on top.
+        link: On a slice of a strip, the number that it shares with its other parts on the slices above and below.
 
     Example:
         >>> frame = Frame([(50, 60), (420, 60), (420, 400), (50, 400)])
@@ -42,6 +43,7 @@ class Frame:
     score: float = 1.0
     tags: tuple[str, ...] = ()
     layer: int = 0  # a higher layer lies on top
+    link: int | None = None
 
     def __post_init__(self) -> None:
         self.corners = _polygon(self.corners, "a frame")
@@ -72,6 +74,7 @@ class Box:
         character: The id of whoever speaks the text, or whose face or body it is.
         frame: The index of its frame in `Page.frames`, or None if it lies in none.
         balloon: Of a text, its balloon's outline: (n, 2) points in pixels.
+        link: As a frame's.
 
     Example:
         >>> Box("text", (200, 90, 310, 140), text="HELLO!", frame=0).bounds
@@ -85,6 +88,7 @@ class Box:
     character: str | None = None  # whose face or body it is, or who speaks the text
     frame: int | None = None  # its frame's place in the reading order
     balloon: np.ndarray | None = field(default=None, compare=False)  # of a text: its balloon's outline, (n, 2)
+    link: int | None = None
 
     def __post_init__(self) -> None:
         if self.balloon is not None:
@@ -96,6 +100,25 @@ class Box:
             raise ValueError("a box must be finite, and not inside out")
         if not isinstance(self.text or "", str) or not isinstance(self.frame or 0, int):
             raise ValueError("a box's text must be a string, and its frame a number")
+
+
+@dataclass(eq=False)
+class Uncut:
+    """The frames that start on one slice of a strip, whole, with their texts.
+
+    Attributes:
+        page: Their labels, on a stretch of the strip that holds them and the slice.
+        offset: The row of that page at which the slice starts.
+        frames: The places of their first parts in the slice's own `frames`.
+        slices: Of each slice that the stretch shows: its name, the row at which it starts, and its height.
+        inked: For each row of the slice, whether anything is drawn on it; None if its image has not been seen.
+    """
+
+    page: "Page"
+    offset: int
+    frames: list[int]
+    slices: list[tuple[str, int, int]]
+    inked: np.ndarray | None = None
 
 
 @dataclass(eq=False)
@@ -113,6 +136,8 @@ class Page:
         ordered: False where the labels came with no reading order.
         checked: Whether someone has looked the labels over.
         confidence: Of a detection, from 0 to 1: the probability that every frame is right and none is missing.
+        strip_top: Of a slice of a strip, such as a webtoon's: the row of the strip at which it starts.
+        uncut: Of such a slice: the frames that start on it, whole.
         source: The book or the labels that it came from, where `komawari.write` finds its image.
 
     Example:
@@ -133,6 +158,8 @@ class Page:
     checked: bool = False  # someone has looked the labels over
     ignore_text: list[Bounds] = field(default_factory=list)  # where lettering may show without a box
     confidence: float | None = None  # of a detection: the chance that every frame is right, and none is missing
+    strip_top: int | None = None
+    uncut: Uncut | None = field(default=None, repr=False)
     source: object = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -153,6 +180,8 @@ class Page:
         Each frame's view takes in its balloons whole, and a text outside every frame joins its neighbour's view or
         gets its own. For that the page needs its texts: load the model with `categories=["frame", "text"]`. A page
         with no frames is one view, and one whose `confidence` is low is first shown whole.
+
+        A slice of a strip has the views of the frames that start on it, which may reach above and below it.
 
         Args:
             screen: Its width and height, of which only the ratio counts. A view too long for it becomes several that

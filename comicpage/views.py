@@ -9,6 +9,7 @@ from comicpage.assignment import order_boxes, place_among_frames
 from comicpage.errors import require
 from comicpage.geometry import bounds_of, ring_of
 from comicpage.page import Bounds, Box, Page
+from comicpage.slices import moved_box
 
 DOUBTFUL_BELOW = 0.6  # the confidence under which a page is shown whole as well
 OUTLINE = 0.008  # of the page's shorter side: room for a balloon's own line
@@ -20,6 +21,7 @@ LONG_FROM = 2  # and if it is also so many times as long as it is wide
 OVERLAP = 0.15  # of the pieces of a long view, at the least
 SMALL_BELOW = 0.16  # of the square of the page's shorter side
 SHARES_FROM = 1.5  # small views share a screen if they are still shown at so many times the reading scale
+UNFRAMED_FROM = 0.1  # of a strip's width: art in no frame gets a view if it is so tall, and shorter gaps are bridged
 
 Screen = tuple[float, float]  # width and height, in any unit
 
@@ -48,6 +50,13 @@ class View:
     def area(self) -> float:
         return float(self.size.prod())
 
+    def moved(self, down: float) -> "View":
+        def lower(bounds: Bounds) -> Bounds:
+            return bounds[0], bounds[1] + down, bounds[2], bounds[3] + down
+
+        texts = tuple(moved_box(text, down) for text in self.texts)
+        return View(lower(self.bounds), self.frames, texts, self.piece_of and lower(self.piece_of))
+
     def __or__(self, other: "View") -> "View":
         corners = np.reshape([self.bounds, other.bounds], (4, 2))
         return View(bounds_of(corners), self.frames + other.frames, self.texts + other.texts)
@@ -56,6 +65,9 @@ class View:
 def plan_views(page: Page, screen: Screen | None = None) -> list[View]:
     """The views of `Page.views`, each with the frames and the texts that it is for."""
     require(screen is None or min(screen) > 0, f"a screen's width and height must be positive, not {screen}")
+    if uncut := page.uncut:
+        views = (view.moved(-uncut.offset) for view in uncut_views(page, screen))
+        return [replace(view, frames=tuple(uncut.frames[number] for number in view.frames)) for view in views]
     texts = _texts(page)
     whole = View((0.0, 0.0, float(page.width), float(page.height)), texts=tuple(texts))
     parts = _parts(page, texts) if page.frames else []
@@ -63,12 +75,38 @@ def plan_views(page: Page, screen: Screen | None = None) -> list[View]:
     # A webtoon in pieces is as large as its frames would be, so they would only repeat it.
     if not parts or (doubtful and screen and _long_axis(whole, page, screen) == 1):
         return _pieces(whole, page, screen) if screen else [whole]
-    if screen:
-        parts = [piece for part in _shared(parts, page, screen) for piece in _pieces(part, page, screen)]
+    parts = _fitted(parts, page, screen)
     splash = len(parts) == 1 and parts[0].area * JOINS_UP_TO > whole.area
     if doubtful and splash:
         return [parts[0] | replace(whole, texts=())]
     return [replace(whole, texts=())] * doubtful + parts
+
+
+def uncut_views(page: Page, screen: Screen | None = None) -> list[View]:
+    """A slice's views, in pixels of its uncut page, and with the places of that page's frames. There may be none.
+
+    Showing a doubtful slice whole would cut its frames. Instead, all art that no view shows gets one of its own.
+    """
+    if not (uncut := page.uncut):
+        return plan_views(page, screen)
+    views = _parts(uncut.page, _texts(uncut.page))
+    unframed = np.full(page.height, not page.frames) if uncut.inked is None else uncut.inked.copy()
+    shown = [view.moved(-uncut.offset).bounds for view in views] + [frame.bounds for frame in page.frames]
+    for _, top, _, bottom in shown + [_room_for(text, page).bounds for text in _texts(page)]:
+        unframed[max(0, round(top)) : max(0, round(bottom))] = False
+    rows, least = unframed.nonzero()[0] + uncut.offset, UNFRAMED_FROM * page.width
+    for run in np.split(rows, (np.diff(rows) > least).nonzero()[0] + 1):
+        if len(run) >= min(least, page.height):
+            art = View((0.0, float(run[0]), float(page.width), float(run[-1] + 1)))
+            later = (place for place, view in enumerate(views) if view.bounds[1] > run[0])
+            views.insert(next(later, len(views)), _with_context(art, uncut.page))
+    return _fitted(views, uncut.page, screen)
+
+
+def _fitted(views: list[View], page: Page, screen: Screen | None) -> list[View]:
+    return (
+        [piece for view in _shared(views, page, screen) for piece in _pieces(view, page, screen)] if screen else views
+    )
 
 
 def grown_outlines(page: Page) -> list[np.ndarray]:
@@ -109,7 +147,7 @@ def _parts(page: Page, texts: list[Box]) -> list[View]:
     }
     for text in (text for text in texts if text.frame is None):
         own, place = View(_on_page(_room_for(text, page).bounds, page), texts=(text,)), place_among_frames(text, page)
-        for neighbours in (views[round(place)], views.setdefault(place, [])):
+        for neighbours in (views.get(round(place), []), views.setdefault(place, [])):
             if neighbours and _lie_together(neighbours[-1], own, page):
                 neighbours[-1] |= own
                 break

@@ -16,8 +16,9 @@ from comicpage.errors import KomawariError, require
 from comicpage.formats.writing import Destination
 from comicpage.page import Page
 from comicpage.progress import Report
+from comicpage.slices import with_uncut
 from komawari import models
-from komawari.books import find_pages, open_corrections
+from komawari.books import BookPages, open_corrections
 from komawari.labelled import open_labels, with_images
 from komawari.page_finder import PageFinder
 
@@ -42,6 +43,7 @@ class Model(Predictor):
         order: str = "rows",
         min_score: float | None = None,
         *,
+        strip: bool | None = None,
         labels: PathLike | None = None,
         on_error: OnError | None = None,
     ) -> Iterator[Page]:
@@ -51,6 +53,7 @@ class Model(Predictor):
             book: An archive, a PDF, an EPUB, a folder or an image; or several, as one book.
             direction: "ltr" or "rtl". By default, what the book says or its lettering shows.
             order, min_score: As for `detect`.
+            strip: Whether the images are the slices of a webtoon. By default, their seams tell.
             labels: A folder of corrections, which take the place of detections.
             on_error: Is given the error of each page that cannot be read, and the book goes on without that page.
                 By default the error is raised.
@@ -65,7 +68,7 @@ class Model(Predictor):
         def pages() -> Iterator[Page]:
             with open_books(source.books, direction) as opened:
                 corrections = None if labels is None else open_corrections(Path(labels), opened)
-                for found in find_pages(opened, lambda: finder, _report(on_error), corrections):
+                for found in BookPages(opened, lambda: finder, _report(on_error), corrections, strip):
                     yield replace(found.page, source=source)
 
         return pages()
@@ -138,7 +141,7 @@ def read_labels(
     with open_labels(Path(path), None if images is None else Path(images), direction, mapping) as labels:
         for error in labels.omissions:
             _report(on_error).error(error)
-        return [replace(page, source=source) for page in labels.pages]
+        return [replace(page, source=source) for page in with_uncut(labels.pages)]
 
 
 def write(

@@ -1,18 +1,24 @@
-"""The one path from a book to its pages, which `detect`, `library` and `Model.detect_book` all take."""
+"""The one path from a book to its pages, which `detect`, `library`, `Model.detect_book` and the reader all take."""
 
-from collections.abc import Callable, Iterator
+import posixpath
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from comicpage.books.book import Book, PageImage, Volume
 from comicpage.books.direction import settle_direction, turned
+from comicpage.books.seams import are_slices, inked_rows
+from comicpage.books.strips import read_strip
 from comicpage.datasets.corrections import Corrections
 from comicpage.errors import KomawariError, require
 from comicpage.page import Page
 from comicpage.progress import Report
+from comicpage.slices import as_slice, linked, with_uncut
 from komawari.direction import text_finder
 from komawari.page_finder import PageFinder
 
@@ -32,6 +38,24 @@ class Found:
     viewed: Page
 
 
+@dataclass(eq=False)
+class _Chapter:
+    """Consecutive images of one volume and one folder, which are all slices or all pages."""
+
+    volume: Volume
+    images: list[PageImage]
+
+
+@dataclass
+class _Sheet:
+    """An image that has been read. Consecutive slices of one strip have the same `strip`, and pages have None."""
+
+    image: PageImage
+    pixels: np.ndarray
+    corrected: Page | None
+    strip: object
+
+
 def open_corrections(folder: Path, book: Book) -> Corrections:
     """Those in a folder that the user has named, which must hold some."""
     require(folder.is_dir(), f"{folder}: no such folder; `komawari serve` saves corrections to one")
@@ -40,37 +64,131 @@ def open_corrections(folder: Path, book: Book) -> Corrections:
     return corrections
 
 
-def find_pages(
-    book: Book, finder: Callable[[], PageFinder], report: Report, corrections: Corrections | None = None
-) -> Iterator[Found]:
-    """Yield the pages that can be read, one at a time and in order, and report the others.
+class BookPages:
+    """Settles a book's direction, tells its strips from its pages, and merges what a model finds with corrections.
 
-    `finder` is first called when a page has been read, so a book with none loads no model.
+    Args:
+        finder: Is first called when a page has been read, so a book with none loads no model.
+        strip: Whether the images are the slices of a strip. By default, each folder's seams tell.
+
+    Example:
+        >>> [found.page for found in BookPages(book, FindOptions().load, Report(print))]
     """
-    if corrections and (unused := corrections.unused()):
-        report.error(KomawariError(f"{corrections.folder}: left out corrections that fit no page: {', '.join(unused)}"))
-    finder = cache(finder)
-    volumes = {image: volume for volume in book.volumes for image in volume.images}
 
-    @cache
-    def settle(volume: Volume) -> None:
-        finder()  # a model that cannot be loaded ends the run before anything else is said
-        if notice := settle_direction(volume, text_finder(lambda: finder().model), corrections):
-            report.notice(notice)
+    def __init__(
+        self,
+        book: Book,
+        finder: Callable[[], PageFinder],
+        report: Report,
+        corrections: Corrections | None = None,
+        strip: bool | None = None,
+    ) -> None:
+        self.book, self._finder, self._report = book, cache(finder), report
+        self._corrections, self._strip = corrections, strip
+        self._sliced: dict[_Chapter, bool] = {}
+        self._chapters: dict[PageImage, _Chapter] = {}
+        volumes = {image: volume for volume in book.volumes for image in volume.images}
+        for (volume, _), images in groupby(book.images, lambda i: (volumes[i], strip or posixpath.dirname(i.name))):
+            chapter = _Chapter(volume, list(images))
+            self._chapters |= dict.fromkeys(chapter.images, chapter)
 
-    def found(image: PageImage, pixels: np.ndarray, page: Page | None) -> Found:
-        if page and (volumes[image].forced or (corrections and corrections.direction)):
-            page = turned(page, image.direction)
-        pages = finder().merge(lambda: pixels, partial(finder().detect, pixels, image.direction), page)
-        return Found(lambda: pixels, *(replace(page, name=image.name) for page in pages))
+    def __iter__(self) -> Iterator[Found]:
+        """Yield the pages that can be read, in order and as they are asked for, and report the others."""
+        if self._corrections and (unused := self._corrections.unused()):
+            names = ", ".join(unused)
+            self._report.error(
+                KomawariError(f"{self._corrections.folder}: left out corrections that fit no page: {names}")
+            )
+        yield from self.starting_at(0)
 
-    for image in book.images:
-        try:
-            pixels = image.pixels()
-            corrected = corrections.get(image) if corrections else None
-        except KomawariError as error:
-            report.error(error)
-        else:
-            settle(volumes[image])
-            yield found(image, pixels, corrected)
-        report.advance(1)
+    def starting_at(self, number: int) -> Iterator[Found]:
+        """The pages from one image on, as if the book began there."""
+        for strip, sheets in groupby(self._sheets(self.book.images[number:]), lambda sheet: sheet.strip):
+            yield from (self._strip_of if strip else self._pages_of)(sheets)
+
+    def is_slice(self, image: PageImage) -> bool:
+        if self._strip is not None:
+            return self._strip
+        if (chapter := self._chapters[image]) not in self._sliced:
+            self._sliced[chapter] = are_slices(chapter.images)
+            if self._sliced[chapter]:
+                where = posixpath.dirname(image.where)
+                self._report.notice(f"{where}: is read as one strip, since its art runs on; --no-strip changes that")
+        return self._sliced[chapter]
+
+    def _sheets(self, images: list[PageImage]) -> Iterator[_Sheet]:
+        """A strip ends where the width changes, and at a slice that cannot be read."""
+        failures = 0
+        for image in images:
+            try:
+                pixels = image.pixels()
+                corrected = self._corrections.get(image) if self._corrections else None
+            except KomawariError as error:
+                self._report.error(error)
+                failures += 1
+            else:
+                chapter = self._chapters[image]
+                self._settle(chapter.volume)
+                if corrected and (chapter.volume.forced or (self._corrections and self._corrections.direction)):
+                    corrected = turned(corrected, image.direction)
+                strip = (chapter, pixels.shape[1], failures) if self.is_slice(image) else None
+                yield _Sheet(image, pixels, corrected, strip)
+            self._report.advance(1)
+
+    def _settle(self, volume: Volume) -> None:
+        model = self._finder().model  # one that cannot be loaded ends the run before anything else is said
+        if notice := settle_direction(volume, text_finder(lambda: model), self._corrections):
+            self._report.notice(notice)
+
+    def _pages_of(self, sheets: Iterator[_Sheet]) -> Iterator[Found]:
+        return map(self._page, sheets)
+
+    def _page(self, sheet: _Sheet) -> Found:
+        detect = partial(self._finder().detect, sheet.pixels, sheet.image.direction)
+        corrected = sheet.corrected and replace(sheet.corrected, strip_top=None)
+        return self._found(sheet.image, lambda: sheet.pixels, detect, corrected)
+
+    def _strip_of(self, sheets: Iterator[_Sheet]) -> Iterator[Found]:
+        return joined(self._slices(sheets), linked)
+
+    def _slices(self, sheets: Iterator[_Sheet]) -> Iterator[Found]:
+        """A slice's pixels are not kept while the rest of its frames are found, but decoded again."""
+        waiting: deque[tuple[PageImage, Page | None]] = deque()
+
+        def noted(sheet: _Sheet) -> np.ndarray:
+            waiting.append((sheet.image, sheet.corrected))
+            return sheet.pixels
+
+        def detect(pixels: np.ndarray) -> Page:
+            return self._finder().detect(pixels, waiting[0][0].direction)
+
+        for page in read_strip(map(noted, sheets), detect):
+            image, corrected = waiting.popleft()
+            yield self._found(
+                image, image.pixels, partial(replace, page), corrected and as_slice(corrected, page.strip_top)
+            )
+
+    def _found(
+        self, image: PageImage, pixels: Callable[[], np.ndarray], detect: Callable[[], Page], corrected: Page | None
+    ) -> Found:
+        return Found(
+            pixels, *(replace(page, name=image.name) for page in self._finder().merge(pixels, detect, corrected))
+        )
+
+
+def joined(results: Iterable[Found], link: Callable[[Iterable[Page]], Iterable[Page]] = iter) -> Iterator[Found]:
+    """The results, where each slice has its uncut page. `link` links the slices' parts, if they are not yet."""
+    waiting: deque[Found] = deque()
+
+    def noted(found: Found) -> Page:
+        waiting.append(found)
+        return found.viewed
+
+    for viewed in with_uncut(link(map(noted, results))):
+        found = waiting.popleft()
+        if uncut := viewed.uncut:
+            uncut.inked = inked_rows(found.pixels())
+            links = {(box.category, box.bounds): box.link for box in viewed.boxes}
+            boxes = [replace(box, link=links[box.category, box.bounds]) for box in found.page.boxes]
+            found = Found(found.pixels, replace(found.page, frames=viewed.frames, boxes=boxes, uncut=uncut), viewed)
+        yield found

@@ -20,7 +20,7 @@ from comicpage.io.images import is_image
 from comicpage.io.names import made_unique, relative_name
 from comicpage.page import Page
 from comicpage.progress import Report
-from komawari.books import Found
+from komawari.books import Found, joined
 from komawari.completion import default_text_finder, lacks_balloons, with_balloons
 
 
@@ -87,7 +87,7 @@ def _joined(found: list[Labels], path: Path, book: Book | None) -> tuple[list[Pa
 
 
 def with_images(pages: list[Page], book: Book, for_views: bool, report: Report) -> Iterator[Found]:
-    """Yield the pages whose images are there and fit their labels, and report the others.
+    """The pages whose images are there and fit their labels, one at a time. The others are reported.
 
     With `for_views`, a model finds the texts and balloons that a page lacks.
     """
@@ -98,13 +98,16 @@ def with_images(pages: list[Page], book: Book, for_views: bool, report: Report) 
             lambda: pixels, page, with_balloons(page, default_text_finder().detect(pixels)) if lacking else page
         )
 
-    for page in pages:
-        try:
-            image = book.image(page.name)
-            pixels = image.pixels()
-            page = fitted(page, image, (pixels.shape[1], pixels.shape[0]))
-        except KomawariError as error:
-            report.error(error)
-        else:
-            yield found(pixels, page)
-        report.advance(1)
+    def readable() -> Iterator[Found]:
+        for page in pages:
+            try:
+                image = book.image(page.name)
+                pixels = image.pixels()
+                page = fitted(page, image, (pixels.shape[1], pixels.shape[0]))
+            except KomawariError as error:
+                report.error(error)
+            else:
+                yield found(pixels, page)
+            report.advance(1)
+
+    return joined(readable())

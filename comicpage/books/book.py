@@ -87,6 +87,7 @@ class Volume:
     Attributes:
         separate: It is a book of its own, which is joined to others only on request.
         forced: The user has given its direction.
+        settled: `settle_direction` has decided on it.
     """
 
     where: str
@@ -96,6 +97,7 @@ class Volume:
     acbf: Entry | None = None
     separate: bool = True
     forced: bool = False
+    settled: bool = False
 
     def turn(self, direction: str) -> None:
         for image in self.images:

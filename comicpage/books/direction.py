@@ -49,9 +49,9 @@ def settle_direction(volume: Volume, find_text: TextFinder, corrections: "Correc
         corrections: The book's, if it has any.
 
     Returns:
-        A line that tells the user which direction was taken and why; None if they chose it.
+        A line that tells the user which direction was taken and why; None if they chose it, or have been told.
     """
-    if volume.forced or not volume.images:
+    if volume.forced or volume.settled or not volume.images:
         return None
     if corrections and (direction := corrections.direction):
         reason = "as was set on the web page"
@@ -68,6 +68,7 @@ def settle_direction(volume: Volume, find_text: TextFinder, corrections: "Correc
             unstated = "is a manga of no stated direction" if volume.metadata.manga else "states no direction"
             direction, reason = "ltr", f"assumed since it {unstated}" + (f" and only {share}" if tall + wide else "")
     volume.turn(direction)
+    volume.settled = True
     return f"{volume.where}: {WORDS[direction]} ({direction}), {reason}; --direction changes that"
 
 

@@ -9,12 +9,13 @@ from PIL import Image
 from comicpage.books.book import Book, PageImage, Volume
 from comicpage.books.direction import main_direction
 from comicpage.books.entries import Entry
+from comicpage.books.strips import StripImages
 from comicpage.errors import KomawariError
 from comicpage.formats.comic_info import with_page_count
 from comicpage.geometry import bounds_of, whole_bounds
 from comicpage.io.images import encoded
-from comicpage.page import Bounds, Page
-from comicpage.views import View, plan_views
+from comicpage.page import Bounds, Page, Uncut
+from comicpage.views import View, uncut_views
 
 Size = tuple[int, int]
 
@@ -31,10 +32,13 @@ def fitted_to_screen(pages: list[Page], book: Book, screen: Size) -> tuple[list[
     Returns:
         The new pages, which hold the strings that they show; the new book; and why any images are left out.
     """
-    decoded = lru_cache(1)(lambda image: Image.fromarray(image.pixels()))
-    direction = main_direction(pages)
+    direction, strips = main_direction(pages), StripImages(book)
 
-    def render(image: PageImage, bounds: Bounds) -> bytes:
+    @lru_cache(1)
+    def decoded(image: PageImage | Uncut) -> Image.Image:
+        return Image.fromarray(strips.pixels(image) if isinstance(image, Uncut) else image.pixels())
+
+    def render(image: PageImage | Uncut, bounds: Bounds) -> bytes:
         x0, y0, x1, y1 = _placed(bounds, bounds, screen)
         shown = decoded(image).crop(whole_bounds(bounds)).resize((x1 - x0, y1 - y0), Image.Resampling.LANCZOS)
         sheet = Image.new("RGB", screen, "white")
@@ -49,9 +53,9 @@ def fitted_to_screen(pages: list[Page], book: Book, screen: Size) -> tuple[list[
         except KomawariError as error:
             omissions.append(error)
             continue
-        for view in plan_views(page, screen):
+        for view in uncut_views(page, screen):
             name = f"{len(images) + 1}.jpg"
-            images.append(PageImage(name, image.where, partial(render, image, view.bounds), direction))
+            images.append(PageImage(name, image.where, partial(render, page.uncut or image, view.bounds), direction))
             sheets.append(_sheet(view, screen, direction, name))
     volume = Volume(book.title, book.metadata, images, _comic_info(book, len(images)))
     return sheets, Book(book.title, images, book.files, [volume], comment=book.comment), omissions

@@ -3,6 +3,7 @@
 import base64
 import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
@@ -21,6 +22,8 @@ from comicpage.io.images import is_image
 from comicpage.io.names import relative_name
 from comicpage.io.xml import Element, first_text, local_name, named, parse_xml, points_in, text_in
 from comicpage.page import Box, Frame, Page
+
+STRIP_NOTE = "komawari"  # the processing instruction that links a slice's frames, since ACBF has no field for it
 
 
 def read(file: LabelFile) -> Iterator[Labels]:
@@ -45,12 +48,16 @@ def from_acbf(source: Path, entries: list[Entry], book: Book) -> Labels:
     pages: dict[str, Page] = {}
     omissions = []
     for entry in entries:
-        root = parse_xml(entry.read(), entry.where)
+        root = parse_xml(content := entry.read(), entry.where)
+        notes = map(strip_notes, page_records(parse_xml(content, entry.where, remarks=True)))
         stated = first_text(root, "meta-data", "book-info", "reading-direction").lower()
-        for record in page_records(root):
+        for record, noted in zip(page_records(root), notes, strict=True):
             with read_as("ACBF", entry.where):
                 (reference,) = (image.attrib["href"] for image in named(record, "image"))
                 frames, texts = [Frame(frame_corners(frame)) for frame in named(record, "frame")], texts_in(record)
+                top = int(noted[0].get("strip_top")) if noted else None
+                if noted and len(links := noted[0].get("links").split()) == len(frames):  # unless an editor was at them
+                    frames = [replace(frame, link=int(link) or None) for frame, link in zip(frames, links, strict=True)]
             try:
                 image = linked_image(reference, entry.name, book) or book.image(reference)
                 page = Page(*image.size(), frames, texts, stated if stated == "rtl" else image.direction, image.name)
@@ -58,13 +65,17 @@ def from_acbf(source: Path, entries: list[Entry], book: Book) -> Labels:
                 omissions.append(error)
                 continue
             if image.name not in pages or not pages[image.name].frames:  # a cover may be listed twice
-                pages[image.name] = page
+                pages[image.name] = replace(page, strip_top=top)
     return Labels(source, source.with_suffix(""), source.parent, list(pages.values()), book, omissions)
 
 
 def page_records(root: Element) -> list[Element]:
     """The cover, which lies outside the body, and then the other pages."""
     return [*named(root, "meta-data", "book-info", "coverpage"), *named(root, "body", "page")]
+
+
+def strip_notes(record: Element) -> list[Element]:
+    return record.xpath(f"processing-instruction('{STRIP_NOTE}')")
 
 
 def linked_image(reference: str, document: str, book: Book) -> PageImage | None:

@@ -5,11 +5,12 @@ import posixpath
 from dataclasses import dataclass
 
 import numpy as np
+from lxml import etree
 
 from comicpage.books.book import Book, PageImage
 from comicpage.books.direction import main_direction
 from comicpage.books.metadata import Metadata
-from comicpage.formats.acbf import frame_corners, linked_image, page_records, texts_in
+from comicpage.formats.acbf import STRIP_NOTE, frame_corners, linked_image, page_records, strip_notes, texts_in
 from comicpage.geometry import box_corners
 from comicpage.io.files import read_as
 from comicpage.io.xml import Element, edited_xml, in_namespace_of, insert_before, named, node, parse_xml, to_xml
@@ -108,6 +109,11 @@ def _label(root: Element, record: Element, page: Page | None) -> None:
             record.remove(frame)
         for points in (_points(frame.corners) for frame in page.frames):
             insert_before(record, kept.pop(points, in_namespace_of(root, node("frame", points=points))), {"jump"})
+        for note in strip_notes(record):
+            record.remove(note)
+        if page.strip_top is not None:
+            links = " ".join(str(frame.link or 0) for frame in page.frames)
+            record.append(etree.PI(STRIP_NOTE, f'strip_top="{page.strip_top}" links="{links}"'))
 
 
 def _set_strings(root: Element, record: Element, page: Page) -> None:

@@ -14,7 +14,7 @@ from comicpage.formats.classes import ClassMap
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.formats.registry import LABELS
 from comicpage.geometry import bounds_of, box_corners, canonical, ring_of, signed_area
-from comicpage.io.files import check_version, json_bytes, read_as, starts_with, write_bytes, write_json
+from comicpage.io.files import check_version, json_bytes, optional_int, read_as, starts_with, write_bytes, write_json
 from comicpage.io.images import LARGEST_IMAGE
 from comicpage.io.names import file_names
 from comicpage.page import CATEGORIES, Bounds, Box, Frame, Page
@@ -33,6 +33,8 @@ def to_coco(pages: Iterable[Page], scores: bool = True) -> dict[str, Any]:
         image |= {"direction": page.direction, "labelled": list(page.labelled)}
         if scores and page.confidence is not None:
             image["confidence"] = round(page.confidence, 4)
+        if page.strip_top is not None:
+            image["strip_top"] = page.strip_top
         ignore, ignore_text = (list(map(_xywh, regions)) for regions in (page.ignore, page.ignore_text))
         extras = {"ignore": ignore, "ignore_text": ignore_text, "checked": page.checked}
         images.append(image | {key: value for key, value in extras.items() if value})
@@ -65,7 +67,7 @@ def _frame_record(frame: Frame, order: int) -> dict[str, Any]:
         "score": round(frame.score, 4),
         "tags": list(frame.tags),
         "layer": frame.layer,
-    }
+    } | ({"link": frame.link} if frame.link else {})
 
 
 def _box_record(box: Box) -> dict[str, Any]:
@@ -78,6 +80,7 @@ def _box_record(box: Box) -> dict[str, Any]:
     record["segmentation"] = []  # importers expect the key
     extras = {"score": round(box.score, 4), "text": box.text, "character": box.character, "frame": box.frame}
     extras["balloon"] = None if box.balloon is None else box.balloon.round(2).ravel().tolist()
+    extras["link"] = box.link
     return record | {key: value for key, value in extras.items() if value is not None}
 
 
@@ -103,16 +106,16 @@ def _pages(coco: dict[str, Any], classes: ClassMap, direction: str) -> list[Page
         if record["image_id"] not in pages or record["category_id"] not in names:
             raise ValueError(f"annotation {record.get('id')} names an image or a category that is not listed")
         page, category = pages[record["image_id"]], classes.take(names[record["category_id"]])
-        score = float(record.get("score", 1))
+        score, link = float(record.get("score", 1)), optional_int(record.get("link"))
         if category == "frame":
             frame = Frame(_corners(record, page), score, tuple(record.get("tags") or ()))
-            page.frames.append(replace(frame, layer=int(record.get("layer") or 0)))
+            page.frames.append(replace(frame, layer=int(record.get("layer") or 0), link=link))
         elif category and int(record.get("iscrowd") or 0):
             page.ignored(category).append(_box_bounds(record, page))
         elif category:
             text, character, holder, outline = map(record.get, ("text", "character", "frame", "balloon"))
             balloon = np.reshape(outline, (-1, 2)) if outline else None
-            page.boxes.append(Box(category, _box_bounds(record, page), score, text, character, holder, balloon))
+            page.boxes.append(Box(category, _box_bounds(record, page), score, text, character, holder, balloon, link))
     return list(pages.values())
 
 
@@ -127,6 +130,7 @@ def _page(image: dict[str, Any], labelled: tuple[str, ...], direction: str) -> P
         checked=bool(image.get("checked")),
         ignore_text=[_bounds(bbox) for bbox in image.get("ignore_text", ())],
         confidence=float(image["confidence"]) if "confidence" in image else None,
+        strip_top=optional_int(image.get("strip_top")),
     )
 
 

@@ -18,8 +18,8 @@ from comicpage.books.metadata import Metadata
 from comicpage.errors import KomawariError
 from comicpage.geometry import bounds_of, box_corners, clip_to_page, ring_of, signed_area, whole_bounds
 from comicpage.io.xml import Element, node, to_xml
-from comicpage.page import Box, Page
-from comicpage.views import View, grown_outlines, plan_views
+from comicpage.page import Bounds, Box, Page, Uncut
+from comicpage.views import View, grown_outlines, plan_views, uncut_views
 
 XHTML, OPS, DUBLIN_CORE = (
     "http://www.w3.org/1999/xhtml",
@@ -42,7 +42,8 @@ def is_ours(path: Path) -> bool:
 def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
     """Every image of the book is a page, also one with no labels. Returns why any are left out."""
     title, digest, direction = book.metadata.title, hashlib.sha256(), main_direction(pages)
-    items, regions, omissions = [], [], []
+    items, omissions = [], []
+    sheets: dict[str, Page] = {}
     contents: list[Element] = []
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("mimetype", "application/epub+zip", zipfile.ZIP_STORED)
@@ -61,8 +62,14 @@ def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
             items.append(node("item", id=f"p{number}", href=sheet, media_type=PAGE_TYPE))
             cover = "cover-image" if number == 1 else None
             items.append(node("item", id=f"i{number}", href=image, media_type=IMAGE_TYPES[suffix], properties=cover))
-            regions += _regions(page, sheet)
+            sheets[sheet] = page
             contents.append(node("li", node("a", f"Page {number}", href=sheet)))
+        links = {page.name: sheet for sheet, page in sheets.items()}
+        regions = [
+            region
+            for sheet, page in sheets.items()
+            for region in (_strip_regions(page, page.uncut, links) if page.uncut else _regions(page, sheet))
+        ]
         for name, kind, role, entries in (
             ("toc", "toc", "nav", contents),
             ("regions", "region-based", "data-nav", regions),
@@ -120,11 +127,7 @@ def _regions(page: Page, sheet: str) -> list[Element]:
     """One for each view, which holds one for each of its texts."""
 
     def region(kind: str, corners: np.ndarray, inner: list[Element]) -> Element:
-        percent = (corners * 100 / (page.width, page.height)).clip(0, 100).round(2)
-        low, high = percent.min(0), percent.max(0)
-        shape, values = ("xywh", [*low, *high - low]) if _is_upright(corners) else ("xyn", list(percent.ravel()))
-        link = node("a", "", href=f"{sheet}#{shape}=percent:{','.join(f'{value:.2f}' for value in values)}")
-        return node("li", link, *([node("ol", *inner)] if inner else []), **{TYPE: kind})
+        return _region(kind, _link(sheet, corners, page.width, page.height), inner)
 
     grown = grown_outlines(page)
 
@@ -140,6 +143,46 @@ def _regions(page: Page, sheet: str) -> list[Element]:
         region("panel", outline(view), [region("text-area", box_corners(text.bounds), []) for text in view.texts])
         for view in plan_views(page)
     ]
+
+
+def _strip_regions(page: Page, uncut: Uncut, sheets: dict[str, str]) -> list[Element]:
+    """A region on two slices is a `span` of two links. EPUB allows no more, so a longer one is a group."""
+
+    def region(kind: str, bounds: Bounds, inner: list[Element]) -> Element:
+        x0, y0, x1, y1 = bounds
+        parts = [
+            (
+                min(y1, top + height) - max(y0, top),
+                _link(sheets[name], box_corners((x0, y0 - top, x1, y1 - top)), page.width, height),
+            )
+            for name, top, height in uncut.slices
+            if name in sheets
+        ]
+        links = [link for rows, link in parts if rows >= 1] or [max(parts, key=lambda part: part[0])[1]]
+        if len(links) > 2:
+            whole = links[0].get("href")
+            return _region(
+                f"{kind}-group" if kind == "panel" else kind,
+                node("a", "", href=whole),
+                [*(_region(kind, link, []) for link in links), *inner],
+            )
+        return _region(kind, node("span", *links) if len(links) == 2 else links[0], inner)
+
+    return [
+        region("panel", view.bounds, [region("text-area", text.bounds, []) for text in view.texts])
+        for view in uncut_views(page)
+    ]
+
+
+def _region(kind: str, link: Element, inner: list[Element]) -> Element:
+    return node("li", link, *([node("ol", *inner)] if inner else []), **{TYPE: kind})
+
+
+def _link(sheet: str, corners: np.ndarray, width: int, height: int) -> Element:
+    percent = (corners * 100 / (width, height)).clip(0, 100).round(2)
+    low, high = percent.min(0), percent.max(0)
+    shape, values = ("xywh", [*low, *high - low]) if _is_upright(corners) else ("xyn", list(percent.ravel()))
+    return node("a", "", href=f"{sheet}#{shape}=percent:{','.join(f'{value:.2f}' for value in values)}")
 
 
 def _is_upright(corners: np.ndarray) -> bool:

@@ -1,6 +1,7 @@
 """Kumiko's JSON: a list of pages, each with the upright boxes of its frames."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,7 +10,7 @@ import numpy as np
 from comicpage.books.book import Book
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.io.files import json_bytes, read_as, starts_with
+from comicpage.io.files import json_bytes, optional_int, read_as, starts_with
 from comicpage.page import Frame, Page
 
 
@@ -17,6 +18,7 @@ def to_kumiko(pages: Iterable[Page]) -> list[dict[str, Any]]:
     records = []
     for page in pages:
         bounds = np.reshape([whole_bounds(frame.bounds) for frame in page.frames], (-1, 4)).astype(int)
+        strip = {"strip_top": page.strip_top, "links": [frame.link for frame in page.frames]}
         records.append(
             {
                 "filename": page.name,
@@ -25,6 +27,7 @@ def to_kumiko(pages: Iterable[Page]) -> list[dict[str, Any]]:
                 "gutters": _gutters(bounds),
                 "license": None,
                 "panels": np.hstack([bounds[:, :2], bounds[:, 2:] - bounds[:, :2]]).tolist(),
+                **({} if page.strip_top is None else strip),
                 "processing_time": None,
             }
         )
@@ -44,16 +47,21 @@ def from_kumiko(records: Any, path: Path, direction: str = "ltr") -> list[Page]:
             Page(
                 int(record["size"][0]),
                 int(record["size"][1]),
-                [_frame(*map(float, panel)) for panel in record["panels"]],
+                [
+                    _frame(panel, link)
+                    for panel, link in zip(record["panels"], chain(record.get("links", ()), repeat(None)), strict=False)
+                ],
                 direction=(record.get("numbering") or direction).lower(),
                 name=record["filename"].replace("\\", "/"),
+                strip_top=optional_int(record.get("strip_top")),
             )
             for record in records
         ]
 
 
-def _frame(x: float, y: float, width: float, height: float) -> Frame:
-    return Frame(box_corners((x, y, x + width, y + height)))
+def _frame(panel: list[float], link: int | None) -> Frame:
+    x, y, width, height = map(float, panel)
+    return Frame(box_corners((x, y, x + width, y + height)), link=optional_int(link))
 
 
 def read(file: LabelFile) -> Iterator[Labels]:

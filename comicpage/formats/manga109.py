@@ -12,7 +12,7 @@ from comicpage.errors import require
 from comicpage.formats.classes import ClassMap
 from comicpage.formats.labels import LabelFile, Labels, sibling_folder, subfolder
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.io.files import read_as, read_text, starts_with, write_bytes
+from comicpage.io.files import optional_int, read_as, read_text, starts_with, write_bytes
 from comicpage.io.images import encoded
 from comicpage.io.names import file_names
 from comicpage.io.xml import Element, local_name, named, node, to_xml
@@ -27,7 +27,7 @@ EDGES = ("xmin", "ymin", "xmax", "ymax")
 
 
 def from_manga109(root: Element, path: Path, classes: ClassMap) -> list[Page]:
-    """`file`, `direction` and `labelled` are attributes of our own. Only we list frames in reading order."""
+    """`file`, `direction`, `labelled`, `top` and `link` are our own attributes. Only we list frames in order."""
     with read_as("a Manga109 book", path):
         people = {person.get("id"): person.get("name") for person in named(root, "characters", "character")}
         pages = []
@@ -39,17 +39,19 @@ def from_manga109(root: Element, path: Path, classes: ClassMap) -> list[Page]:
                 name=record.get("file") or f"{int(record.attrib['index']):03d}.jpg",
                 labelled=classes.categories(record.get("labelled", " ".join(CATEGORIES)).split()),
                 ordered="direction" in record.attrib,
+                strip_top=optional_int(record.get("top")),
             )
             for item in record.iterchildren("{*}*"):
                 if not (category := classes.take(local_name(item))):
                     continue
                 x0, y0, x1, y1 = (float(item.attrib[edge]) for edge in EDGES)
+                link = optional_int(item.get("link"))
                 if category == "frame":
-                    page.frames.append(Frame(box_corners((x0, y0, x1, y1))))
+                    page.frames.append(Frame(box_corners((x0, y0, x1, y1)), link=link))
                 else:
                     person = people.get(item.get("character"), item.get("character")) or None
                     text = item.text if category == "text" else None
-                    page.boxes.append(Box(category, (x0, y0, x1, y1), text=text, character=person))
+                    page.boxes.append(Box(category, (x0, y0, x1, y1), text=text, character=person, link=link))
             pages.append(page)
     return pages
 
@@ -71,14 +73,15 @@ def to_manga109(pages: list[Page], title: str, keep_names: bool = True) -> bytes
             "file": page.name if keep_names else None,
             "direction": page.direction,
             "labelled": " ".join(page.labelled),
+            "top": page.strip_top,
         }
         records.append(node("page", *items, index=index, width=page.width, height=page.height, **own))
     characters = (node("character", id=number, name=name) for name, number in people.items())
     return to_xml(node("book", node("characters", *characters), node("pages", *records), title=title))
 
 
-def _edges(item: Frame | Box) -> dict[str, int]:
-    return dict(zip(EDGES, whole_bounds(item.bounds), strict=True))
+def _edges(item: Frame | Box) -> dict[str, int | None]:
+    return {**dict(zip(EDGES, whole_bounds(item.bounds), strict=True)), "link": item.link}
 
 
 def read(file: LabelFile) -> Iterator[Labels]:

@@ -47,7 +47,7 @@ class Format:
 
 LABELS = "annotations.json"
 TEXT, BOOK, FOLDER = Output
-_YOLO_LOSES = "reading order, scores, strings, which pages a category is labelled on"
+_YOLO_LOSES = "reading order, scores, strings, links, which pages a category is labelled on"
 
 # fmt: off
 FORMATS = (

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 from comicpage.books.book import Book
 from comicpage.formats.labels import LabelFile, Labels
-from comicpage.io.files import check_version, json_bytes, read_as, starts_with
+from comicpage.io.files import check_version, json_bytes, optional_int, read_as, starts_with
 from comicpage.page import Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1
@@ -22,13 +22,15 @@ def _rounded(bounds: Bounds) -> list[float]:
 
 def frame_to_json(frame: Frame) -> dict[str, Any]:
     record = {"corners": frame.corners.round(2).tolist(), "score": round(frame.score, 4)}
-    return record | _given(tags=list(frame.tags), layer=frame.layer)
+    return record | _given(tags=list(frame.tags), layer=frame.layer, link=frame.link)
 
 
 def box_to_json(box: Box) -> dict[str, Any]:
     record = {"category": box.category, "bounds": _rounded(box.bounds), "score": round(box.score, 4)}
     balloon = None if box.balloon is None else box.balloon.round(2).tolist()
-    return record | {"frame": box.frame} | _given(text=box.text, character=box.character, balloon=balloon)
+    return (
+        record | {"frame": box.frame} | _given(text=box.text, character=box.character, balloon=balloon, link=box.link)
+    )
 
 
 def page_to_json(page: Page) -> dict[str, Any]:
@@ -43,6 +45,8 @@ def page_to_json(page: Page) -> dict[str, Any]:
     }
     if page.confidence is not None:
         record["confidence"] = round(page.confidence, 4)
+    if page.strip_top is not None:
+        record["strip_top"] = page.strip_top
     ignore, ignore_text = (list(map(_rounded, regions)) for regions in (page.ignore, page.ignore_text))
     return record | _given(ignore=ignore, ignore_text=ignore_text, checked=page.checked)
 
@@ -62,7 +66,13 @@ def from_json(content: Any, path: Path) -> list[Page]:
 def page_from_json(record: dict[str, Any]) -> Page:
     """One entry of `pages`. A malformed one raises `KeyError`, `TypeError` or `ValueError`."""
     frames = [
-        Frame(frame["corners"], float(frame.get("score", 1)), tuple(frame.get("tags", ())), int(frame.get("layer", 0)))
+        Frame(
+            frame["corners"],
+            float(frame.get("score", 1)),
+            tuple(frame.get("tags", ())),
+            int(frame.get("layer", 0)),
+            optional_int(frame.get("link")),
+        )
         for frame in record["frames"]
     ]
     boxes = [
@@ -70,7 +80,8 @@ def page_from_json(record: dict[str, Any]) -> Page:
             box["category"],
             _bounds(box["bounds"]),
             float(box.get("score", 1)),
-            *(box.get(key) for key in ("text", "character", "frame", "balloon")),
+            **{key: box.get(key) for key in ("text", "character", "frame", "balloon")},
+            link=optional_int(box.get("link")),
         )
         for box in record.get("boxes", ())
     ]
@@ -86,6 +97,7 @@ def page_from_json(record: dict[str, Any]) -> Page:
         checked=bool(record.get("checked")),
         ignore_text=[_bounds(bounds) for bounds in record.get("ignore_text", ())],
         confidence=float(record["confidence"]) if "confidence" in record else None,
+        strip_top=optional_int(record.get("strip_top")),
     )
 
 

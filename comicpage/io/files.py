@@ -134,6 +134,10 @@ def read_as(kind: str, where: object) -> Iterator[None]:
         raise KomawariError(f"{where}: not {kind} that we can read: {first_line(error)}") from error
 
 
+def optional_int(value: Any) -> int | None:
+    return None if value is None else int(value)
+
+
 def check_version(path: Path, found: object, supported: int) -> None:
     """Refuse a file whose `format_version` is not the supported one."""
     if not isinstance(found, int):

@@ -25,7 +25,7 @@ def convert(options: Namespace) -> int:
             with progress("Reading pages", len(pages)) as advance:
                 report = Report(errors.append, advance=advance)
                 found = with_images(pages, book, destination.needs_views or options.grow, report)
-                pages = image_outputs.write_all(found, destination, report)
+                pages = image_outputs.write_all(found, book, destination, report)
         if not pages:
             raise errors[0] if errors else KomawariError(f"{path}: holds no pages")
         omissions.report(*errors)

@@ -8,7 +8,7 @@ from comicpage.formats.writing import Destination
 from comicpage.io.files import remove_scratch
 from comicpage.io.images import write_image
 from comicpage.progress import Omissions, Report, notify, progress
-from komawari.books import find_pages
+from komawari.books import BookPages
 from komawari.cli.detect import find_options
 from komawari.cli.image_outputs import ImageOutputs
 
@@ -29,9 +29,10 @@ def demo(options: Namespace) -> int:
         results.check(book.files)
         with progress("Finding frames", len(book.images)) as advance:
             report = Report(omissions.report, notify, advance)
-            pages = image_outputs.write_all(
-                find_pages(book, find_options(options, results).load, report), results, report
+            found = BookPages(
+                book, find_options(options, results).load, report, strip=False if samples else options.strip
             )
+            pages = image_outputs.write_all(found, book, results, report)
         for page in pages:
             print(f"{image_outputs.overlay_path(page.name)}: {len(page.frames)} frames")
         if pages:

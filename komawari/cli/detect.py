@@ -12,7 +12,7 @@ from comicpage.formats.results import frame_to_json
 from comicpage.formats.writing import Destination
 from comicpage.io.images import read_rgb
 from comicpage.progress import Omissions, Report, notify, progress
-from komawari.books import find_pages, open_corrections
+from komawari.books import BookPages, open_corrections
 from komawari.cli.image_outputs import ImageOutputs
 from komawari.models import DEFAULT, checkpoint_path, load
 from komawari.page_finder import FindOptions
@@ -45,7 +45,8 @@ def detect(options: Namespace) -> int:
             destination.check_joining(book.separate_books())
         with progress("Finding frames", len(book.images)) as advance:
             report = Report(omissions.report, notify, advance)
-            pages = image_outputs.write_all(find_pages(book, wanted.load, report, corrections), destination, report)
+            found = BookPages(book, wanted.load, report, corrections, options.strip)
+            pages = image_outputs.write_all(found, book, destination, report)
         if pages:
             omissions.report(*destination.write(pages, book))
     return omissions.exit_status

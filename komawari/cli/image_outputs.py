@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import numpy as np
-
+from comicpage.books.book import Book
 from comicpage.books.kinds import OVERLAY_ENDING
+from comicpage.books.strips import StripImages
 from comicpage.draw.crops import write_crops
 from comicpage.draw.overlay import draw_overlay, thumbnail
 from comicpage.errors import KomawariError, require
@@ -47,25 +47,28 @@ class ImageOutputs:
     def overlay_path(self, name: str) -> Path:
         return Path(self.overlays or "", f"{self.files[name]}{OVERLAY_ENDING}")
 
-    def write_all(self, pages: Iterable[Found], destination: Destination, report: Report) -> list[Page]:
+    def write_all(self, pages: Iterable[Found], book: Book, destination: Destination, report: Report) -> list[Page]:
         """Write each page's pictures as it comes, and return the pages as the destination needs them."""
-        kept = []
+        kept, strips = [], StripImages(book)
         for found in pages:
-            pixels = found.pixels()
-            for error in (*self._overlay(pixels, found.page), *self._crops(pixels, found.viewed)):
+            for error in (*self._overlay(found), *self._crops(found, strips)):
                 report.error(error)
             kept.append(found.viewed if destination.needs_views else found.page)
         return kept
 
-    def _overlay(self, pixels: np.ndarray, page: Page) -> Iterator[KomawariError]:
+    def _overlay(self, found: Found) -> Iterator[KomawariError]:
         if self.overlays:
+            pixels = found.pixels()
             shown = thumbnail(pixels, LONGEST_JPEG, LONGEST_JPEG) if max(pixels.shape) > LONGEST_JPEG else pixels
             try:
-                write_image(self.overlay_path(page.name), draw_overlay(shown, page), self.force)
+                write_image(self.overlay_path(found.page.name), draw_overlay(shown, found.page), self.force)
             except KomawariError as error:
                 yield error
 
-    def _crops(self, pixels: np.ndarray, page: Page) -> list[KomawariError]:
+    def _crops(self, found: Found, strips: StripImages) -> list[KomawariError]:
+        """A frame that slices cut is one crop, of the slice on which it starts."""
         if not self.crops:
             return []
-        return write_crops(self.crops / self.files[page.name], pixels, page, self.grow, self.force)
+        uncut = found.viewed.uncut
+        pixels, page = (strips.pixels(uncut), uncut.page) if uncut else (found.pixels(), found.viewed)
+        return write_crops(self.crops / self.files[found.page.name], pixels, page, self.grow, self.force)

@@ -66,6 +66,11 @@ def _parser() -> argparse.ArgumentParser:
         help="rtl for manga; default: what the book says or its lettering shows, or else ltr",
     )
     reading = _Parser(add_help=False, parents=[model, direction])
+    reading.add_argument(
+        "--strip",
+        action=argparse.BooleanOptionalAction,
+        help="whether the images are the slices of a webtoon; default: their seams tell",
+    )
     reading.add_argument("--order", choices=("rows", "columns"), default="rows", help="columns for four-panel manga")
     reading.add_argument("--detector", metavar="NAME|PATH", help="what finds text, faces and bodies; default: fast")
     finding = _Parser(add_help=False, parents=[reading])
