@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from comicpage.books.entries import BLOCK, Entry, Scratch, Window
+from comicpage.books.kinds import OTHER_ARCHIVE_STARTS, ZIP_START
 from comicpage.books.zips import has_usual_methods, open_zip, zip_entries
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.io.names import decode_names
@@ -41,7 +42,7 @@ class Unpacker:
         require(depth <= DEEPEST, f"{where}: is beyond the limit of {DEEPEST} archives inside an archive; unpack it")
         file = Window.of(archive.path) if archive.path else self.scratch.store(archive.blocks(), where)
         start = file.read(16)
-        if start.startswith(b"PK") or (not start.startswith((b"Rar!", b"7z\xbc")) and _is_zip(file)):
+        if start.startswith(ZIP_START) or (not start.startswith(OTHER_ARCHIVE_STARTS) and _is_zip(file)):
             zipped = open_zip(file, where)
             if depth:
                 self._count(sum(record.file_size for record in zipped.infolist()), len(zipped.infolist()))

@@ -13,10 +13,13 @@ OVERLAY_ENDING, CORRECTIONS_ENDING = ".frames.jpg", ".labels"
 EPUB_CONTAINER = "META-INF/container.xml"
 ARCHIVES = {".cbz", ".zip", ".cbr", ".rar", ".cb7", ".7z", ".cbt", ".tar", ".tgz", ".epub"}
 # These have no decoder here. They count as pages all the same, so that each is named when it fails.
-UNDECODED = {
+UNDECODED_BOOKS = {".djvu", ".djv", ".xps", ".mobi", ".azw", ".azw3", ".kfx", ".cba", ".ace", ".lzh"}
+UNDECODED = UNDECODED_BOOKS | {
     ".heic", ".heif", ".psd", ".psb", ".xcf", ".jxr", ".wdp", ".hdp", ".tga", ".pcx", ".qoi", ".bpg", ".flif", ".svg",
-    ".jb2", ".djvu", ".djv", ".xps", ".mobi", ".azw", ".azw3", ".kfx", ".cba", ".ace", ".lzh",
+    ".jb2",
 }  # fmt: skip
+ZIP_START, OTHER_ARCHIVE_STARTS = b"PK", (b"Rar!", b"7z\xbc")
+COMIC_INFO = "comicinfo.xml"
 TEXTS = {".txt", ".nfo", ".xml", ".acbf", ".json", ".html", ".xhtml", ".css"}
 BACKUPS = (".bak", ".orig", "~")
 IMAGE_START = re.compile(
@@ -38,7 +41,7 @@ def container_of(path: Path) -> Kind | None:
 
 
 def _container(start: bytes, name: PurePosixPath) -> Kind | None:
-    if start.startswith((b"PK", b"Rar!", b"7z\xbc")):
+    if start.startswith((ZIP_START, *OTHER_ARCHIVE_STARTS)):
         return Kind.ARCHIVE
     if start.startswith(b"%PDF") or name.suffix.lower() == ".pdf":
         return Kind.PDF
@@ -50,6 +53,11 @@ def is_ignored(name: str) -> bool:
     path = PurePosixPath(name)
     ours = name.endswith(OVERLAY_ENDING) or any(part.endswith(CORRECTIONS_ENDING) for part in path.parent.parts)
     return ours or name.lower().endswith(("/", *BACKUPS)) or any(map(is_stray, path.parts))
+
+
+def is_description(name: str) -> bool:
+    """Whether a file's own name is that of a ComicInfo.xml or an ACBF file."""
+    return name.lower() == COMIC_INFO or name.lower().endswith(".acbf")
 
 
 def kind_of(entry: Entry) -> Kind:

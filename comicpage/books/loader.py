@@ -3,7 +3,7 @@
 import io
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -14,19 +14,23 @@ from PIL import ImageSequence
 from comicpage.books.archives import LimitExceeded, Unpacker
 from comicpage.books.book import Book, PageImage, Volume
 from comicpage.books.entries import Entry, Scratch
-from comicpage.books.kinds import EPUB_CONTAINER, Kind, container_of, is_ignored, kind_of
+from comicpage.books.kinds import EPUB_CONTAINER, Kind, container_of, is_description, is_ignored, kind_of
 from comicpage.books.metadata import Metadata, from_acbf_file, from_comic_info
 from comicpage.errors import KomawariError, require
 from comicpage.io.folders import visible_files
 from comicpage.io.images import NO_IMAGES, encoded, opened, upright_rgb
 from comicpage.io.names import made_unique, natural_key, relative_name
 
-COMIC_INFO = "comicinfo.xml"
 SUBFILE_TYPE, REDUCED = 254, 1  # how a TIFF marks a thumbnail
 
 
 @contextmanager
-def open_books(inputs: Sequence[Path], direction: str | None = None, output: Path | None = None) -> Iterator[Book]:
+def open_books(
+    inputs: Sequence[Path],
+    direction: str | None = None,
+    output: Path | None = None,
+    files: Callable[[Path], list[Path]] = visible_files,
+) -> Iterator[Book]:
     """Open all the inputs as one book, whose pages can be read inside the block.
 
     Whatever could be a page but cannot be read is listed as one, and raises `KomawariError` when it is read. Where two
@@ -36,6 +40,7 @@ def open_books(inputs: Sequence[Path], direction: str | None = None, output: Pat
         inputs: Images, folders, archives, PDF and EPUB files.
         direction: "ltr" or "rtl", in place of what the books say.
         output: An earlier output, which is not read even if it lies in one of the folders.
+        files: Lists those of a folder that belong to the book, in order.
 
     Example:
         >>> with open_books([Path("book.cbz")]) as book:
@@ -44,7 +49,7 @@ def open_books(inputs: Sequence[Path], direction: str | None = None, output: Pat
     full = {Path(os.path.abspath(path)): path for path in inputs}  # noqa: PTH100 - a link keeps its own name
     with ExitStack() as stack:
         scratch = Scratch(stack)
-        books = {path: _Loader(stack, scratch, output).load(given) for path, given in full.items()}
+        books = {path: _Loader(stack, scratch, output).load(given, files) for path, given in full.items()}
         book = next(iter(books.values())) if len(books) == 1 else _joined(books)
         for volume in book.volumes:
             volume.turn(direction or volume.metadata.direction or "ltr")
@@ -80,14 +85,14 @@ class _Loader:
         self.stack, self.scratch, self.output = stack, scratch, output and output.resolve()
         self.book = Book("", [])
 
-    def load(self, path: Path) -> Book:
+    def load(self, path: Path, listed: Callable[[Path], list[Path]]) -> Book:
         require(path.exists(), f"{path}: no such file or folder; check the path")
         require(path.is_dir() or path.is_file(), f"{path}: is neither a file nor a folder")
         book, volume = self.book, self._volume(str(path), None)
         if path.is_dir():
             book.title = path.resolve().name
-            files = [f for f in visible_files(path) if not (self.output and f.resolve().is_relative_to(self.output))]
-            self._add_files([_on_disk(file, file.relative_to(path).as_posix()) for file in files], "", volume)
+            files = [f for f in listed(path) if not (self.output and f.resolve().is_relative_to(self.output))]
+            self._add_files([entry_at(file, file.relative_to(path).as_posix()) for file in files], "", volume)
         else:
             book.title, book.files, entry = path.stem, [path], Entry.on_disk(path, path.name)
             if kind := container_of(path):
@@ -138,7 +143,7 @@ class _Loader:
         found: dict[str, dict[str, Entry]] = {}
         for entry in (entry for entry in entries if not is_ignored(entry.name)):
             folder, name = posixpath.split(entry.name)
-            if name.lower() == COMIC_INFO or name.lower().endswith(".acbf"):
+            if is_description(name):
                 found.setdefault(folder, {}).setdefault(name.lower().rpartition(".")[2], entry)
         volumes: dict[str, Volume] = {}
         for folder, files in sorted(found.items(), key=lambda item: len(item[0])):
@@ -205,7 +210,8 @@ def _page(entry: Entry) -> PageImage:
     return PageImage(entry.name, entry.where, entry.path or entry.read, record=entry.record)
 
 
-def _on_disk(path: Path, name: str) -> Entry:
+def entry_at(path: Path, name: str) -> Entry:
+    """What a folder lists, which may be no file that can be read."""
     if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises where a folder is closed to us
         return Entry.on_disk(path, name)
     cause = "is a link that leads nowhere" if os.path.islink(path) else "cannot be read"  # noqa: PTH114

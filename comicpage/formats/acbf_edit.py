@@ -54,6 +54,16 @@ def new_acbf(metadata: Metadata, pages: dict[PageImage, CopiedPage]) -> bytes:
     return to_xml(root)
 
 
+def check_editable(content: bytes, where: str) -> None:
+    """Read all that `edited_acbf` may."""
+    root = parse_xml(content, where)
+    with read_as("ACBF", where):
+        for record in page_records(root):
+            texts_in(record)
+            for frame in named(record, "frame"):
+                frame_corners(frame)
+
+
 def edited_acbf(
     content: bytes, name: str, where: str, book: Book, pages: dict[PageImage, CopiedPage], complete: bool
 ) -> bytes:

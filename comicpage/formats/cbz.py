@@ -14,7 +14,7 @@ from comicpage.books.loader import open_books
 from comicpage.books.metadata import SIGNATURE
 from comicpage.errors import KomawariError, require
 from comicpage.formats.acbf import from_acbf
-from comicpage.formats.acbf_edit import CopiedPage, edited_acbf, new_acbf
+from comicpage.formats.acbf_edit import CopiedPage, check_editable, edited_acbf, new_acbf
 from comicpage.formats.comic_info import new_comic_info, with_direction
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.page import Page
@@ -40,12 +40,22 @@ def is_ours(path: Path) -> bool:
     return False
 
 
+def check(book: Book) -> None:
+    """The book's own ACBF files must be fit to take our frames, since nothing else in them may be lost."""
+    for entry in filter(None, (volume.acbf for volume in _copied_volumes(book))):
+        check_editable(entry.read(), entry.where)
+
+
+def _copied_volumes(book: Book) -> list[Volume]:
+    return book.volumes if book.is_archive else [book.main_volume]
+
+
 def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
     """Copy every image, also one with no labels or one that could not be decoded.
 
     A copy of an archive keeps its names and its other files. Any other book gets flat, numbered names.
     """
-    volumes = book.volumes if book.is_archive else [book.main_volume]
+    volumes = _copied_volumes(book)
     with zipfile.ZipFile(file, "w") as zipped:
         zipped.comment, archive = book.comment, _Archive(zipped)
         copied = _copy_images(archive, pages, book)

@@ -33,6 +33,7 @@ class Format:
             whether it wrote a file.
         loses: What it cannot hold.
         markers: Patterns, in lower case, for the file by which a folder is known to hold such a data set.
+        check: `check(book)` raises what the writer would, but without the pages.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Format:
     output: Output = Output.TEXT
     loses: str = ""
     markers: tuple[str, ...] = ()
+    check: str | None = None
 
 
 LABELS = "annotations.json"
@@ -57,7 +59,7 @@ FORMATS = (
     Format("label-studio", "a Label Studio export", (".json",), "label_studio:read", None, markers=(LABELS,)),
     Format("manga109", "Manga109", (".xml",), "manga109:read", "manga109:write", TEXT, "polygons, scores"),
     Format("acbf", "ACBF", (".acbf", ".xml"), "acbf:read", None),
-    Format("cbz", "a CBZ", (".cbz",), "cbz:read", "cbz:write", BOOK, "scores, faces, bodies, texts without a string"),
+    Format("cbz", "a CBZ", (".cbz",), "cbz:read", "cbz:write", BOOK, "scores, faces, bodies, texts without a string", check="cbz:check"),
     Format("epub", "EPUB", (".epub",), None, "epub:write", BOOK, "scores, faces, bodies"),
     Format("pdf", "PDF", (".pdf",), None, "pdf:write", BOOK, "labels; only with --screen"),
     Format("transcript", "a transcript", (".txt",), None, "transcript:write", TEXT, "geometry"),

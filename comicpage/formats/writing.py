@@ -114,6 +114,11 @@ class Destination:
                 "run the command once for each, or add --join"
             )
 
+    def check_book(self, book: Book) -> None:
+        """Refuse, before the work starts, a book that the writer could not copy."""
+        if self.format.check and not self.screen:
+            function_named(self.format.check)(book)
+
     def write(self, pages: list[Page], book: Book) -> list[KomawariError]:
         """Write the output whole or not at all. Returns why any of the book's files are not in it."""
         write = function_named(self.format.writer)

@@ -9,10 +9,15 @@ from comicpage.io.names import is_stray, natural_key
 
 
 def walk(root: Path) -> Iterator[tuple[list[str], list[Path]]]:
-    """Yield each folder's subfolders and files, top down and in natural order, without stray ones.
+    """As `walk_folders`, without each folder's own path."""
+    return ((folders, files) for _, folders, files in walk_folders(root))
+
+
+def walk_folders(root: Path) -> Iterator[tuple[Path, list[str], list[Path]]]:
+    """Yield each folder with its subfolders and files, top down and in natural order, without stray ones.
 
     Clearing the list of subfolders skips them. Links are followed, except to a folder that is read anyway or that holds
-    the link. A folder that cannot be listed comes as a file, so that reading it names it.
+    the link. A folder that cannot be listed comes last, as a file, so that reading it names it.
     """
     closed: list[OSError] = []
     trees = [root.resolve()]
@@ -29,8 +34,9 @@ def walk(root: Path) -> Iterator[tuple[list[str], list[Path]]]:
     for parent, folders, names in os.walk(root, onerror=closed.append, followlinks=True):
         folders.sort(key=lambda name: natural_key(Path(name, "_")))
         folders[:] = [name for name in folders if not is_stray(name) and is_new(Path(parent, name))]
-        yield folders, sorted((Path(parent, name) for name in names if not is_stray(name)), key=natural_key)
-    yield [], [Path(error.filename) for error in closed]
+        files = sorted((Path(parent, name) for name in names if not is_stray(name)), key=natural_key)
+        yield Path(parent), folders, files
+    yield root, [], [Path(error.filename) for error in closed]
 
 
 def visible_files(folder: Path) -> list[Path]:

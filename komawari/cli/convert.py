@@ -21,6 +21,7 @@ def convert(options: Namespace) -> int:
         if not options.join:
             destination.check_joining(labels.homes)
             destination.check_joining(book.separate_books())
+        destination.check_book(book)
         if image_outputs.files or destination.needs_images:
             with progress("Reading pages", len(pages)) as advance:
                 report = Report(errors.append, advance=advance)

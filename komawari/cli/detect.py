@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from comicnet.predictor import check_point
+from comicpage.books.book import Book
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import default_folder, holds_corrections
 from comicpage.errors import KomawariError
@@ -37,12 +38,8 @@ def detect(options: Namespace) -> int:
         corrections = open_corrections(options.labels, book) if options.labels else None
         if not corrections and holds_corrections(beside := default_folder(options.inputs[0])):
             notify(f"{beside}: holds corrections; add --labels with that folder to use them")
-        names = [image.name for image in book.images]
-        image_outputs = ImageOutputs(names, options.overlay, options.crops, options.grow, options.force)
-        image_outputs.check(options.inputs, book.files)
-        destination.check([*book.files, *models, *([corrections.path] if corrections else [])])
-        if not options.join:
-            destination.check_joining(book.separate_books())
+        inputs = [*models, *([corrections.path] if corrections else [])]
+        image_outputs = checked_outputs(book, options, destination, inputs)
         with progress("Finding frames", len(book.images)) as advance:
             report = Report(omissions.report, notify, advance)
             found = BookPages(book, wanted.load, report, corrections, options.strip)
@@ -50,6 +47,18 @@ def detect(options: Namespace) -> int:
         if pages:
             omissions.report(*destination.write(pages, book))
     return omissions.exit_status
+
+
+def checked_outputs(book: Book, options: Namespace, destination: Destination, inputs: list[Path]) -> ImageOutputs:
+    """Refuse, before the work starts, what could not be written. `inputs` are those besides the book's own files."""
+    names = [image.name for image in book.images]
+    image_outputs = ImageOutputs(names, options.overlay, options.crops, options.grow, options.force)
+    image_outputs.check(options.inputs, book.files)
+    destination.check([*book.files, *inputs])
+    if not options.join:
+        destination.check_joining(book.separate_books())
+    destination.check_book(book)
+    return image_outputs
 
 
 def query(options: Namespace) -> int:

@@ -21,6 +21,7 @@ HANDLERS = {
     "demo": "komawari.cli.demo:demo",
     "sheet": "komawari.cli.sheet:sheet",
     "detect": "komawari.cli.detect:detect",
+    "library": "komawari.cli.library:library",
     "query": "komawari.cli.detect:query",
     "convert": "komawari.cli.convert:convert",
     "serve": "komawari.web.server:serve",
@@ -83,25 +84,40 @@ def _parser() -> argparse.ArgumentParser:
     classes.add_argument("--classes", metavar="THEIRS=OURS,...", help="OURS is frame, text, face, body or none")
     writing = _Parser(add_help=False, parents=[force])
     formats = "; ".join(f"{row.name} (no {row.loses})" if row.loses else row.name for row in WRITABLE.values())
-    formats += ". Default: json, or what -o's suffix says"
+    formats += ". Default: json"
     writing.add_argument("--format", choices=WRITABLE, type=str.lower, metavar="NAME", help=formats)
-    writing.add_argument("-o", "--output", type=Path, metavar="PATH", help="default: standard output")
     writing.add_argument("--screen", type=_screen, metavar="WxH", help="one view a page, for an e-reader's screen")
     writing.add_argument("--join", action="store_true", help="make one CBZ, EPUB or PDF of several books")
     writing.add_argument("--overlay", type=Path, metavar="DIR", help="also draw the frames on each page")
     writing.add_argument("--crops", type=Path, metavar="DIR", help="also write each frame as an image")
     writing.add_argument("--grow", action="store_true", help="let a crop take in the balloons that overhang it")
 
+    output = _Parser(add_help=False, parents=[writing])
+    output.add_argument(
+        "-o", "--output", type=Path, metavar="PATH", help="its suffix may choose the format; default: standard output"
+    )
+
     demo = commands.add_parser("demo", parents=[finding, force], help="find frames on sample pages, and draw them")
     demo.add_argument("inputs", nargs="*", type=Path, metavar="PAGE", help="your own pages, in place of generated ones")
     demo.add_argument("-o", "--output", type=Path, default=Path("demo"), metavar="DIR", help="default: demo")
 
-    detect = commands.add_parser("detect", parents=[finding, writing], help="find every frame, in reading order")
+    detect = commands.add_parser("detect", parents=[finding, output], help="find every frame, in reading order")
     detect.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="images, folders, archives, PDF or EPUB")
     detect.add_argument("--labels", type=Path, metavar="DIR", help="take these corrections in place of detections")
 
+    library = commands.add_parser("library", parents=[finding, writing], help="detect in every book under a folder")
+    library.add_argument("books", type=Path, metavar="IN", help="a folder of archives, PDFs and folders of images")
+    library.add_argument("out", type=Path, metavar="OUT", help="gets a result for each book, in the same tree")
+    library.add_argument("--workers", type=int, metavar="N", help="processes; default: one for each usable core")
+    library.add_argument(
+        "--engine",
+        choices=("local", "ray"),
+        default="local",
+        help="ray uses the cluster at $RAY_ADDRESS, if that is set",
+    )
+
     convert = commands.add_parser(
-        "convert", parents=[direction, classes, writing], help="write labels in another format"
+        "convert", parents=[direction, classes, output], help="write labels in another format"
     )
     convert.add_argument("labels", type=Path, metavar="LABELS", help="a file of labels, a data set, or a CBZ with ACBF")
     convert.add_argument("--images", type=Path, metavar="BOOK", help="the pages, unless they lie with the labels")

@@ -1,0 +1,76 @@
+"""Finds the books of a library: the archives, PDFs and folders of images under one folder."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from comicpage.books.kinds import CORRECTIONS_ENDING, UNDECODED_BOOKS, Kind, is_description, kind_of
+from comicpage.books.loader import entry_at
+from comicpage.datasets.corrections import default_folder, holds_corrections
+from comicpage.io.folders import visible_files, walk_folders
+
+ARTWORK = {"cover", "folder", "poster", "default", "thumb", "thumbnail", "fanart", "banner", "series"}
+
+
+@dataclass(frozen=True)
+class Shelved:
+    """A book in a library.
+
+    Attributes:
+        path: Its file or its folder.
+        deep: The folder's subfolders are its chapters. Otherwise they, and any archives in it, are other books.
+    """
+
+    path: Path
+    deep: bool = False
+
+    def files(self) -> list[Path]:
+        """Those that it is read from, in order."""
+        if not os.path.isdir(self.path):  # noqa: PTH112 - Path.is_dir raises where a folder is closed to us
+            return [self.path]
+        files = visible_files(self.path) if self.deep else next(walk_folders(self.path))[2]
+        return [file for file in files if file != self.path and (is_description(file.name) or _is_page(file))]
+
+
+def find_books(root: Path, is_skipped: Callable[[Path], bool]) -> Iterator[Shelved]:
+    """The books at any depth, folder by folder. `is_skipped` says which subfolders to leave out."""
+    for folder, subfolders, files in walk_folders(root):
+        subfolders[:] = [
+            name for name in subfolders if not (name.endswith(CORRECTIONS_ENDING) or is_skipped(folder / name))
+        ]
+        books = [file for file in files if _is_book(file)]
+        if subfolders and not books and _has_chapters(folder, files, is_skipped):
+            subfolders.clear()
+            yield Shelved(folder, deep=True)
+            continue
+        pages = [file for file in files if _is_page(file)]
+        # Servers and shelves keep pictures of their books beside them.
+        artwork = ARTWORK | {name.casefold() for name in subfolders} | {book.stem.casefold() for book in books}
+        if any(not (books or subfolders) or page.stem.casefold() not in artwork for page in pages):
+            yield Shelved(folder)
+        yield from map(Shelved, books)
+
+
+def _is_book(file: Path) -> bool:
+    """Also one that is sure to fail, so that it is named: of a kind with no decoder, or a folder that is closed."""
+    if file.suffix.lower() in UNDECODED_BOOKS or os.path.isdir(file):  # noqa: PTH112
+        return True
+    return kind_of(entry_at(file, file.name)) in (Kind.ARCHIVE, Kind.PDF)
+
+
+def _is_page(file: Path) -> bool:
+    return kind_of(entry_at(file, file.name)) is Kind.PAGE and not _is_book(file)
+
+
+def _has_chapters(folder: Path, files: list[Path], is_skipped: Callable[[Path], bool]) -> bool:
+    """Whether a folder was described or corrected as one book, and holds nothing that is a book of its own."""
+    if not (any(is_description(file.name) for file in files) or holds_corrections(default_folder(folder))):
+        return False
+    below = ((inner, found) for inner, _, found in walk_folders(folder) if inner != folder)
+    return not any(
+        inner.name.endswith(CORRECTIONS_ENDING)
+        or is_skipped(inner)
+        or any(is_description(file.name) or _is_book(file) for file in found)
+        for inner, found in below
+    )
