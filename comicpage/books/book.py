@@ -18,7 +18,7 @@ from comicpage.books.entries import Entry
 from comicpage.books.metadata import Metadata
 from comicpage.errors import KomawariError, first_line
 from comicpage.io.images import COMPLETED, LONGEST_JPEG, encoded, opened, orientation_of, upright_rgb, upright_size
-from comicpage.io.names import NAME_ENCODINGS, file_names, relative_name
+from comicpage.io.names import NAME_ENCODINGS, ZIP_ENCODING, file_names, relative_name
 from comicpage.page import Page
 from comicpage.progress import notify
 
@@ -183,5 +183,5 @@ def _keys(name: str) -> tuple[str, ...]:
 
 def _other_names(name: str) -> list[str]:
     """What labels call a page if their tool took its archive's names for CP437, or read only a TIFF's first page."""
-    garbled = [relative_name(name.encode(encoding, "replace").decode("cp437")) for encoding in NAME_ENCODINGS[:2]]
+    garbled = (relative_name(name.encode(encoding, "replace").decode(ZIP_ENCODING)) for encoding in NAME_ENCODINGS)
     return [*(() if name.isascii() else garbled), re.sub(r"(?i)(\.tiff?)/0001\.png$", r"\1", name)]

@@ -14,6 +14,7 @@ from comicpage.errors import KomawariError
 CELLS = 160  # across a row; the mean of several pixels is free of screentone and of JPEG's noise
 INK_FROM = 24  # levels by which a cell differs from its row's median
 SAMPLED_ROWS = 64
+WIDEST = 3000  # pixels; wider images are scans, and slow to decode
 JOINS_BELOW = 0.35  # two rows' difference, over how much they vary. Unrelated rows have about 1
 RUN, RUNS = 4, 4  # seams are sampled in runs, which share their images
 GIVES_UP_AFTER = 8  # seams with no art across them
@@ -51,6 +52,8 @@ def are_slices(images: Sequence[PageImage]) -> bool:
     kinds: Counter[str] = Counter()
     for number in _sampled(len(images) - 1):
         upper, lower = edges(number), edges(number + 1)
+        if upper and lower and min(upper.width, lower.width) > WIDEST:
+            return False
         if upper and lower and upper.width == lower.width:
             kinds[_kind(upper, lower, lower.top)] += 1
             seams.append((upper, lower))

@@ -9,7 +9,9 @@ from typing import Any
 from natsort import natsort_keygen, ns
 
 LONGEST_PART = 200  # bytes; file systems stop at 255
-NAME_ENCODINGS = ["utf_8", "cp932", "cp437"]
+ZIP_ENCODING = "cp437"  # which takes any bytes
+NAME_ENCODINGS = ["utf-8", "cp932", "gb18030", "cp949", "cp866", "cp1251", ZIP_ENCODING]
+FOREIGN_WORD = re.compile(rb"[A-Za-z]*[\x80-\xff][\x40-\xff]*")
 STRAYS = {
     "__macosx", ".ds_store", ".appledouble", ".spotlight-v100", ".fseventsd", ".temporaryitems",
     "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information", "lost+found", "@eadir", ".@__thumb",
@@ -37,14 +39,19 @@ def is_stray(part: str) -> bool:
 
 
 def decode_names(names: Sequence[str | bytes]) -> list[str]:
-    """The names in an archive. Those that state no encoding are bytes, and share one: UTF-8, Shift-JIS or CP437."""
-    unstated = [name for name in names if isinstance(name, bytes) and not name.isascii()]
+    """The names in an archive. Those that state no encoding are bytes, and share one of `NAME_ENCODINGS`."""
+    # Each word once, since a title that is repeated in every name misleads the statistics.
+    words = dict.fromkeys(word for name in names if isinstance(name, bytes) for word in FOREIGN_WORD.findall(name))
     encoding = "ascii"
-    if unstated:
-        from charset_normalizer import from_bytes
+    if words:
+        import chardet
 
-        # Names are no prose, so no amount of "chaos" rules an encoding out. CP437 takes any bytes.
-        encoding = from_bytes(b"\n".join(unstated), cp_isolation=NAME_ENCODINGS, threshold=99)[0].encoding
+        encoding = (
+            chardet.detect(b" ".join(words), include_encodings=NAME_ENCODINGS, no_match_encoding=ZIP_ENCODING)[
+                "encoding"
+            ]
+            or ZIP_ENCODING
+        )
     return [name.decode(encoding, "replace") if isinstance(name, bytes) else name for name in names]
 
 

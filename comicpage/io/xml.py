@@ -39,9 +39,10 @@ def parse_sloppy_xml(content: bytes, remarks: bool = False) -> Element:
     """As `parse_xml`, for metadata that taggers write with a bare `&` or a wrong encoding."""
     with suppress(KomawariError):
         return parse_xml(content, "", remarks)
-    from charset_normalizer import from_bytes
+    import chardet
 
-    text = _legal(str(from_bytes(content, preemptive_behaviour=False).best() or ""))
+    undeclared = re.sub(rb"<\?xml.*?>", b"", content, count=1)  # the declaration may be what is wrong
+    text = _legal(content.decode(chardet.detect(undeclared)["encoding"] or "utf-8", "replace"))
     text = BARE_MARKUP.sub(lambda match: match[1] or html.escape(match[0]), re.sub(r"^[^<]*(<\?xml.*?>)?", "", text))
     root = etree.fromstring(text.encode() or b" ", _parser(remarks, recover=True))
     return node(NOTHING) if root is None else root

@@ -138,10 +138,8 @@ def _run(tasks: list[Task], worker: BookWorker, options: Namespace) -> Iterator[
     """A worker's death may end the work on other books too, so each of those is then tried alone."""
     if not tasks:
         return
-    cores = options.workers or usable_cores()
-    threads = max(1, cores // len(tasks)) if options.engine == "local" else 1
-    with environment(OMP_NUM_THREADS=str(threads)), _engine(options, cores, len(tasks)) as workers:
-        first, alone = (replace(worker, attempt=secrets.token_hex(8), threads=threads) for _ in range(2))
+    with environment(OMP_NUM_THREADS="1"), _engine(options, len(tasks)) as workers:
+        first, alone = (replace(worker, attempt=secrets.token_hex(8)) for _ in range(2))
         suspects = []
         for answer, task in zip(workers.map(first, tasks), tasks, strict=True):
             if answer:
@@ -154,7 +152,8 @@ def _run(tasks: list[Task], worker: BookWorker, options: Namespace) -> Iterator[
             yield answer or (Outcome(task.name, errors=[f"{task.book.path}: {cause}"]), True)
 
 
-def _engine(options: Namespace, cores: int, books: int) -> AbstractContextManager[Workers]:
+def _engine(options: Namespace, books: int) -> AbstractContextManager[Workers]:
+    cores = options.workers or usable_cores()
     if options.engine == "ray":
         return ray_workers(options.workers or sys.maxsize, cores)
     return process_workers(min(cores, books))

@@ -51,7 +51,6 @@ class BookWorker:
     suffix: str
     records: Records
     attempt: str = ""
-    threads: int = 1
 
     def __call__(self, task: Task) -> tuple[Outcome, bool] | None:
         """What became of the book, and whether it was done now. None if a worker died while this pass was at it."""
@@ -77,9 +76,9 @@ class BookWorker:
 
     @cached_property
     def _finder(self) -> PageFinder:
-        """Each worker would otherwise start threads for all the cores."""
-        os.environ["LOKY_MAX_CPU_COUNT"] = str(self.threads)  # which `usable_cores` heeds
-        cv2.setNumThreads(self.threads)
+        """On one thread, so that workers do not compete, and round alike on any machine."""
+        os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # which `usable_cores` heeds
+        cv2.setNumThreads(1)
         return self.wanted.load()
 
     def _detect(self, task: Task, finder: PageFinder, result: str) -> tuple[Outcome, list[str] | None]:

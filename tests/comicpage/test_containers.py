@@ -152,6 +152,12 @@ def test_a_folder_may_hold_more_archives_than_can_be_open(tmp_path):
     [
         ("cp932", ["上巻/表２.png", "上巻/表１０.png"]),  # 表 ends with the byte of a backslash
         ("cp932", [f"漫画/{number:03d}.png" for number in range(30)]),
+        ("cp932", ["１.png", "２.png", "３.png", "１０.png"]),
+        ("cp932", [f"表紙_{number}.png" for number in range(30)]),
+        ("gbk", [f"进击的巨人/{number:03d}.png" for number in range(30)]),
+        ("cp949", [f"신의 탑 {number}화.png" for number in range(30)]),
+        ("cp866", ["Глава 1/2.png", "Глава 1/10.png"]),
+        ("cp1251", ["Глава 1/2.png", "Глава 1/10.png"]),
         ("utf-8", ["上巻/２.png", "上巻/１０.png"]),
         ("cp437", ["Astérix/2.png", "Astérix/10.png"]),
     ],
@@ -194,7 +200,7 @@ def test_solid_rar(tmp_path, monkeypatch, version):
 
 @pytest.mark.slow
 def test_cb7_names_in_the_c_locale(tmp_path):
-    with archives._unicode_names():
+    with archives._unicode_names:
         path = seven_zipped(tmp_path / "book.cb7", [("頁２.png", tile(2)), ("頁１.png", tile(1))])
     run = subprocess.run(command("detect", path), env=os.environ | {"LC_ALL": "C"}, capture_output=True, check=True)
     assert names_in(run.stdout) == ["頁１.png", "頁２.png"]

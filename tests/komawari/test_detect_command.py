@@ -3,9 +3,10 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from helpers import FIVE, assert_frames, command, complaints, draw_page, names_in, write_zip
+from helpers import FIVE, assert_frames, command, complaints, draw_page, encoded, names_in, write_zip
 
 from comicpage.formats.reading import read_label_file
 
@@ -126,3 +127,12 @@ def test_demo(cli, book, tmp_path):
     assert len(pages) == len(list(tmp_path.glob("demo/*.frames.jpg"))) == 5
     assert all(len(page["frames"]) > 1 for page in pages)
     assert cli("demo", "book/ch1/2.png", "-o", "mine")[1] == "mine/2.png.frames.jpg: 5 frames\n"
+
+
+@pytest.mark.parametrize("body", ["<page>", '<page><image href="1.png"/><frame points="1,2 x"/></page>'])
+def test_a_malformed_acbf_stops_a_copy_before_the_work(body, cli, refusal):
+    acbf = f"<ACBF><body>{body}</body></ACBF>".encode()
+    book = write_zip(Path("book.cbz"), [("1.png", encoded(draw_page())), ("book.acbf", acbf)])
+    assert "book.cbz/book.acbf: not" in refusal("detect", book, "-o", "copy.cbz", "--overlay", "look")
+    assert list(Path().iterdir()) == [book]
+    assert cli("detect", book)[0] == 0

@@ -41,6 +41,13 @@ BOOK = zipped([("1.jpg", PAGE), LEFT])
 slow = pytest.mark.slow
 
 
+@pytest.fixture(autouse=True)
+def one_thread(monkeypatch):
+    """As in a worker, so that `detect` rounds alike."""
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+
+
 def summary(out="out"):
     return json.loads(Path(out, "summary.json").read_text())
 
@@ -226,17 +233,13 @@ def test_a_killed_run_goes_on(cli):
 @slow
 def test_a_book_that_kills_its_workers_stops_no_other(tmp_path):
     write_folder(tmp_path / "in", [("fatal.cbz", long_book(40)), ("1.cbz", long_book(3)), ("2.cbz", BOOK)])
-    attempts = set()
+    records, attempts = Records(tmp_path / "out", ""), set()
 
     def begun_anew():
-        """The largest book is the first that is begun."""
-        for path in sorted((tmp_path / "out" / RECORDS).glob("[!.]*")):
-            if path.name == record and (attempt := json.loads(path.read_text())["attempt"]) not in attempts:
-                attempts.add(attempt)
-                return True
-        return False
+        seen = len(attempts)
+        attempts.update(record.attempt for record in [records.read("fatal.json")] if record)
+        return len(attempts) > seen
 
-    record = Records(tmp_path, "")._path("fatal.json").name
     with psutil.Popen(
         command("library", tmp_path / "in", tmp_path / "out", "--workers", 2), stderr=subprocess.PIPE
     ) as run:
@@ -253,5 +256,5 @@ def test_a_book_that_kills_its_workers_stops_no_other(tmp_path):
 @slow
 def test_ray_gives_the_same_results_and_stays_on_this_machine(cli):
     write_folder(Path("in"), [("a.cbz", BOOK), ("b.cbz", long_book(2))])
-    assert listening_while("library", "in", "out", "--engine", "ray", "--workers", 2) <= {"127.0.0.1", "::1"}
+    assert listening_while("library", "in", "out", "--engine", "ray", "--workers", 2) == {"127.0.0.1"}
     assert Path("out/b.json").read_text() == cli("detect", "in/b.cbz")[1]
