@@ -2,7 +2,7 @@
 
 python benchmarks/library.py [SCALE]
 
-It takes about 100 s on two quiet cores. SCALE multiplies the numbers of books.
+It takes about a minute on two quiet cores. SCALE multiplies the numbers of books.
 """
 
 import io

@@ -18,7 +18,7 @@ WIDEST = 3000  # pixels; wider images are scans, and slow to decode
 JOINS_BELOW = 0.35  # two rows' difference, over how much they vary. Unrelated rows have about 1
 RUN, RUNS = 4, 4  # seams are sampled in runs, which share their images
 GIVES_UP_AFTER = 8  # seams with no art across them
-MOST_BROKEN = 1 / 4  # of the seams with art across them: a slice may end just on a border, or be an advertisement
+MOST_BROKEN = 1 / 2  # of the seams with art across them: a slice may end just on a border, or end a chapter
 SURE_FROM = 3  # seams with art across them
 OTHERS_DIFFER_FROM = 1 / 4  # the share of the other images' edges that a seam's art must not fit
 
