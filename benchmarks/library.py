@@ -1,4 +1,4 @@
-"""`komawari library`: two workers against one, and peak memory for few books and for many.
+"""`komawari library`: two workers against one, and peak memory for few books and for many. On Linux.
 
 python benchmarks/library.py [SCALE]
 
@@ -6,6 +6,8 @@ It takes about a minute on two quiet cores. SCALE multiplies the numbers of book
 """
 
 import io
+import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,7 +17,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 from PIL import Image
 
 from komawari.generating import load_generator
@@ -51,21 +52,25 @@ def write_library(folder: Path, books: int, length: int, pages: list[bytes]) -> 
     return folder
 
 
+def peak_megabytes(pid: int | str) -> float:
+    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(peak[1]) / 1024 if peak else 0
+
+
 def measure(library: Path, out: Path, workers: int) -> Run:
-    """The whole command, with its start. Memory and processor time are sampled ten times a second."""
-    command = [sys.executable, "-P", "-m", "komawari", "library", library, out, "--workers", str(workers)]
-    run, start, times = Run(), time.perf_counter(), {}
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as driver:
+    """The whole command, with its start."""
+    command = [sys.executable, "-P", "-m", "komawari", "library", str(library), str(out), "--workers", str(workers)]
+    run, start, before = Run(), time.perf_counter(), os.times()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as driver:
         while driver.poll() is None:
-            with suppress(psutil.Error):
-                run.driver = max(run.driver, driver.memory_info().rss / 1e6)
-                children = driver.children()
-                run.worker = max([run.worker, *(child.memory_info().rss / 1e6 for child in children)])
-                times |= {process.pid: sum(process.cpu_times()[:2]) for process in (driver, *children)}
-            time.sleep(0.1)
+            with suppress(OSError):  # a process has just ended
+                run.driver = max(run.driver, peak_megabytes(driver.pid))
+                children = Path(f"/proc/{driver.pid}/task/{driver.pid}/children").read_text().split()
+                run.worker = max([run.worker, *map(peak_megabytes, children)])
+            time.sleep(0.05)
     if driver.returncode:
         sys.exit(f"komawari library {library} failed")
-    run.seconds, run.cpu_seconds = time.perf_counter() - start, sum(times.values())
+    run.seconds, run.cpu_seconds = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
     return run
 
 

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from comicpage.books.kinds import CORRECTIONS_ENDING, UNDECODED_BOOKS, Kind, is_description, kind_of
 from comicpage.books.loader import entry_at
 from comicpage.datasets.corrections import default_folder, holds_corrections
-from comicpage.io.folders import visible_files, walk_folders
+from comicpage.io.folders import walk_folders
+from comicpage.io.names import natural_key
 
 ARTWORK = {"cover", "folder", "poster", "default", "thumb", "thumbnail", "fanart", "banner", "series"}
 
@@ -19,30 +21,27 @@ class Shelved:
 
     Attributes:
         path: Its file or its folder.
-        deep: The folder's subfolders are its chapters. Otherwise they, and any archives in it, are other books.
+        chapters: The subfolders that belong to it, at any depth. Other subfolders, and archives in it, are other books.
     """
 
     path: Path
-    deep: bool = False
+    chapters: tuple[str, ...] = ()
 
     def files(self) -> list[Path]:
         """Those that it is read from, in order."""
         if not os.path.isdir(self.path):  # noqa: PTH112 - Path.is_dir raises where a folder is closed to us
             return [self.path]
-        files = visible_files(self.path) if self.deep else next(walk_folders(self.path))[2]
-        return [file for file in files if file != self.path and (is_description(file.name) or _is_page(file))]
+        files = [file for folder in ("", *self.chapters) for file in next(walk_folders(self.path / folder))[2]]
+        return sorted((file for file in files if is_description(file.name) or _is_page(file)), key=natural_key)
 
 
 def find_books(root: Path, is_skipped: Callable[[Path], bool]) -> Iterator[Shelved]:
     """The books at any depth, folder by folder. `is_skipped` says which subfolders to leave out."""
-    for folder, subfolders, files in walk_folders(root):
-        subfolders[:] = [
-            name for name in subfolders if not (name.endswith(CORRECTIONS_ENDING) or is_skipped(folder / name))
-        ]
+    for folder, subfolders, files in _walk(root, is_skipped):
         books = [file for file in files if _is_book(file)]
-        if subfolders and not books and _has_chapters(folder, files, is_skipped):
+        if subfolders and not books and (chapters := _chapters(folder, files, is_skipped)):
             subfolders.clear()
-            yield Shelved(folder, deep=True)
+            yield Shelved(folder, chapters)
             continue
         pages = [file for file in files if _is_page(file)]
         # Servers and shelves keep pictures of their books beside them.
@@ -50,6 +49,14 @@ def find_books(root: Path, is_skipped: Callable[[Path], bool]) -> Iterator[Shelv
         if any(not (books or subfolders) or page.stem.casefold() not in artwork for page in pages):
             yield Shelved(folder)
         yield from map(Shelved, books)
+
+
+def _walk(root: Path, is_skipped: Callable[[Path], bool]) -> Iterator[tuple[Path, list[str], list[Path]]]:
+    for folder, subfolders, files in walk_folders(root):
+        subfolders[:] = [
+            name for name in subfolders if not (name.endswith(CORRECTIONS_ENDING) or is_skipped(folder / name))
+        ]
+        yield folder, subfolders, files
 
 
 def _is_book(file: Path) -> bool:
@@ -63,14 +70,17 @@ def _is_page(file: Path) -> bool:
     return kind_of(entry_at(file, file.name)) is Kind.PAGE and not _is_book(file)
 
 
-def _has_chapters(folder: Path, files: list[Path], is_skipped: Callable[[Path], bool]) -> bool:
-    """Whether a folder was described or corrected as one book, and holds nothing that is a book of its own."""
-    if not (any(is_description(file.name) for file in files) or holds_corrections(default_folder(folder))):
-        return False
-    below = ((inner, found) for inner, _, found in walk_folders(folder) if inner != folder)
-    return not any(
-        inner.name.endswith(CORRECTIONS_ENDING)
-        or is_skipped(inner)
-        or any(is_description(file.name) or _is_book(file) for file in found)
-        for inner, found in below
-    )
+def _chapters(folder: Path, files: list[Path], is_skipped: Callable[[Path], bool]) -> tuple[str, ...]:
+    """The subfolders of one that was described or corrected as one book, unless any holds a book of its own."""
+
+    def is_whole(folder: Path, files: list[Path]) -> bool:
+        return any(is_description(file.name) for file in files) or holds_corrections(default_folder(folder))
+
+    if not is_whole(folder, files):
+        return ()
+    chapters = []
+    for inner, _, found in islice(_walk(folder, is_skipped), 1, None):
+        if any(map(_is_book, found)) or (inner != folder and is_whole(inner, found)):
+            return ()
+        chapters += [inner.relative_to(folder).as_posix()] * (inner != folder)
+    return tuple(chapters)

@@ -25,6 +25,7 @@ SHORTEST_TAIL = 0.5  # less than this is no window of its own
 MARGIN = 0.1  # what ends so near a window's end may go on below it
 OVERLAP = 0.6  # a window's end is seen again, since a model may miss the top of a frame
 ROOM_ABOVE = 0.02, 0.3  # the least and the most that a window shows above its first frame
+LONG_FROM = 2.0  # so long a frame may be a piece of the next, which the window cuts; both are seen again
 LEAST_STEP = 0.3
 MOST_PIXELS = 50_000_000  # in a window, however wide the strip is
 NARROWEST = 200  # pixels; a narrower strip gets windows of this one's length
@@ -65,7 +66,7 @@ def read_strip(slices: Iterable[np.ndarray], detect: Callable[[np.ndarray], Page
         end = held[-1].bottom if last else start + round(length)
         window = (part.pixels[max(0, start - part.top) : max(0, end - part.top)] for part in held)
         found = _new(shifted(detect(np.concatenate(list(window))), start), kept)
-        whole, following = (found, end) if last else _whole(found, kept, end, unit)
+        whole, following = (found, end) if last else _whole(found, kept, end, unit, length == longest)
         if not last and following < start + LEAST_STEP * unit:
             if length < longest:
                 length = min(2 * length, longest)
@@ -94,10 +95,12 @@ def _new(found: Page, kept: Page) -> Page:
     return replace(found, frames=frames, boxes=[box for box in found.boxes if not same_box(box, kept.boxes)])
 
 
-def _whole(found: Page, kept: Page, end: int, unit: float) -> tuple[Page, int]:
+def _whole(found: Page, kept: Page, end: int, unit: float, longest: bool) -> tuple[Page, int]:
     """What a window shows whole, and the row at which the next window starts."""
     limit = end - MARGIN * unit
     frames = list(takewhile(lambda frame: frame.bounds[3] <= limit, found.frames))  # which keeps the reading order
+    if len(found.frames) > len(frames) > 0 and np.ptp(frames[-1].corners[:, 1]) > LONG_FROM * unit and not longest:
+        frames.pop()
     boxes = [box for box in found.boxes if box.bounds[3] <= limit]
     done = max((frame.bounds[3] for frame in kept.frames + frames), default=-np.inf)
     cut: list[Frame | Box] = [*found.frames[len(frames) :], *(box for box in found.boxes if box.bounds[3] > limit)]

@@ -72,6 +72,7 @@ def test_what_counts_as_a_book(tmp_path):
             *[(f"plain/{name}", page) for name in ("folder.jpg", "ch1/1.png", "ch2/cover.png")],
             ("kindle.mobi", b"BOOKMOBI"),
             ("skipped/1.cbz", archive),
+            ("described/skipped/1.cbz", archive),
         ],
     )
     books = find_books(tmp_path, lambda folder: folder.name == "skipped")
