@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from comicpage.books.entries import BLOCK, Entry, Scratch, Window
+from comicpage.books.kinds import OTHER_ARCHIVE_STARTS, ZIP_START
 from comicpage.books.zips import has_usual_methods, open_zip, zip_entries
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.io.names import decode_names
+from comicpage.threads import SharedContext
 
 DEEPEST = 3  # archives inside the outermost one, each inside the last
 MOST_ENTRIES = 100_000  # in the archives inside it
@@ -40,7 +42,7 @@ class Unpacker:
         require(depth <= DEEPEST, f"{where}: is beyond the limit of {DEEPEST} archives inside an archive; unpack it")
         file = Window.of(archive.path) if archive.path else self.scratch.store(archive.blocks(), where)
         start = file.read(16)
-        if start.startswith(b"PK") or (not start.startswith((b"Rar!", b"7z\xbc")) and _is_zip(file)):
+        if start.startswith(ZIP_START) or (not start.startswith(OTHER_ARCHIVE_STARTS) and _is_zip(file)):
             zipped = open_zip(file, where)
             if depth:
                 self._count(sum(record.file_size for record in zipped.infolist()), len(zipped.infolist()))
@@ -76,7 +78,7 @@ class Unpacker:
             ) from error
         found: list[tuple[str | bytes, Window | str]] = []  # each name, with the content or why there is none
         try:
-            with _unicode_names(), libarchive.file_reader(str(path)) as archive:
+            with _unicode_names, libarchive.file_reader(str(path)) as archive:
                 for record in (record for record in archive if not record.isdir):
                     self._count(record.size or 0, 1)
                     try:
@@ -153,6 +155,7 @@ def _as_path(archive: Entry, file: Window) -> Iterator[Path]:
         yield path
 
 
+@SharedContext
 @contextmanager
 def _unicode_names() -> Iterator[None]:
     """libarchive converts names to the locale's encoding, and under `LC_ALL=C` drops those that it cannot."""
