@@ -1,8 +1,11 @@
 """Drives `komawari serve` in a real Chromium. The fixtures `browser` and `visit` are in conftest.py."""
 
+import socket
 import subprocess
+import threading
 from contextlib import contextmanager
 
+import uvicorn
 from helpers import command
 from playwright.sync_api import expect
 
@@ -15,11 +18,25 @@ expect.set_options(timeout=60_000)
 
 @contextmanager
 def serving(book, *flags):
-    with subprocess.Popen(command("serve", book, "--port", 0, *flags), stdout=subprocess.PIPE, text=True) as server:
+    arguments = command("serve", *[book] * bool(book), "--port", 0, *flags)
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip()
         finally:
             server.kill()
+
+
+@contextmanager
+def hosting(app):
+    """Serve an app from a thread of this process, on loopback. Yields its address."""
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=5))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (thread := threading.Thread(target=server.run, args=([listener],))).start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 def correct(path, pages):

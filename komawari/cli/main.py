@@ -99,8 +99,10 @@ def _parser() -> argparse.ArgumentParser:
     convert.add_argument("labels", type=Path, metavar="LABELS", help="a file of labels, a data set, or a CBZ with ACBF")
     convert.add_argument("--images", type=Path, metavar="BOOK", help="the pages, unless they lie with the labels")
 
-    serve = commands.add_parser("serve", parents=[reading], help="click, correct and read a book in a browser")
-    serve.add_argument("book", type=Path, metavar="BOOK", help="an image, a folder, an archive, a PDF or an EPUB")
+    serve = commands.add_parser("serve", parents=[reading], help="read and correct a book in a browser; or an HTTP API")
+    serve.add_argument(
+        "book", nargs="?", type=Path, metavar="BOOK", help="an image, folder, archive, PDF or EPUB; none for the API"
+    )
     serve.add_argument("--labels", type=Path, metavar="DIR", help="where corrections are kept; default: BOOK.labels")
     serve.add_argument("--port", type=int, help="default: 8765, or any free one if that is taken")
     serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 to read on a phone; the address then has a token")

@@ -1,1 +1,1 @@
-"""The web page of `komawari serve`."""
+"""The web page and the HTTP API of `komawari serve`."""

@@ -1,15 +1,24 @@
 """The address at which a browser finds the server, with a token wherever other machines can reach it."""
 
 import ipaddress
+import os
+import re
 import secrets
 import sys
 
 import ifaddr
 import segno
 
+from comicpage.errors import require
+
+TOKEN_VARIABLE = "KOMAWARI_TOKEN"
+
 
 def token_for(listening: str) -> str:
-    """A new random token for an IP address beyond loopback; for loopback, none."""
+    """The user's own token, or else a new random one for an IP address beyond loopback, and none for loopback."""
+    if own := os.environ.get(TOKEN_VARIABLE):
+        require(bool(re.fullmatch(r"[\w-]{16,}", own, re.A)), f"{TOKEN_VARIABLE}: give 16 or more of A-Z a-z 0-9 _ -")
+        return own
     return "" if ipaddress.ip_address(listening).is_loopback else secrets.token_urlsafe(16)
 
 

@@ -1,4 +1,4 @@
-"""Keeps other machines, and other web sites through the user's browser, from the book and its labels."""
+"""Keeps other machines, and other web sites through the user's browser, from the server."""
 
 import ipaddress
 import re
@@ -6,10 +6,12 @@ import secrets
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MAX_REQUEST_BYTES = 2_000_000
+from komawari.web.request_body import LimitedBody
+
 SAFETY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'",
@@ -25,17 +27,25 @@ class Guard:
     app: ASGIApp
     host: str  # the one listened on
     token: str = ""  # if given, every path must start with it
+    most_bytes: int = 2_000_000  # in a request's body
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        body = LimitedBody(receive, headers, self.most_bytes)
+
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(SAFETY_HEADERS)
+            elif body.unread and not message.get("more_body"):
+                await send({**message, "more_body": True})
+                await body.drain()
+                message = {"type": "http.response.body"}
             await send(message)
 
         root = f"/{self.token}" if self.token else ""
         path = scope["path"].removeprefix(root)
-        refusal = self._without_token(scope["path"]) or self._refusal(Headers(scope=scope), path)
-        await (refusal or self.app)({**scope, "root_path": root}, receive, send_safely)
+        refusal = self._without_token(scope["path"]) or self._refusal(headers, path, body)
+        await (refusal or self.app)({**scope, "root_path": root}, body, send_safely)
 
     def _without_token(self, path: str) -> Response | None:
         """The token is a folder in the address, so the page's relative links carry it, and no cookie is needed."""
@@ -46,14 +56,16 @@ class Guard:
             return JSONResponse({"error": "Open the whole address that komawari serve printed, with its token."}, 403)
         return None if slash else RedirectResponse(f"/{self.token}/")
 
-    def _refusal(self, headers: Headers, path: str) -> JSONResponse | None:
+    def _refusal(self, headers: Headers, path: str, body: LimitedBody) -> JSONResponse | None:
         host = headers.get("host", "").lower()
         linked = path == "/" and headers.get("sec-fetch-mode") == "navigate"
         foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not linked
         if foreign or not self._is_ours(host) or headers.get("origin", f"http://{host}").lower() != f"http://{host}":
             return JSONResponse({"error": "this request comes from another site, or is for another host"}, 403)
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
-            return JSONResponse({"error": "a request must state its length, which may be 2 MB at most"}, 413)
+        try:
+            body.check_size()
+        except HTTPException as error:
+            return JSONResponse({"error": error.detail}, error.status_code)
         return None
 
     def _is_ours(self, host: str) -> bool:

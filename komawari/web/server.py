@@ -1,4 +1,4 @@
-"""The `serve` command."""
+"""The `serve` command: the web page of a book, or with no book the HTTP API."""
 
 import socket
 from argparse import Namespace
@@ -16,14 +16,28 @@ from komawari.direction import text_finder
 from komawari.models import DEFAULT, MODELS
 from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.api import Settings, build_app
+from komawari.web.finder import Finder
 from komawari.web.guard import Guard
 from komawari.web.page_cache import PageCache
+from komawari.web.service import MOST_BODY_BYTES, build_service
 from komawari.web.survey import Survey
 
 PORT = 8765
 
 
 def serve(options: Namespace) -> int:
+    (_serve_book if options.book else _serve_api)(options)
+    return 0
+
+
+def _serve_api(options: Namespace) -> None:
+    require(not options.labels, "--labels keeps a book's corrections; name the book too")
+    app = build_service(Finder(options.model, options.detector), options.direction or "ltr", options.order)
+    notice = "No book was named, so this is the HTTP API: POST an image to v1/detect."
+    _run(Guard(app, options.host, most_bytes=MOST_BODY_BYTES), options.port, notice, "send it pages")
+
+
+def _serve_book(options: Namespace) -> None:
     with open_books([options.book], options.direction) as book, closing(PageCache(book)) as cache:
         folder: Path = options.labels or default_folder(options.book)
         inside = folder.resolve().is_relative_to(options.book.resolve())
@@ -39,22 +53,25 @@ def serve(options: Namespace) -> int:
                 notify(notice)
         survey = Survey(book, cache.model(models[0]))
         app = build_app(cache, corrections, survey, Settings(models, options.detector or DEFAULT, options.order))
-        with closing(survey), _listen(options.host, options.port) as listener, suppress(KeyboardInterrupt):
-            listening, port = listener.getsockname()[:2]
-            guard = Guard(app, options.host, token_for(listening))
-            _announce(addresses(options.host, port, guard.token), bool(guard.token))
-            notify(f"{len(book.images)} pages. Corrections are saved in {folder}. Ctrl+C stops.")
-            uvicorn.Server(uvicorn.Config(guard, log_level="warning", lifespan="off", ws="none")).run([listener])
-    return 0
+        with closing(survey):
+            notice = f"{len(book.images)} pages. Corrections are saved in {folder}."
+            _run(Guard(app, options.host), options.port, notice, "read the book and change its labels")
 
 
-def _announce(links: list[str], has_token: bool) -> None:
-    print(links[0], flush=True)
-    if has_token:
-        show_qr_code(links[0])
-        for link in links[1:]:
-            notify(f"Also at {link}")
-        notify("Whoever has this address can read the book and change its labels.")
+def _run(guard: Guard, port: int | None, notice: str, powers: str) -> None:
+    """Print the address, and serve until Ctrl+C. `powers` is what the address lets its holder do."""
+    with _listen(guard.host, port) as listener, suppress(KeyboardInterrupt):
+        listening, bound = listener.getsockname()[:2]
+        guard.token = token_for(listening)
+        first, *others = addresses(guard.host, bound, guard.token)
+        print(first, flush=True)
+        if guard.token:
+            show_qr_code(first)
+            for link in others:
+                notify(f"Also at {link}")
+            notify(f"Whoever has this address can {powers}.")
+        notify(f"{notice} Ctrl+C stops.")
+        uvicorn.Server(uvicorn.Config(guard, log_level="warning", lifespan="off", ws="none")).run([listener])
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

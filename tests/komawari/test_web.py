@@ -3,17 +3,14 @@
 import http.client
 import json
 import re
-import socket
 import subprocess
-import threading
 from contextlib import closing
 from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
 import pytest
-import uvicorn
-from browsing import drag, on_screen, ready, serving
+from browsing import drag, hosting, on_screen, ready, serving
 from helpers import FIVE, command, draw_page, encoded, write_zip
 from PIL import Image
 from playwright.sync_api import expect
@@ -123,21 +120,14 @@ def test_a_token_guards_every_path_and_the_page_works_under_it(visit, book, fast
     token = token_for("0.0.0.0")
     with open_books([book]) as opened, closing(PageCache(opened)) as cache, closing(Survey(opened, fast)) as survey:
         app = build_app(cache, Corrections(default_folder(book), opened), survey, Settings(["fast"], "fast", "rows"))
-        server = uvicorn.Server(uvicorn.Config(Guard(app, "0.0.0.0", token), log_level="warning", lifespan="off"))
-        listener = socket.create_server(("127.0.0.1", 0))
-        root = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        (thread := threading.Thread(target=server.run, args=([listener],))).start()
-        try:
-            tab = visit(f"{root}/{token}#mode=correct")
+        with hosting(Guard(app, "0.0.0.0", token)) as root:
+            tab = visit(f"{root}{token}#mode=correct")
             tab.check("#checked")
             assert saved(tab, book).checked
-            labels = f"api/{tab.request.get(f'{root}/{token}/api/book').json()['id']}/pages/0/labels"
+            labels = f"api/{tab.request.get(f'{root}{token}/api/book').json()['id']}/pages/0/labels"
             for path in ("", "main.js", "api/book", labels, f"{token[:-1]}/api/book", f"{token}x/", "%C3%A9/"):
-                assert tab.request.get(f"{root}/{path}").status == 403
-            assert tab.request.delete(f"{root}/{labels}", data={"revision": ""}).status == 403
-        finally:
-            server.should_exit = True
-            thread.join()
+                assert tab.request.get(f"{root}{path}").status == 403
+            assert tab.request.delete(f"{root}{labels}", data={"revision": ""}).status == 403
 
 
 @pytest.mark.slow
