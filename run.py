@@ -59,6 +59,8 @@ def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before pip can check
         sys.exit("Komawari needs Python 3.11 or newer.")
     command = arguments[0] if arguments else ""
+    if command in ("serve", "test", "setup"):
+        subprocess.call([sys.executable, str(ROOT / "tools/web_runtime.py")])  # the web page works without it too
     if command not in ("test", "setup"):
         install()
         return run_komawari(arguments)

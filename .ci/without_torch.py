@@ -71,3 +71,15 @@ with subprocess.Popen(["komawari", "serve", PAGE, "--port", "0"], stdout=subproc
             assert ADVICE in json.load(error)["error"]  # the web page shows it
     finally:
         server.terminate()
+
+with subprocess.Popen(["komawari", "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+    try:
+        detect = f"{server.stdout.readline().strip()}v1/detect"
+        assert len(json.load(ask(detect, Path(PAGE).read_bytes()))["pages"][0]["frames"]) == len(frames)
+        try:
+            ask(f"{detect}?model=ssd", Path(PAGE).read_bytes())
+            raise AssertionError("ssd ran without torch")
+        except urllib.error.HTTPError as error:
+            assert error.code == 501 and ADVICE in json.load(error)["error"]
+    finally:
+        server.terminate()
