@@ -3,12 +3,10 @@
 import mimetypes
 import uuid
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
 
 from comicpage.books.book import PageImage
 from comicpage.books.direction import main_direction, turned
@@ -21,6 +19,7 @@ from comicpage.page import Page
 from comicpage.views import View, plan_views
 from komawari.completion import lacks_balloons, with_balloons
 from komawari.web.editing import Line, merge_frames, split_frames, storable, untangled
+from komawari.web.embeddings import RUNTIME, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.page_cache import PageCache
 from komawari.web.survey import Survey
 
@@ -101,11 +100,20 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
         return Response(content, media_type=mimetypes.types_map[suffix])
 
     @pages.get("/ready")
-    def ready(number: int, _: PageImage = one_image, model: str = one_model) -> dict[str, int]:
+    def ready(number: int, _: PageImage = one_image, model: str = one_model) -> dict[str, Any]:
         prepared = cache.prepared(model, number)
         prepared.query(0, 0)  # whatever a model puts off until the first click
         cache.look_ahead(model, number, whole=False)
-        return {"width": prepared.width, "height": prepared.height}
+        tiles = tiles_to_json(prepared) if RUNTIME.is_file() else None
+        return {"width": prepared.width, "height": prepared.height, "tiles": tiles}
+
+    @whole.get("/decoder")
+    def decoder(request: Request, model: str = one_model) -> Response:
+        return decoder_response(cache.model(model), request)
+
+    @pages.get("/embedding")
+    def embedding(number: int, tile: int, _: PageImage = one_image, model: str = one_model) -> Response:
+        return embedding_response(cache.prepared(model, number), tile)
 
     @pages.get("/query")
     def query(number: int, x: float, y: float, _: PageImage = one_image, model: str = one_model) -> Response:
@@ -164,8 +172,7 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
 
     app.include_router(whole)
     app.include_router(pages)
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    app.mount("/", static_files(STATIC))
     return app
 
 

@@ -1,13 +1,13 @@
 """The models behind the HTTP API. A request names one by a name from a list, never by a path."""
 
-import threading
-from functools import cache, lru_cache
+from collections.abc import Sequence
 
 from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicpage.errors import require
-from komawari.models import MODELS, check_categories, finding, load
+from komawari.models import DEFAULT, MODELS, Model, check_categories, finding, load
 from komawari.ocr import OcrPredictor
+from komawari.web.lazy import once
 
 COMBINATIONS = 8  # that are kept: each that joins two models holds a detector of its own
 
@@ -19,31 +19,29 @@ class Finder:
         model, detector: As for `komawari.load`. They hold wherever a request names none.
     """
 
-    def __init__(self, model: str | None, detector: str | None) -> None:
-        self._model, self._detector = model, detector
-        self._lock = threading.Lock()
-        self._load, self._reader, self._combine = cache(load), cache(TextReader), lru_cache(COMBINATIONS)(self._new)
-        self.predictor()
+    def __init__(self, model: Model | None, detector: Model | None) -> None:
+        self._model, self._detector = model or DEFAULT, detector
+        self._load, self._reader, self._combine = once(load), once(TextReader), once(self._new, COMBINATIONS)
+        self.model()
         if detector:
             require(len(load(detector).known_categories) > 1, f"{detector}: finds only frames")
 
-    def predictor(
-        self,
-        model: str | None = None,
-        detector: str | None = None,
-        categories: frozenset[str] | None = None,
-        read_text: bool = False,
-    ) -> Predictor:
-        for option, name in (("model", model), ("detector", detector)):
-            require(name is None or name in MODELS, f"{option} must be one of {', '.join(MODELS)}")
-        if categories is not None:
-            check_categories(sorted(categories))
-        with self._lock:
-            return self._combine(model or self._model, detector or self._detector, categories, read_text)
+    def model(self, name: str | None = None) -> Predictor:
+        return self._load(_listed(name, "model") or self._model)
 
-    def _new(
-        self, model: str | None, detector: str | None, categories: frozenset[str] | None, read_text: bool
+    def predictor(
+        self, model: str | None, detector: str | None, categories: Sequence[str] | None, read_text: bool
     ) -> Predictor:
-        loaded = self._load(model)
-        predictor = finding(loaded, [*(categories or loaded.categories), *["text"] * read_text], detector)
+        if categories is not None:
+            check_categories(categories)
+        wanted = frozenset([*(categories or self.model(model).categories), *["text"] * read_text])
+        predictor = self._combine(model, wanted, _listed(detector, "detector"))
         return OcrPredictor(predictor, self._reader()) if read_text else predictor
+
+    def _new(self, model: str | None, categories: frozenset[str], detector: str | None) -> Predictor:
+        return finding(self.model(model), list(categories), detector or self._detector)
+
+
+def _listed(name: str | None, option: str) -> str | None:
+    require(name is None or name in MODELS, f"{option} must be one of {', '.join(MODELS)}")
+    return name

@@ -13,12 +13,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from komawari.web.request_body import LimitedBody
 
 SAFETY_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' blob:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",  # the address may hold the token
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",  # the next book has the same addresses
 }
 
 
@@ -35,16 +34,18 @@ class Guard:
 
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(SAFETY_HEADERS)
+                sent = MutableHeaders(scope=message)
+                # The next book has the same addresses, so only what can be checked again may be kept.
+                sent.update(SAFETY_HEADERS | {"Cache-Control": "no-cache" if "etag" in sent else "no-store"})
             elif body.unread and not message.get("more_body"):
                 await send({**message, "more_body": True})
                 await body.drain()
                 message = {"type": "http.response.body"}
             await send(message)
 
-        root = f"/{self.token}" if self.token else ""
+        root = scope.get("root_path", "") + f"/{self.token}" * bool(self.token)
         path = scope["path"].removeprefix(root)
-        refusal = self._without_token(scope["path"]) or self._refusal(headers, path, body)
+        refusal = self._without_token(scope["path"]) or self._refusal(headers, scope["scheme"], path, body)
         await (refusal or self.app)({**scope, "root_path": root}, body, send_safely)
 
     def _without_token(self, path: str) -> Response | None:
@@ -56,11 +57,12 @@ class Guard:
             return JSONResponse({"error": "Open the whole address that komawari serve printed, with its token."}, 403)
         return None if slash else RedirectResponse(f"/{self.token}/")
 
-    def _refusal(self, headers: Headers, path: str, body: LimitedBody) -> JSONResponse | None:
+    def _refusal(self, headers: Headers, scheme: str, path: str, body: LimitedBody) -> JSONResponse | None:
         host = headers.get("host", "").lower()
         linked = path == "/" and headers.get("sec-fetch-mode") == "navigate"
         foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not linked
-        if foreign or not self._is_ours(host) or headers.get("origin", f"http://{host}").lower() != f"http://{host}":
+        own = f"{scheme}://{host}"
+        if foreign or not self._is_ours(host) or headers.get("origin", own).lower() != own:
             return JSONResponse({"error": "this request comes from another site, or is for another host"}, 403)
         try:
             body.check_size()

@@ -2,31 +2,15 @@
 
 import os
 import sys
-import threading
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
-from typing import Generic, TypeVar
 
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.books.book import Book
 from komawari.models import finding, load
+from komawari.web.lazy import once
 
 CACHE_SIZE = 6  # prepared pages
-
-Value = TypeVar("Value")
-
-
-class _Lazy(Generic[Value]):
-    """Made by whichever thread asks first, while the others wait. A failure is tried again."""
-
-    def __init__(self, make: Callable[[], Value]) -> None:
-        self._make, self._lock = lru_cache(make), threading.Lock()
-
-    def get(self) -> Value:
-        with self._lock:
-            return self._make()
 
 
 def lower_priority() -> None:
@@ -38,22 +22,9 @@ def lower_priority() -> None:
 class PageCache:
     def __init__(self, book: Book) -> None:
         self.book = book
-        self._lock = threading.Lock()
-        self._models: Callable[[str], _Lazy[Predictor]] = lru_cache(lambda name: _Lazy(lambda: load(name)))
-        self._readers: Callable[[str], _Lazy[Predictor]] = lru_cache(self._lazy_reader)
-        self._pages: Callable[[str, int], _Lazy[PreparedPage]] = lru_cache(CACHE_SIZE)(self._lazy_page)
+        self.model, self._reader, self.prepared = once(load), once(self._new_reader), once(self._prepare, CACHE_SIZE)
         self._background = ThreadPoolExecutor(1, initializer=lower_priority)
         self._waiting: Future | None = None
-
-    def model(self, name: str) -> Predictor:
-        with self._lock:
-            lazy = self._models(name)
-        return lazy.get()
-
-    def prepared(self, name: str, number: int) -> PreparedPage:
-        with self._lock:
-            lazy = self._pages(name, number)
-        return lazy.get()
 
     def look_ahead(self, name: str, number: int, whole: bool) -> None:
         """Prepare the page after `number`, and with `whole` find all its frames too."""
@@ -71,10 +42,9 @@ class PageCache:
     def close(self) -> None:
         self._background.shutdown(cancel_futures=True)
 
-    def _lazy_reader(self, name: str) -> _Lazy[Predictor]:
+    def _new_reader(self, name: str) -> Predictor:
         """Views need texts, which `fast` finds in the same pass as the frames."""
-        return _Lazy(lambda: finding(self.model(name), ("frame", "text")))
+        return finding(self.model(name), ("frame", "text"))
 
-    def _lazy_page(self, name: str, number: int) -> _Lazy[PreparedPage]:
-        reader = self._readers(name)
-        return _Lazy(lambda: reader.get().prepare(self.book.images[number].pixels()))
+    def _prepare(self, name: str, number: int) -> PreparedPage:
+        return self._reader(name).prepare(self.book.images[number].pixels())

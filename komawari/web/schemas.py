@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from comicpage.errors import require
 from comicpage.formats.registry import WRITABLE, Output
+from comicpage.page import Bounds
 from komawari.models import MODELS
 
 TEXT_FORMATS = {name: row for name, row in WRITABLE.items() if row.output is Output.TEXT}
@@ -34,9 +35,10 @@ class ModelOptions(_Options):
     categories: list[str] | None = Field(None, description="Any of frame, text, face and body, with commas between.")
     read_text: bool = Field(False, description="Find texts too, and read their strings. Needs the ocr extra.")
 
-    def category_set(self) -> frozenset[str] | None:
-        given = self.categories
-        return None if given is None else frozenset(",".join(given).lower().replace(",", " ").split())
+    @field_validator("categories")
+    @classmethod
+    def _split(cls, given: list[str] | None) -> list[str] | None:
+        return given and ",".join(given).lower().replace(",", " ").split()
 
 
 class PageOptions(_Options):
@@ -70,7 +72,7 @@ class Frame(BaseModel):
 
 class Box(BaseModel):
     category: Literal["text", "face", "body"]
-    bounds: tuple[float, float, float, float] = Field(description="x0, y0, x1, y1")
+    bounds: Bounds = Field(description="x0, y0, x1, y1")
     score: float
     frame: int | None = Field(description="Its frame's place in `frames`, from 0.")
     text: str | None = None
@@ -93,10 +95,16 @@ class Results(BaseModel):
     pages: list[Page]
 
 
+class Tile(BaseModel):
+    bounds: Bounds = Field(description="What its embedding shows.")
+    owns: Bounds = Field(description="The points for which it answers.")
+
+
 class Prepared(BaseModel):
     id: str
     width: int
     height: int
+    tiles: list[Tile] | None = Field(description="Null unless the model has a decoder for a browser.")
 
 
 class Health(BaseModel):

@@ -16,10 +16,9 @@ from komawari.direction import text_finder
 from komawari.models import DEFAULT, MODELS
 from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.api import Settings, build_app
-from komawari.web.finder import Finder
 from komawari.web.guard import Guard
 from komawari.web.page_cache import PageCache
-from komawari.web.service import MOST_BODY_BYTES, build_service
+from komawari.web.service import http_api
 from komawari.web.survey import Survey
 
 PORT = 8765
@@ -32,9 +31,9 @@ def serve(options: Namespace) -> int:
 
 def _serve_api(options: Namespace) -> None:
     require(not options.labels, "--labels keeps a book's corrections; name the book too")
-    app = build_service(Finder(options.model, options.detector), options.direction or "ltr", options.order)
+    guard = http_api(options.model, options.detector, options.direction or "ltr", options.order, options.host)
     notice = "No book was named, so this is the HTTP API: POST an image to v1/detect."
-    _run(Guard(app, options.host, most_bytes=MOST_BODY_BYTES), options.port, notice, "send it pages")
+    _run(guard, options.port, notice, "send it pages")
 
 
 def _serve_book(options: Namespace) -> None:

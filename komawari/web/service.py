@@ -25,8 +25,11 @@ from comicpage.errors import require
 from comicpage.formats.registry import function_named
 from comicpage.formats.results import frame_to_json
 from comicpage.io.images import opened, upright_rgb
+from komawari.models import Model
 from komawari.web import schemas
+from komawari.web.embeddings import BINARY, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.finder import Finder
+from komawari.web.guard import Guard
 from komawari.web.refusals import explain_refusals
 from komawari.web.schemas import TEXT_FORMATS, DetectOptions, ModelOptions, PageOptions, PointOptions
 from komawari.web.work_queue import WorkQueue
@@ -35,13 +38,14 @@ MOST_BODY_BYTES = 256_000_000  # an A3 page at 600 dpi, not compressed, is 209 M
 MOST_THREADS = 8
 LARGE_FROM = 16_000_000  # pixels: such pages are read one at a time
 CACHE_BYTES = 600_000_000  # which holds the largest image that is read
-NETWORK_BYTES = 8_000_000  # allowed for what a model keeps of a page, besides its pixels
+NETWORK_BYTES = 8_000_000  # allowed for what a model keeps of a page or of each tile, besides its pixels
 
+BYTES = {"content": {BINARY: {"schema": {"type": "string", "format": "binary"}}}}
 IMAGE_BODY = {
     "requestBody": {
         "required": True,
         "description": "An image file's bytes, as they are: no form, and no base64.",
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+        **BYTES,
     }
 }
 REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -50,8 +54,26 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def build_service(finder: Finder, direction: str = "ltr", order: str = "rows") -> FastAPI:
-    """`direction` and `order` hold wherever a request gives none."""
+def http_api(
+    model: Model | None = None,
+    detector: Model | None = None,
+    direction: str = "ltr",
+    order: str = "rows",
+    host: str = "127.0.0.1",
+) -> Guard:
+    """The API behind its guards, as an ASGI app to mount in a server of your own.
+
+    Args:
+        model, detector, direction, order: What holds wherever a request gives none.
+        host: The name by which clients know the server, besides loopback's.
+
+    Example:
+        >>> app.mount("/komawari", http_api("sam", host="comics.example"))
+    """
+    return Guard(_build_app(Finder(model, detector), direction, order), host, most_bytes=MOST_BODY_BYTES)
+
+
+def _build_app(finder: Finder, direction: str, order: str) -> FastAPI:
     app = FastAPI(
         title="Komawari",
         summary="Finds the frames of comic pages.",
@@ -65,10 +87,10 @@ def build_service(finder: Finder, direction: str = "ltr", order: str = "rows") -
     threads, one_large = min(usable_cores(), MOST_THREADS), threading.Lock()
     images, questions = WorkQueue(threads), WorkQueue(threads)  # so that a click does not wait behind whole pages
     # Only the event loop touches the cache.
-    cache: LRUCache[str, PreparedPage] = LRUCache(CACHE_BYTES, lambda page: page.pixels.nbytes + NETWORK_BYTES)
+    cache: LRUCache[str, PreparedPage] = LRUCache(CACHE_BYTES, _cost)
 
     def predictor(options: ModelOptions) -> Predictor:
-        return finder.predictor(options.model, options.detector, options.category_set(), options.read_text)
+        return finder.predictor(options.model, options.detector, options.categories, options.read_text)
 
     def answer(prepared: PreparedPage, options: PageOptions) -> Response:
         page = prepared.page(options.direction or direction, options.order or order, options.min_score)
@@ -102,8 +124,8 @@ def build_service(finder: Finder, direction: str = "ltr", order: str = "rows") -
 
         return await images.run(request, work)
 
-    @app.post("/v1/pages", status_code=201, openapi_extra=IMAGE_BODY)
-    async def prepare(request: Request, options: Annotated[ModelOptions, Query()]) -> schemas.Prepared:
+    @app.post("/v1/pages", status_code=201, response_model=schemas.Prepared, openapi_extra=IMAGE_BODY)
+    async def prepare(request: Request, options: Annotated[ModelOptions, Query()]) -> dict[str, Any]:
         """Run the network on a page once, to ask about it often. The pages used least recently leave the cache."""
 
         def work(body: BinaryIO) -> PreparedPage:
@@ -113,7 +135,7 @@ def build_service(finder: Finder, direction: str = "ltr", order: str = "rows") -
 
         prepared = await images.run(request, work)
         cache[page := secrets.token_hex(16)] = prepared
-        return schemas.Prepared(id=page, width=prepared.width, height=prepared.height)
+        return {"id": page, "width": prepared.width, "height": prepared.height, "tiles": tiles_to_json(prepared)}
 
     @app.get("/v1/pages/{page}/query", response_model=schemas.Frame | None)
     async def query(request: Request, page: str, point: Annotated[PointOptions, Query()]) -> Response:
@@ -134,7 +156,23 @@ def build_service(finder: Finder, direction: str = "ltr", order: str = "rows") -
         cached(page)
         del cache[page]
 
+    @app.get("/v1/pages/{page}/embedding", response_class=Response, responses={200: BYTES})
+    async def embedding(request: Request, page: str, tile: int = 0) -> Response:
+        """A tile's embedding, for the decoder: little-endian float16, in the shape that `Tensor-Shape` gives."""
+        prepared = cached(page)
+        return await questions.run(request, lambda _: embedding_response(prepared, tile))
+
+    @app.get("/v1/decoder/decoder.onnx", response_class=Response, responses={200: BYTES})
+    async def decoder(request: Request, model: str | None = None) -> Response:
+        """A model's point decoder. Beside it lies `decoder.js`, which runs it in a browser."""
+        return await questions.run(request, lambda _: decoder_response(finder.model(model), request))
+
+    app.mount("/v1/decoder", static_files(STATIC / "decoder"))
     return app
+
+
+def _cost(page: PreparedPage) -> float:
+    return min(page.pixels.nbytes + NETWORK_BYTES * len(tiles_to_json(page) or [page]), CACHE_BYTES)
 
 
 @contextmanager

@@ -18,8 +18,6 @@ from PIL import Image
 
 from comicpage.formats.results import frame_to_json, to_json
 from komawari.web import request_body, service, work_queue
-from komawari.web.finder import Finder
-from komawari.web.guard import Guard
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = encoded(draw_page(), "JPEG")
@@ -51,21 +49,16 @@ def wait_until(address, requests):
         time.sleep(0.01)
 
 
-@pytest.fixture(scope="module")
-def finder():
-    return Finder(None, None)
-
-
 @pytest.fixture
-def host(finder):
+def host():
     """Start a service in this process, so that a test can lower its limits first."""
     with ExitStack() as stack:
-        yield lambda **guard: stack.enter_context(hosting(Guard(service.build_service(finder), "127.0.0.1", **guard)))
+        yield lambda **guard: stack.enter_context(hosting(replace(service.http_api(), **guard)))
 
 
 @pytest.fixture(scope="module")
-def address(finder):
-    with hosting(Guard(service.build_service(finder), "127.0.0.1", most_bytes=service.MOST_BODY_BYTES)) as address:
+def address():
+    with hosting(service.http_api()) as address:
         yield address
 
 
@@ -181,7 +174,7 @@ def test_32_clients_each_get_their_own_answer(address, fast, monkeypatch):
 
 def test_a_full_queue_answers_503_and_recovers(host, monkeypatch):
     monkeypatch.setattr(work_queue, "MOST_REQUESTS", 2)
-    address = host(most_bytes=10**8)
+    address = host()
     with closing(started_upload(address)), closing(started_upload(address)):
         wait_until(address, requests=2)
         refused = ask(address, "v1/detect", bytes(20_000_000))

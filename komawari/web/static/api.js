@@ -21,7 +21,8 @@ export const request = async (...parts) => (await send(...parts)).json();
 /** One page of the book, as one model sees it. */
 export class PageApi {
   constructor(book, number, model) {
-    Object.assign(this, { number, model, base: `api/${book.id}/pages/${number}`, name: book.pages[number].name });
+    const root = `api/${book.id}`;
+    Object.assign(this, { number, model, root, base: `${root}/pages/${number}`, name: book.pages[number].name });
   }
 
   get(what, parameters = {}) {

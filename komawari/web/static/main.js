@@ -135,7 +135,8 @@ byId("direction").onchange = ({ target: { value } }) =>
     forgetHistories();
     return request(`api/${book.id}/direction`, "PUT", { direction: value }).catch((error) => warn(error.message));
   });
-for (const kind of ["pointerdown", "pointermove", "pointerup", "pointercancel", "contextmenu", "touchstart", "wheel"]) {
+const POINTER_EVENTS = ["pointerdown", "pointermove", "pointerup", "pointercancel", "pointerleave"];
+for (const kind of [...POINTER_EVENTS, "contextmenu", "touchstart", "wheel"]) {
   stage.addEventListener(kind, (event) => active?.[kind]?.(event), { passive: false });
 }
 listenToKeys(pressed);

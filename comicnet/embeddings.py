@@ -1,0 +1,37 @@
+"""An optional interface, for a model whose decoder can answer points elsewhere, such as in a browser.
+
+The decoder is an ONNX model. It takes a tile's embedding and `points` (n, 2), and returns `corners` (n, 4, 2),
+`inside` (n) and `score` (n). Points and corners are shares of the tile's width and height. See docs/sam.md.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from comicpage.page import Bounds
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A part of a page that is encoded on its own. Both rectangles are in pixels of the page."""
+
+    bounds: Bounds  # what it sees
+    owns: Bounds  # the points that it answers for; those of a page's tiles cover it, and do not overlap
+
+
+@runtime_checkable
+class HasDecoder(Protocol):
+    """A `Predictor` whose prepared pages are `HasEmbeddings`."""
+
+    def decoder_onnx(self) -> bytes: ...
+
+
+@runtime_checkable
+class HasEmbeddings(Protocol):
+    """A `PreparedPage` of such a predictor."""
+
+    tiles: list[Tile]
+
+    def embedding(self, tile: int) -> dict[str, np.ndarray]:
+        """The decoder's inputs other than `points`, by name. The tile is encoded now, unless it has been."""
