@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
@@ -29,6 +30,7 @@ JPEG_XL_STARTS = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
 NO_IMAGES = "holds no images (JPEG, PNG, WebP, AVIF, JPEG XL, JPEG 2000, TIFF, GIF, BMP or PNM)"
 LARGEST_IMAGE = 178_000_000  # pixels
 LONGEST_JPEG = 65_000  # pixels a side
+BAND_PIXELS = 100_000
 COMPLETED = "completed"  # in the `info` of a JPEG that lacks its last bytes: the file with them
 SOFTWARE = "Komawari"
 
@@ -176,13 +178,28 @@ def _signature(path: Path) -> dict[int, str]:
 
 
 def _flatten(image: Image.Image) -> np.ndarray:
-    if image.mode[0] in "IF":  # Pillow's own conversion clips deep grey, whose white is not recorded
-        levels = np.asarray(image, np.float32)
-        white = 65535 if image.mode.startswith("I;16") or levels.max() > 255 else 255 if levels.max() > 1 else 1
-        image = Image.fromarray(np.rint(levels * (255 / white)).clip(0, 255).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    """Band by band, within the processor's cache. Converting a whole scan copies it thrice, which outlasts decoding it."""
+    white = _white_level(image) if image.mode[0] in "IF" else None
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    rows = max(1, BAND_PIXELS // max(1, image.width))
+    for top in range(0, image.height, rows):
+        band = image.crop((0, top, image.width, min(top + rows, image.height)))
+        if white:  # Pillow's own conversion clips deep grey
+            band = Image.fromarray(np.rint(np.asarray(band, np.float32) * (255 / white)).clip(0, 255).astype(np.uint8))
+        if band.has_transparency_data:
+            band = Image.alpha_composite(Image.new("RGBA", band.size, "white"), band.convert("RGBA"))
+        if band.mode in ("1", "L"):
+            cv2.cvtColor(np.asarray(band.convert("L")), cv2.COLOR_GRAY2RGB, pixels[top : top + rows])
+        else:
+            pixels[top : top + rows] = band if band.mode == "RGB" else band.convert("RGB")
+    pixels.flags.writeable = False
+    return pixels
+
+
+def _white_level(image: Image.Image) -> int:
+    """Of deep grey, where it is not recorded."""
+    brightest = 65535 if image.mode.startswith("I;16") else np.max(image.getextrema())
+    return 65535 if brightest > 255 else 255 if brightest > 1 else 1
 
 
 def _array_rgb(array: np.ndarray) -> np.ndarray:
