@@ -178,7 +178,7 @@ def _signature(path: Path) -> dict[int, str]:
 
 
 def _flatten(image: Image.Image) -> np.ndarray:
-    """Band by band, within the processor's cache. Converting a whole scan copies it thrice, which outlasts decoding it."""
+    """In bands that fit the processor's cache. Converting a whole scan at once takes longer than decoding it."""
     white = _white_level(image) if image.mode[0] in "IF" else None
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     rows = max(1, BAND_PIXELS // max(1, image.width))
