@@ -315,7 +315,7 @@ def reader(name: str) -> Iterator[Row]:
 
 
 def hover(name: str, model: str) -> Iterator[Row]:
-    """Medians, by the browser's clock, since its processor time lies in several processes."""
+    """By the clock, a hover's median. Its processor time is the mean, of the tab's main thread and of the server."""
     path = made(name)
     prepared = model_named(model).prepare(path)
     (query := partial(prepared.query, 300, 300))()
@@ -325,14 +325,22 @@ def hover(name: str, model: str) -> Iterator[Row]:
         where = tab.locator("#hovers:not(:empty)").text_content(timeout=120_000)
         stage, seconds = tab.locator("#stage").bounding_box(), []
         assert stage and where
+        tools = tab.context.new_cdp_session(tab)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def spent() -> float:
+            metrics = {metric["name"]: metric["value"] for metric in tools.send("Performance.getMetrics")["metrics"]}
+            return metrics["TaskDuration"] + sum(server.cpu_times()[:2])
+
+        before = spent()
         for x, y in np.random.default_rng(SEED).uniform(0.05, 0.95, (40, 2)) * stage["width"]:
             tab.evaluate(NEXT_HOVER)
             tab.mouse.move(stage["x"] + x, stage["y"] + y)
             seconds.append(tab.evaluate("hovered") / 1000)
-        ask = client(address)
+        cost, ask = Cost(median(seconds), (spent() - before) / len(seconds)), client(address)
         click = partial(ask, f"/api/{ask('/api/book')['id']}/pages/0/query?x=300&y=300")
         own = timed(query, 20)
-        yield where.rstrip(".").removeprefix("Hovers are "), Cost(*[median(seconds)] * 2), "Python's query", own
+        yield where.rstrip(".").removeprefix("Hovers are "), cost, "Python's query", own
         yield "a click", timed(click, 20, server), "Python's query", own
 
 

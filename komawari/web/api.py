@@ -3,6 +3,7 @@
 import mimetypes
 import uuid
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Query, Request, Response
@@ -16,11 +17,12 @@ from comicpage.formats.results import box_to_json, frame_to_json, page_from_json
 from comicpage.io.files import read_as
 from comicpage.order import reading_order
 from comicpage.page import Page
-from comicpage.views import View, plan_views
+from comicpage.views import View, plan_views, uncut_views
 from komawari.completion import lacks_balloons, with_balloons
 from komawari.web.editing import Line, merge_frames, split_frames, storable, untangled
 from komawari.web.embeddings import RUNTIME, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.page_cache import PageCache
+from komawari.web.strips import Strips
 from komawari.web.survey import Survey
 
 MAX_SHAPES = 2000  # on one page
@@ -32,6 +34,7 @@ class Settings:
     models: list[str]
     detector: str
     order: str
+    strip: bool | None = None
 
 
 def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settings: Settings) -> FastAPI:
@@ -39,6 +42,7 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
     # In every address, so that a tab left open cannot save its page into the next book served on this port.
     identity = uuid.uuid5(uuid.NAMESPACE_URL, ascii([corrections.folder.resolve(), [i.name for i in images]])).hex
     whole, pages = APIRouter(prefix=f"/api/{identity}"), APIRouter(prefix=f"/api/{identity}/pages/{{number}}")
+    strips = Strips(cache, corrections, settings.order, settings.strip)
     forced = {image for volume in cache.book.volumes if volume.forced for image in volume.images}
     forced.update(images if corrections.direction else ())
 
@@ -59,6 +63,11 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
 
     def detected(number: int, model: str, direction: str) -> Page:
         return cache.prepared(model, number).page(direction, settings.order)
+
+    def store(image: PageImage, page: Page | None, revision: str) -> dict[str, str]:
+        revision = corrections.put(image, page, revision)
+        strips.forget()
+        return {"revision": revision}
 
     @app.exception_handler(KomawariError)
     def report(_: Request, error: KomawariError) -> Response:
@@ -91,12 +100,17 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
         for volume in cache.book.volumes:  # first, so that a book in a read-only folder can still be read that way
             volume.turn(direction)
         forced.update(images)
-        corrections.turn(direction)
+        try:
+            corrections.turn(direction)
+        finally:
+            strips.forget()
         return {}
 
     @pages.get("/image")
-    def picture(image: PageImage = one_image) -> Response:
-        content, suffix = image.portable()
+    def picture(number: int, uncut: bool = False, image: PageImage = one_image, model: str = one_model) -> Response:
+        """With `uncut`, a slice's picture is the stretch of its strip that its views lie on."""
+        page = strips.slice(model, number) if uncut else None
+        content, suffix = strips.picture(page.uncut) if page and page.uncut else image.portable()
         return Response(content, media_type=mimetypes.types_map[suffix])
 
     @pages.get("/ready")
@@ -141,20 +155,26 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
         number: int, width: ScreenSide, height: ScreenSide, image: PageImage = one_image, model: str = one_model
     ) -> dict[str, Any]:
         """What a reader steps through, on a screen of this size."""
+        page = strips.slice(model, number)
+        if page and page.uncut:
+            cache.ahead(number, partial(strips.slice, model))
+            own = uncut_views(page, (width, height))
+            # A slice on which no frame starts is passed over, and is shown only if all the others are too.
+            shown = _views_to_json(page.uncut.page, own or [View((0, 0, page.width, page.uncut.page.height))])
+            return shown | {"uncut": True, "skip": not own}
         page = corrected(image)[0] or detected(number, model, image.direction)
         if lacks_balloons(page):
             page = with_balloons(page, detected(number, model, page.direction))
         cache.look_ahead(model, number, whole=True)
-        about = {"width": page.width, "height": page.height, "direction": page.direction, "frames": len(page.frames)}
-        return about | {"views": list(map(_view_to_json, plan_views(page, (width, height))))}
+        return _views_to_json(page, plan_views(page, (width, height)))
 
     @pages.put("/labels")
     def save(page: Annotated[dict, Body()], revision: Annotated[str, Body()], image: PageImage = one_image) -> dict:
-        return {"revision": corrections.put(image, storable(_parsed(page, image), corrections.get(image)), revision)}
+        return store(image, storable(_parsed(page, image), corrections.get(image)), revision)
 
     @pages.delete("/labels")
     def forget(revision: Annotated[str, Body(embed=True)], image: PageImage = one_image) -> dict:
-        return {"revision": corrections.put(image, None, revision)}
+        return store(image, None, revision)
 
     @pages.post("/order")
     def order(page: Annotated[dict, Body(embed=True)], image: PageImage = one_image) -> list[dict]:
@@ -181,8 +201,11 @@ def _shown(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _view_to_json(view: View) -> dict[str, Any]:
-    return {"bounds": view.bounds, "extent": view.piece_of or view.bounds, "frames": view.frames}
+def _views_to_json(page: Page, views: list[View]) -> dict[str, Any]:
+    about = {"width": page.width, "height": page.height, "direction": page.direction, "frames": len(page.frames)}
+    return about | {
+        "views": [{"bounds": v.bounds, "extent": v.piece_of or v.bounds, "frames": v.frames} for v in views]
+    }
 
 
 def _parsed(record: dict[str, Any], image: PageImage) -> Page:

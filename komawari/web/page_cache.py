@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
@@ -22,22 +23,26 @@ def lower_priority() -> None:
 class PageCache:
     def __init__(self, book: Book) -> None:
         self.book = book
-        self.model, self._reader, self.prepared = once(load), once(self._new_reader), once(self._prepare, CACHE_SIZE)
+        self.model, self.reader, self.prepared = once(load), once(self._new_reader), once(self._prepare, CACHE_SIZE)
         self._background = ThreadPoolExecutor(1, initializer=lower_priority)
         self._waiting: Future | None = None
 
     def look_ahead(self, name: str, number: int, whole: bool) -> None:
         """Prepare the page after `number`, and with `whole` find all its frames too."""
 
-        def work() -> None:
-            page = self.prepared(name, number + 1)
+        def work(following: int) -> None:
+            page = self.prepared(name, following)
             if whole:
                 page.found()
 
+        self.ahead(number, work)
+
+    def ahead(self, number: int, work: Callable[[int], object]) -> None:
+        """In the background, work on the page after `number`."""
         if number + 1 < len(self.book.images):
             if self._waiting:
                 self._waiting.cancel()  # the reader has moved on
-            self._waiting = self._background.submit(work)
+            self._waiting = self._background.submit(work, number + 1)
 
     def close(self) -> None:
         self._background.shutdown(cancel_futures=True)
@@ -47,4 +52,4 @@ class PageCache:
         return finding(self.model(name), ("frame", "text"))
 
     def _prepare(self, name: str, number: int) -> PreparedPage:
-        return self._reader(name).prepare(self.book.images[number].pixels())
+        return self.reader(name).prepare(self.book.images[number].pixels())

@@ -31,6 +31,7 @@ def serve(options: Namespace) -> int:
 
 def _serve_api(options: Namespace) -> None:
     require(not options.labels, "--labels keeps a book's corrections; name the book too")
+    require(not options.strip, "--strip joins a book's slices; name the book too")
     guard = http_api(options.model, options.detector, options.direction or "ltr", options.order, options.host)
     notice = "No book was named, so this is the HTTP API: POST an image to v1/detect."
     _run(guard, options.port, notice, "send it pages")
@@ -51,7 +52,8 @@ def _serve_book(options: Namespace) -> None:
             if notice := settle_direction(volume, find_text, corrections):
                 notify(notice)
         survey = Survey(book, cache.model(models[0]))
-        app = build_app(cache, corrections, survey, Settings(models, options.detector or DEFAULT, options.order))
+        settings = Settings(models, options.detector or DEFAULT, options.order, options.strip)
+        app = build_app(cache, corrections, survey, settings)
         with closing(survey):
             notice = f"{len(book.images)} pages. Corrections are saved in {folder}."
             _run(Guard(app, options.host), options.port, notice, "read the book and change its labels")

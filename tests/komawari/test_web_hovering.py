@@ -33,7 +33,7 @@ def reader(folder, name, model):
     pages = [("1.png", encoded(draw_page())), ("2.png", encoded(draw_page(LONG, (800, 5640))))]
     path = write_zip(folder / "book.cbz", pages)
     with open_books([path]) as book, closing(PageCache(book)) as cache, closing(Survey(book, model)) as survey:
-        cache.model = lambda _: model
+        cache.model = lambda _: model.predictor
         app = api.build_app(cache, Corrections(default_folder(path), book), survey, api.Settings([name], name, "rows"))
         with hosting(Guard(app, "127.0.0.1")) as address:
             yield address

@@ -1,8 +1,13 @@
 """The web page's Read mode, in a real Chromium."""
 
+import io
+import re
+
+import numpy as np
 import pytest
-from browsing import PHONE, correct, on_screen, ready, serving, touch
+from browsing import PHONE, correct, drag, on_screen, ready, serving, touch
 from helpers import FIVE, box, draw_page, encoded, pages_in, write_zip
+from PIL import Image
 from playwright.sync_api import expect
 
 from comicpage import Box, Page
@@ -98,10 +103,51 @@ def test_keys_and_the_wheel_and_a_direction_that_lasts(visit, cli, book):
         tab.goto("about:blank")
         tab.goto(address)
         assert_place(tab, 1, "Frame 3 of 5")
-        tab.route("**/pages/1/image", lambda route: route.fulfill(body="cut off"))
+        tab.route("**/pages/1/image?*", lambda route: route.fulfill(body="cut off"))
         tab.keyboard.press("PageDown")
         expect(tab.get_by_role("alert")).to_contain_text("2.png: this browser cannot show")
     with serving(book) as address:
         expect(visit(f"{address}#mode=correct").locator("#direction")).to_have_value("rtl")
     pages = pages_in(cli("detect", book, "--labels", f"{book}.labels")[1])
     assert [page.direction for page in pages] == ["rtl"] * 3 and pages[0].frames[0].bounds == FIVE[1]
+
+
+def test_a_frame_that_is_cut_across_slices_is_read_as_one(visit, tmp_path):
+    """Of seven slices, the first and the last are blank, and the fourth holds only the middle of a frame."""
+    spans = [(540, 840), (920, 1280), (1360, 2150), (2240, 2560), (2620, 2900)]
+    strip = draw_page([(30, top, 370, bottom) for top, bottom in spans], (400, 3500))
+    slices = [(f"{n + 1}.png", encoded(strip.crop((0, 500 * n, 400, 500 * n + 500)))) for n in range(7)]
+    with serving(write_zip(tmp_path / "book.cbz", slices)) as address:
+        tab = visit(f"{address}#mode=read", viewport={"width": 400, "height": 1000}, reduced_motion="reduce")
+
+        def assert_shown(page, span):
+            """What is lit on the screen is that frame of the strip."""
+            expect(tab.locator("#number")).to_have_value(str(page))
+            lit = re.findall(r"[\d.]+", ready(tab).locator(".shade").get_attribute("d"))[8:]
+            (x0, y0), (x1, y1) = on_screen(tab, *map(float, lit[:2])), on_screen(tab, *map(float, lit[4:6]))
+            seen = Image.open(io.BytesIO(tab.screenshot())).convert("RGB").crop((x0, y0, x1, y1))
+            frame = strip.crop((30, span[0], 370, span[1]))
+            assert seen.height / seen.width == pytest.approx(frame.height / frame.width, rel=0.04)
+            assert np.abs(np.subtract(seen.resize((16, 16)), frame.resize((16, 16)), dtype=int)).mean() < 8
+
+        tab.keyboard.press("ArrowLeft")
+        assert_shown(2, spans[0])
+        tab.fill("#number", "3")
+        tab.keyboard.press("Enter")
+        assert_shown(3, spans[2])
+        for key, page, span in (("ArrowRight", 5, 3), ("ArrowLeft", 3, 2), ("ArrowRight", 5, 3), (" ", 6, 4)):
+            tab.keyboard.press(key)
+            assert_shown(page, spans[span])
+        tab.keyboard.press(" ")
+        expect(tab.get_by_text("The end")).to_be_visible()
+        tab.get_by_role("button", name="Back").click()
+        assert_shown(6, spans[4])
+
+        tab.get_by_role("button", name="Correct").click()
+        expect(ready(tab).locator("#picture")).to_have_attribute("height", "500")
+        drag(tab, (200, 260), (200, 260))
+        drag(tab, (200, 400), (200, 450))
+        expect(tab.locator("#saved")).to_have_text("Saved")
+        tab.get_by_role("button", name="Read", exact=True).click()
+        lit = re.findall(r"[\d.]+", ready(tab).locator(".shade").get_attribute("d"))[8:]
+        assert float(lit[5]) == pytest.approx(450, abs=5)

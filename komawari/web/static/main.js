@@ -28,7 +28,7 @@ function go(change, first = () => {}) {
   return (opening = open(change, first));
 }
 
-async function open({ by = 0, ...change }, first) {
+async function open({ by = 0, bounced = null, ...change }, first) {
   if (active && !(await active.leave())) return showPlace();
   const page = Math.min(Math.max(Math.round(change.page ?? place.page + by) || 0, 0), book.pages.length - 1);
   place = { ...place, ...(page !== place.page && { view: 0 }), ...change, page };
@@ -42,11 +42,12 @@ async function open({ by = 0, ...change }, first) {
   calm();
   try {
     await first();
-    const loading = [loadPicture(api), mode.load(), progress.refresh(place.mode === "correct")];
+    const loading = [loadPicture(api, place.mode === "read"), mode.load(), progress.refresh(place.mode === "correct")];
     const [picture] = await whileBusy(Promise.all(loading));
     if (latest !== mode) return;
+    if (mode.skip && passOver(by, change.view ?? 0, bounced)) return;
     showPicture(picture);
-    (active = mode).show();
+    (active = mode).show(bounced?.ended);
     document.body.dataset.state = "ready";
   } catch (error) {
     if (latest !== mode) return;
@@ -55,6 +56,14 @@ async function open({ by = 0, ...change }, first) {
     warn(error.message, { "Try again": () => go({}), ...(page + way in book.pages && { [label]: () => turn(way) }) });
     document.body.dataset.state = "failed";
   }
+}
+
+/** Go on from a slice that has no view of its own. At the book's end, go back to the nearest that has one. */
+function passOver(by, view, bounced) {
+  const way = Math.sign(by) || 1;
+  if (place.page + way in book.pages) return go({ by: way, view, bounced });
+  if (bounced || !(place.page - way in book.pages)) return null;
+  return go({ by: -way, view: way > 0 ? -1 : 0, bounced: { ended: by > 0 } });
 }
 
 /** As a reader does: backwards, onto the last view. Returns whether there is such a page. */

@@ -37,13 +37,14 @@ export class Read {
     this.screen = viewSize();
     const [width, height] = this.screen.map((side) => Math.max(side, 50));
     this.page = await this.api.get("views", { width, height });
-    ({ views: this.views, direction: this.direction } = this.page);
+    ({ views: this.views, direction: this.direction, skip: this.skip } = this.page);
     this.place = this.place in this.views ? this.place : this.views.length - 1;
   }
 
-  show() {
+  show(ended = false) {
     byId("whole").onclick = () => this.toggleWhole();
     byId("back").onclick = () => this.step(-1);
+    byId("end").hidden = !ended;
     showPage(this.page, () => this.resized());
   }
 
@@ -139,9 +140,10 @@ export class Read {
 
   label() {
     const { frames, extent } = this.views[this.place];
-    const { width, height, frames: count } = this.page;
+    const { width, height, frames: count, uncut } = this.page;
     const numbers = frames.length > 1 ? `Frames ${frames[0] + 1}–${frames.at(-1) + 1}` : `Frame ${frames[0] + 1}`;
-    const other = !count ? "No frames" : same(extent, [0, 0, width, height]) ? "Whole page" : "Text";
+    const loose = uncut ? "Between frames" : same(extent, [0, 0, width, height]) ? "Whole page" : "Text";
+    const other = count ? loose : "No frames";
     byId("place").textContent = frames.length ? `${numbers} of ${count}` : other;
     this.moved(this.place);
   }

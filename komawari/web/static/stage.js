@@ -34,16 +34,16 @@ export function pointOf(event) {
 
 export const onPage = (point) => point.map((value, axis) => Math.min(Math.max(value, 0), size[axis]));
 
-/** A page's image, once the browser is known to show it. */
-export async function loadPicture({ base, name }) {
-  if (shown?.base === base) return shown;
-  const content = await (await send(`${base}/image`)).blob();
+/** A page's image, once the browser is known to show it. `uncut` adds to a slice the rest of the frames that it cuts. */
+export async function loadPicture({ base, name, model }, uncut) {
+  if (shown?.base === base && !uncut) return shown;
+  const content = await (await send(`${base}/image${uncut ? `?uncut=true&model=${model}` : ""}`)).blob();
   const image = Object.assign(new Image(), { src: URL.createObjectURL(content) });
   await new Promise((resolve, reject) => {
     image.onload = resolve;
     image.onerror = () => reject(new Error(`${name}: this browser cannot show the image.`));
   }).finally(() => URL.revokeObjectURL(image.src));
-  return { base, content };
+  return { base: uncut ? null : base, content }; // an uncut one changes with the corrections
 }
 
 export function showPicture(loaded) {

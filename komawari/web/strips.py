@@ -1,0 +1,41 @@
+"""A sliced webtoon for Read mode, where a slice stands for the whole of every frame that starts on it."""
+
+from comicpage.books.book import PORTABLE
+from comicpage.books.strips import StripImages
+from comicpage.datasets.corrections import Corrections
+from comicpage.io.images import LONGEST_JPEG, encoded
+from comicpage.page import Page, Uncut
+from komawari.page_finder import PageFinder
+from komawari.slice_reader import SliceReader
+from komawari.web.lazy import once
+from komawari.web.page_cache import PageCache
+
+
+class Strips:
+    """`strip` is the user's flag: whether the images are slices, or None if their seams are to tell."""
+
+    def __init__(self, cache: PageCache, corrections: Corrections, order: str, strip: bool | None) -> None:
+        self._images, self._readers = StripImages(cache.book), list[SliceReader]()
+
+        def new_reader(model: str) -> SliceReader:
+            def finder() -> PageFinder:
+                return PageFinder(cache.reader(model), {"frame"}, order, for_views=True)
+
+            self._readers.append(reader := SliceReader(cache.book, finder, corrections, strip))
+            return reader
+
+        self._reader = once(new_reader)
+
+    def slice(self, model: str, number: int) -> Page | None:
+        """With its uncut page; None if the image is an ordinary page."""
+        return self._reader(model).page(number)
+
+    def picture(self, uncut: Uncut) -> tuple[bytes, str]:
+        """An image file of an uncut page, and its suffix."""
+        kind = "JPEG" if uncut.page.height < LONGEST_JPEG else "PNG"
+        return encoded(self._images.pixels(uncut), kind), PORTABLE[kind]
+
+    def forget(self) -> None:
+        """To be called when a correction or the direction has changed."""
+        for reader in self._readers:
+            reader.forget()
