@@ -150,4 +150,4 @@ def test_a_frame_that_is_cut_across_slices_is_read_as_one(visit, tmp_path):
         expect(tab.locator("#saved")).to_have_text("Saved")
         tab.get_by_role("button", name="Read", exact=True).click()
         lit = re.findall(r"[\d.]+", ready(tab).locator(".shade").get_attribute("d"))[8:]
-        assert float(lit[5]) == pytest.approx(450, abs=5)
+        assert float(lit[5]) - float(lit[1]) == pytest.approx(450 - 120, abs=5)
