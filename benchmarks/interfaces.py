@@ -19,7 +19,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from functools import cache, partial
 from itertools import cycle, islice
@@ -98,6 +98,8 @@ def made(name: str) -> Path:
     elif name == "scan":
         grain = np.random.default_rng(SEED).integers(0, 12, (SCAN[1], SCAN[0], 3), np.uint8)
         path.write_bytes(encoded(cv2.subtract(cv2.resize(generated("western")[0], SCAN), grain), "JPEG"))
+    elif "." in name:  # one of those, in another format
+        Image.open(made(path.stem)).save(path, compress_level=1)
     elif name == "strip":
         path.write_bytes(encoded(strip_pixels(), "JPEG"))
     elif name == "huge":
@@ -197,11 +199,11 @@ def client(address: str) -> Callable[..., Any]:
     connection = http.client.HTTPConnection(urlsplit(address).netloc)
 
     def ask(path: str, body: bytes | None = None) -> Any:
-        connection.request("POST" if body else "GET", path, body)
+        connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
         response = connection.getresponse()
-        content = json.load(response)
+        content = response.read()
         assert response.status < 300, content
-        return content
+        return json.loads(content) if "json" in response.getheader("Content-Type", "") else content
 
     return ask
 
@@ -243,7 +245,7 @@ def refusal(name: str) -> Iterator[Row]:
 
 def convert(name: str) -> Iterator[Row]:
     pages = list(model_named("fast").detect_book(made("book20")))
-    named = [komawari.Page(**vars(p) | {"name": f"{n:04d}.jpg"}) for n, p in zip(range(BOOKS[name]), cycle(pages))]
+    named = [replace(p, name=f"{n:04d}.jpg") for n, p in zip(range(BOOKS[name]), cycle(pages))]
     komawari.write(named, labels := new_path(".json"), images=made(name))
     for kind, suffix in (("coco", ".json"), ("cbz", ".cbz"), ("yolo", "")):
         cost = command("convert", labels, "--images", made(name), "--format", kind, "-o", new_path(suffix))
@@ -265,8 +267,8 @@ def generate(name: str) -> Iterator[Row]:
 
 def other_command(name: str) -> Iterator[Row]:
     data, out = made("labelled"), new_path()
-    without_torch = {"demo": ["-o", out], "sheet": [data, "-o", out.with_suffix(".jpg")]}
-    with_torch = {
+    without_torch: dict[str, list[object]] = {"demo": ["-o", out], "sheet": [data, "-o", out.with_suffix(".jpg")]}
+    with_torch: dict[str, list[object]] = {
         "bench": [f"data={data}", "models=[fast]", f"out={out}"],
         "train": [f"data={data}", "init=fast", "steps=2", "mix=null", f"out={out}"],
         "index": [f"art={data}", "clip=quick", f"out={out}"],
@@ -296,7 +298,7 @@ def service(name: str, model: str) -> Iterator[Row]:
 def crowd(name: str) -> Iterator[Row]:
     body = made(name).read_bytes()
     with serving() as (server, address), ThreadPoolExecutor(32) as clients:
-        alone, answers = client(address)("/v1/detect", body), []
+        alone, answers = client(address)("/v1/detect", body), list[object]()
         cost = timed(
             lambda: answers.extend(clients.map(lambda _: client(address)("/v1/detect", body), range(32))), 1, server
         )
@@ -312,6 +314,21 @@ def reader(name: str) -> Iterator[Row]:
         ask(f"{page}/views?width=360&height=640")
         first = Cost(time.perf_counter() - start, sum(server.cpu_times()[:2]), peak_megabytes(server))
         yield "serve, to its first views", first, "imports", start_up()
+
+
+def picture(name: str) -> Iterator[Row]:
+    """What the reader asks for at every page, and Correct at every change."""
+    with serving(made(name), "--direction", "ltr") as (server, address):
+        ask, decoding = client(address), timed(lambda: Image.open(made(name)).load())
+        page = f"/api/{ask('/api/book')['id']}/pages/0"
+        labels = json.dumps({"page": ask(f"{page}/labels")["page"]}).encode()
+        yield "the page's picture", timed(lambda: ask(f"{page}/image"), 2, server), "Pillow's decoding", decoding
+        yield (
+            "sorting its frames",
+            timed(lambda: ask(f"{page}/order", labels), 2, server),
+            "Pillow's decoding",
+            decoding,
+        )
 
 
 def hover(name: str, model: str) -> Iterator[Row]:
@@ -360,6 +377,7 @@ def rows() -> dict[str, Callable[[], Iterator[Row]]]:
         ("http", service, [*fast, sam[0]]),
         ("crowd", crowd, ["page", "scan"]),
         ("reader", reader, ["page", "scan", "book2000", "slices"]),
+        ("picture", picture, ["page.webp", "scan", "scan.png", "scan.tif"]),
         ("hover", hover, [fast[0], *sam, ("strip", "sam")]),
         ("other", other_command, ["demo", "sheet", "bench", "train", "index", "export"]),
     ]

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from comicpage.errors import KomawariError, first_line, require
-from comicpage.io import jpeg
+from comicpage.io import jpeg, png
 from comicpage.io.files import check_replaceable, write_bytes
 from comicpage.io.folders import visible_files
 from comicpage.threads import SharedContext
@@ -138,7 +138,10 @@ def upright_rgb(image: Image.Image) -> np.ndarray:
 
 def orientation_of(image: Image.Image) -> int:
     """The EXIF orientation that is still to be applied; 1 for none."""
-    return 1 if image.format == "JXL" else image.getexif().get(ExifTags.Base.Orientation, 1)
+    unread = getattr(image, "fp", None)
+    if image.format == "JXL" or (image.format == "PNG" and unread and png.lacks_exif(unread)):
+        return 1
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:

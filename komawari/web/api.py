@@ -22,6 +22,7 @@ from komawari.completion import lacks_balloons, with_balloons
 from komawari.web.editing import Line, merge_frames, split_frames, storable, untangled
 from komawari.web.embeddings import RUNTIME, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.page_cache import PageCache
+from komawari.web.pictures import picture_of
 from komawari.web.strips import Strips
 from komawari.web.survey import Survey
 
@@ -110,7 +111,7 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
     def picture(number: int, uncut: bool = False, image: PageImage = one_image, model: str = one_model) -> Response:
         """With `uncut`, a slice's picture is the stretch of its strip that its views lie on."""
         page = strips.slice(model, number) if uncut else None
-        content, suffix = strips.picture(page.uncut) if page and page.uncut else image.portable()
+        content, suffix = strips.picture(page.uncut) if page and page.uncut else picture_of(image)
         return Response(content, media_type=mimetypes.types_map[suffix])
 
     @pages.get("/ready")

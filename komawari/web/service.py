@@ -5,7 +5,7 @@ import mimetypes
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Annotated, Any, BinaryIO
@@ -183,14 +183,14 @@ def _decoded(body: BinaryIO, one_large: threading.Lock) -> Iterator[np.ndarray]:
     if not start or start.startswith((b"--", b"PK", b"Rar!", b"7z", b"%PDF")):
         advice = "send one image's bytes as the body, as `curl --data-binary @page.jpg` does"
         raise HTTPException(415 if start else 400, f"the body is {'a form or a book' if start else 'empty'}; {advice}")
-    with opened(body, "the body") as image:
-        sheets = ImageSequence.Iterator(image) if image.format == "TIFF" else ()
-        pages = sum(not sheet.getexif().get(SUBFILE_TYPE, 0) & REDUCED for sheet in sheets)
-        require(pages < 2, f"the body is a TIFF of {pages} pages; send one page at a time")
-        large = image.width * image.height > LARGE_FROM
-    with one_large if large else nullcontext():
-        body.seek(0)
+    with ExitStack() as turn:
         with opened(body, "the body") as image:
+            sheets = ImageSequence.Iterator(image) if image.format == "TIFF" else ()
+            pages = sum(not sheet.getexif().get(SUBFILE_TYPE, 0) & REDUCED for sheet in sheets)
+            require(pages < 2, f"the body is a TIFF of {pages} pages; send one page at a time")
+            image.seek(0)
+            if image.width * image.height > LARGE_FROM:
+                turn.enter_context(one_large)
             pixels = upright_rgb(image)
-        del image
+        del image, sheets  # they hold a larger copy
         yield pixels

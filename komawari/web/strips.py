@@ -1,14 +1,13 @@
 """A sliced webtoon for Read mode, where a slice stands for the whole of every frame that starts on it."""
 
-from comicpage.books.book import PORTABLE
 from comicpage.books.strips import StripImages
 from comicpage.datasets.corrections import Corrections
-from comicpage.io.images import LONGEST_JPEG, encoded
 from comicpage.page import Page, Uncut
 from komawari.page_finder import PageFinder
 from komawari.slice_reader import SliceReader
 from komawari.web.lazy import once
 from komawari.web.page_cache import PageCache
+from komawari.web.pictures import picture_from
 
 
 class Strips:
@@ -32,8 +31,7 @@ class Strips:
 
     def picture(self, uncut: Uncut) -> tuple[bytes, str]:
         """An image file of an uncut page, and its suffix."""
-        kind = "JPEG" if uncut.page.height < LONGEST_JPEG else "PNG"
-        return encoded(self._images.pixels(uncut), kind), PORTABLE[kind]
+        return picture_from(self._images.pixels(uncut))
 
     def forget(self) -> None:
         """To be called when a correction or the direction has changed."""

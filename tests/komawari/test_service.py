@@ -11,6 +11,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import jsonschema
+import numpy as np
+import pylibjxl
 import pytest
 from browsing import hosting, serving
 from helpers import FIVE, draw_page, encoded, zipped
@@ -88,7 +90,11 @@ def test_images_as_clients_send_them(address):
     turned = encoded(draw_page().rotate(90, expand=True), exif=exif)
     tiff = encoded(draw_page().convert("RGBA"), "TIFF")
     assert len(tiff) > work_queue.IN_MEMORY
-    for body in (turned, tiff, iter([tiff[:999], tiff[999:]])):  # the last goes in chunks, of no stated length
+    thumbnail = draw_page().resize((8, 11))
+    thumbnail.encoderinfo = {"tiffinfo": {254: 1}}
+    scanned = encoded(draw_page(), "TIFF", save_all=True, append_images=[thumbnail])
+    jpeg_xl = pylibjxl.encode(np.asarray(draw_page()), lossless=True, effort=1)
+    for body in (turned, scanned, jpeg_xl, tiff, iter([tiff[:999], tiff[999:]])):  # the last goes in chunks
         form = {"Content-Type": "application/x-www-form-urlencoded"}  # what curl says unless told
         assert ask(address, "v1/detect", body, **form).content == expected
 

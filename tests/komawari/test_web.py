@@ -15,9 +15,12 @@ from helpers import FIVE, command, draw_page, encoded, write_zip
 from PIL import Image
 from playwright.sync_api import expect
 
+from comicpage.books.book import PageImage
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.datasets.labelled import read_labelled
+from comicpage.io.images import read_rgb
+from komawari.web import pictures
 from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.api import Settings, build_app
 from komawari.web.guard import Guard
@@ -174,3 +177,12 @@ def test_folders_that_are_not_ours_are_not_written_to(refusal, book, tmp_path):
     coco = {"images": [], "annotations": [], "categories": [{"id": 1, "name": "frame"}]}
     (tmp_path / "theirs" / "annotations.json").write_text(json.dumps(coco))
     assert "another tool's" in refusal("serve", book, "--labels", "theirs")
+
+
+def test_a_large_page_that_no_browser_shows_is_sent_as_an_upright_jpeg(monkeypatch):
+    monkeypatch.setattr(pictures, "LOSSY_FROM", 800 * 1140)
+    (exif := Image.Exif())[0x112] = 6
+    tiff, png = encoded(draw_page().rotate(90, expand=True), "TIFF", exif=exif), encoded(draw_page())
+    content, suffix = pictures.picture_of(PageImage("1.tif", "1.tif", lambda: tiff))
+    assert suffix == ".jpg" and np.abs(np.subtract(read_rgb(content), draw_page(), dtype=int)).mean() < 2
+    assert pictures.picture_of(PageImage("1.png", "1.png", lambda: png)) == (png, ".png")
