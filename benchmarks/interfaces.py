@@ -41,7 +41,7 @@ from komawari.generating import load_generator
 SEED, DISTINCT_PAGES = 2016, 10
 SCAN, STRIP, SLICE = (4961, 7016), (800, 40_000), 1000  # A4 at 600 dpi; a webtoon's episode, and its files' height
 BOOKS = {"book20": 20, "book2000": 2000}  # pages
-LIBRARIES = {"books2": 2, "books50": 50}  # of 10 pages each
+LIBRARIES = {"books2": 2, "books25": 25}  # of 10 pages each
 REPEATS = {"page": 20, "scan": 5, "strip": 2}
 KOMAWARI = [sys.executable, "-P", "-m", "komawari"]
 # A child is charged with its parent's memory, so a small process starts each command.
@@ -145,7 +145,8 @@ def timed(work: Callable[[], object], repeats: int = 1, server: psutil.Process |
     start = clocks()
     for _ in range(repeats):
         work()
-    return Cost(*(clocks() - start) / repeats, peak_megabytes(server) if server else None)
+    clock, processor = (clocks() - start) / repeats
+    return Cost(clock, processor, peak_megabytes(server) if server else None)
 
 
 def average(costs: list[Cost]) -> Cost:

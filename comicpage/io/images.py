@@ -194,7 +194,7 @@ def _flatten(image: Image.Image) -> np.ndarray:
         if band.mode in ("1", "L"):
             cv2.cvtColor(np.asarray(band.convert("L")), cv2.COLOR_GRAY2RGB, pixels[top : top + rows])
         else:
-            pixels[top : top + rows] = band if band.mode == "RGB" else band.convert("RGB")
+            pixels[top : top + rows] = np.asarray(band if band.mode == "RGB" else band.convert("RGB"))
     pixels.flags.writeable = False
     return pixels
 

@@ -172,7 +172,7 @@ def _build_app(finder: Finder, direction: str, order: str) -> FastAPI:
 
 
 def _cost(page: PreparedPage) -> float:
-    return min(page.pixels.nbytes + NETWORK_BYTES * len(tiles_to_json(page) or [page]), CACHE_BYTES)
+    return min(page.pixels.nbytes + NETWORK_BYTES * max(len(tiles_to_json(page) or ()), 1), CACHE_BYTES)
 
 
 @contextmanager
