@@ -6,6 +6,7 @@ import runpy
 import shutil
 import tarfile
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,9 @@ def requests_of(tab):
 
 
 @needs_runtime
-def test_sam_answers_hovers_in_the_browser_and_clicks_on_the_server(visit, sam, tmp_path):
+def test_sam_answers_hovers_in_the_browser_and_clicks_on_the_server(visit, sam, tmp_path, monkeypatch):
+    # Whatever the shipped checkpoint does, a long page is to have tiles.
+    monkeypatch.setattr(sam.predictor, "config", replace(sam.predictor.config, width=0, height=0))
     with reader(tmp_path, "sam", sam) as address:
         tab = visit(address)
         expect(tab.locator("#hovers")).to_contain_text("in this browser")
