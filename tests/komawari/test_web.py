@@ -3,24 +3,24 @@
 import http.client
 import json
 import re
-import socket
 import subprocess
-import threading
 from contextlib import closing
 from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
 import pytest
-import uvicorn
-from browsing import drag, on_screen, ready, serving
+from browsing import drag, hosting, on_screen, ready, serving
 from helpers import FIVE, command, draw_page, encoded, write_zip
 from PIL import Image
 from playwright.sync_api import expect
 
+from comicpage.books.book import PageImage
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.datasets.labelled import read_labelled
+from comicpage.io.images import read_rgb
+from komawari.web import pictures
 from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.api import Settings, build_app
 from komawari.web.guard import Guard
@@ -123,21 +123,14 @@ def test_a_token_guards_every_path_and_the_page_works_under_it(visit, book, fast
     token = token_for("0.0.0.0")
     with open_books([book]) as opened, closing(PageCache(opened)) as cache, closing(Survey(opened, fast)) as survey:
         app = build_app(cache, Corrections(default_folder(book), opened), survey, Settings(["fast"], "fast", "rows"))
-        server = uvicorn.Server(uvicorn.Config(Guard(app, "0.0.0.0", token), log_level="warning", lifespan="off"))
-        listener = socket.create_server(("127.0.0.1", 0))
-        root = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        (thread := threading.Thread(target=server.run, args=([listener],))).start()
-        try:
-            tab = visit(f"{root}/{token}#mode=correct")
+        with hosting(Guard(app, "0.0.0.0", token)) as root:
+            tab = visit(f"{root}{token}#mode=correct")
             tab.check("#checked")
             assert saved(tab, book).checked
-            labels = f"api/{tab.request.get(f'{root}/{token}/api/book').json()['id']}/pages/0/labels"
+            labels = f"api/{tab.request.get(f'{root}{token}/api/book').json()['id']}/pages/0/labels"
             for path in ("", "main.js", "api/book", labels, f"{token[:-1]}/api/book", f"{token}x/", "%C3%A9/"):
-                assert tab.request.get(f"{root}/{path}").status == 403
-            assert tab.request.delete(f"{root}/{labels}", data={"revision": ""}).status == 403
-        finally:
-            server.should_exit = True
-            thread.join()
+                assert tab.request.get(f"{root}{path}").status == 403
+            assert tab.request.delete(f"{root}{labels}", data={"revision": ""}).status == 403
 
 
 @pytest.mark.slow
@@ -184,3 +177,12 @@ def test_folders_that_are_not_ours_are_not_written_to(refusal, book, tmp_path):
     coco = {"images": [], "annotations": [], "categories": [{"id": 1, "name": "frame"}]}
     (tmp_path / "theirs" / "annotations.json").write_text(json.dumps(coco))
     assert "another tool's" in refusal("serve", book, "--labels", "theirs")
+
+
+def test_a_large_page_that_no_browser_shows_is_sent_as_an_upright_jpeg(monkeypatch):
+    monkeypatch.setattr(pictures, "LOSSY_FROM", 800 * 1140)
+    (exif := Image.Exif())[0x112] = 6
+    tiff, png = encoded(draw_page().rotate(90, expand=True), "TIFF", exif=exif), encoded(draw_page())
+    content, suffix = pictures.picture_of(PageImage("1.tif", "1.tif", lambda: tiff))
+    assert suffix == ".jpg" and np.abs(np.subtract(read_rgb(content), draw_page(), dtype=int)).mean() < 2
+    assert pictures.picture_of(PageImage("1.png", "1.png", lambda: png)) == (png, ".png")
