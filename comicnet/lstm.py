@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class Lstm(nn.LSTM):
-    """Under autocast, cuDNN runs an LSTM in float16 even if bfloat16 was asked for, and small gradients vanish."""
+    """Under autocast, cuDNN may run an LSTM in float16 even if bfloat16 was asked for, and small gradients vanish."""
 
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
         if not x.is_cuda:

@@ -22,6 +22,7 @@ from procgen.engines import ENGINES, PageEncoder, Workers
 from procgen.figures.characters import CharacterPool
 from procgen.generator import Generator
 from procgen.lettering.typesetting import TextSource
+from procgen.people import ArtPeople
 from procgen.shards import SHARD_FORMATS, generator_version, holding_run, shards_of, write_shards
 from procgen.tally import Tally
 
@@ -59,7 +60,8 @@ def build_generator(options: PageOptions) -> Generator:
     characters = CharacterPool(_absolute(options.characters), options.split)
     text_source = TextSource(_absolute(options.fonts), _absolute(options.text))
     panels = PanelPool(Path(options.panels).resolve(), options.split) if options.panels else None
-    return Generator(options.style, options.seed, art, picker, characters, text_source, panels)
+    people = ArtPeople.read(Path(options.people)) if options.people else ArtPeople()
+    return Generator(options.style, options.seed, art, picker, characters, text_source, panels, people)
 
 
 def generate(options: GenerateOptions) -> None:
@@ -147,6 +149,7 @@ def identity_of(options: PageOptions, generator: Generator) -> dict[str, Any]:
         "characters": characters.folder
         and [(n, (characters.folder / n).stat().st_size, characters.faces[n]) for n in characters.names],
         "panels": (pool := generator.panels) and [(n, (pool.folder / n).stat().st_size) for n in pool.names],
+        "people": [(name, kinds, boxes.tolist()) for name, (kinds, boxes) in generator.people.boxes.items()],
         "fonts": [(font.name, font.stat().st_size) for font in generator.text_source.font_files],
         "text": options.text and generator.text_source.lines,
     }

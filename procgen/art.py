@@ -86,36 +86,49 @@ def load_scene(path: Path, colourless: bool = False) -> np.ndarray | None:
     return pixels
 
 
-def crop_panel(pixels: np.ndarray, rng: Rng, width: int, height: int) -> np.ndarray:
+@dataclass
+class Crop:
+    """How a part of an image fills a frame."""
+
+    whole: tuple[int, int]  # the image's width and height
+    part: tuple[int, int, int, int]  # x, y, width and height in it
+    size: tuple[int, int]  # of the result
+    mirrored: bool
+    transposed: bool = False
+
+    def of(self, pixels: np.ndarray) -> np.ndarray:
+        x, y, width, height = self.part
+        part, size = pixels[y : y + height, x : x + width], self.size[:: -1 if self.transposed else 1]
+        part = cv2.resize(cv2.pyrDown(part) if width > 1.7 * size[0] else part, size)
+        part = cv2.transpose(part) if self.transposed else part
+        return cv2.flip(part, 1) if self.mirrored else part
+
+    def place(self, boxes: np.ndarray) -> np.ndarray:
+        """Boxes (n, 4) as shares of the image -> in pixels of the result."""
+        ends = (boxes.reshape(-1, 2, 2) * self.whole - self.part[:2]) / self.part[2:]
+        ends = ends[..., ::-1] if self.transposed else ends
+        return (np.sort(ends * (-1, 1) + (1, 0) if self.mirrored else ends, axis=1) * self.size).reshape(-1, 4)
+
+
+def crop_panel(whole: tuple[int, int], rng: Rng, width: int, height: int) -> Crop:
     """Most of a real frame at the given size. It is stretched a little, so that less has to be cut off."""
-    whole = np.array(pixels.shape[1::-1])
     stretch = np.clip(width / height * whole[1] / whole[0], 0.75, 1.33)
     shape = np.array([width / stretch, height])
     size = np.maximum(shape * min(whole / shape) * rng.uniform(0.85, 1), 1)
-    x, y = ((whole - size).clip(0) * (rng.random(), rng.random())).astype(int)
-    part = cv2.resize(pixels[y : y + int(size[1]), x : x + int(size[0])], (width, height))
-    return cv2.flip(part, 1) if rng.chance(0.5) else part
+    x, y = (whole - size).clip(0) * (rng.random(), rng.random())
+    return Crop(whole, (int(x), int(y), int(size[0]), int(size[1])), (width, height), rng.chance(0.5))
 
 
-def crop_scene(pixels: np.ndarray, rng: Rng, width: int, height: int, whole: bool) -> np.ndarray:
+def crop_scene(whole: tuple[int, int], rng: Rng, width: int, height: int, entire: bool) -> Crop:
     """A random part at the given size. It keeps off the edges, where scenes have printed borders."""
-    if not whole and rng.chance(0.12):  # horizons become upright lines
-        return cv2.transpose(_crop(pixels, rng, height, width, whole))
-    return _crop(pixels, rng, width, height, whole)
-
-
-def _crop(pixels: np.ndarray, rng: Rng, width: int, height: int, whole: bool) -> np.ndarray:
-    room = np.array(pixels.shape[1::-1]) * 0.9
-    scale = min(room / (width, height))
-    if not whole:
+    transposed = not entire and rng.chance(0.12)  # horizons become upright lines
+    room, shape = np.array(whole) * 0.9, np.array([height, width] if transposed else [width, height])
+    scale = min(room / shape)
+    if not entire:
         scale = max(scale / rng.choice((1, 1, rng.scale(1, 2.2))), min(scale, 0.8))  # enlarged art is blurred
-    size = np.maximum(np.array([width, height]) * scale, 1)
-    x, y = (room / 18 + np.maximum(room - size, 0) * (rng.betavariate(2, 2), rng.betavariate(2, 2))).astype(int)
-    part = pixels[y : y + int(size[1]), x : x + int(size[0])]
-    if scale > 1.7:
-        part = cv2.pyrDown(part)
-    part = cv2.resize(part, (width, height))
-    return cv2.flip(part, 1) if rng.chance(0.5) else part
+    size = np.maximum(shape * scale, 1)
+    x, y = room / 18 + np.maximum(room - size, 0) * (rng.betavariate(2, 2), rng.betavariate(2, 2))
+    return Crop(whole, (int(x), int(y), int(size[0]), int(size[1])), (width, height), rng.chance(0.5), transposed)
 
 
 class PanelPool:

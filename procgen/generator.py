@@ -16,6 +16,7 @@ from procgen.figures.composition import Composer
 from procgen.layout.sheets import Layout, plan_layout, sheet_size
 from procgen.lettering.placement import Letterer
 from procgen.lettering.typesetting import TextSource
+from procgen.people import ArtPeople
 from procgen.plan import FramePlan, PagePlan, Pen, Slot
 from procgen.render.degradation import degrade, plan_degradation
 from procgen.render.looks import MONOCHROME, plan_look
@@ -35,6 +36,7 @@ class Generator:
     characters: CharacterPool = field(default_factory=CharacterPool)
     text_source: TextSource = field(default_factory=TextSource)
     panels: PanelPool | None = None
+    people: ArtPeople = field(default_factory=ArtPeople)
 
     def __post_init__(self) -> None:
         for name, style in self.styles.items():
@@ -94,7 +96,7 @@ class Generator:
         )
 
     def render(self, plan: PagePlan, name: str = "") -> tuple[np.ndarray, Page]:
-        painter = Painter(plan, self.art, self.characters, self.panels.folder if self.panels else None)
+        painter = Painter(plan, self.art, self.characters, self.panels.folder if self.panels else None, self.people)
         canvas = painter.paint()
         boxes, ignore, ignore_text = canvas.boxes(plan.degradation.warp if plan.degradation else None)
         crossings = np.array([shapely.linearrings(ring) for ring in painter.crossings if len(ring) > 2], object)

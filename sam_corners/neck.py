@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from comicnet.lstm import Lstm
 from sam_corners.encoder import Normalise
 
 FLIPS = 4  # none, left to right, top to bottom, both
@@ -27,18 +28,14 @@ class AxialLstm(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.lines = nn.ModuleList(nn.LSTM(channels, channels // 2, batch_first=True, bidirectional=True) for _ in "xy")
+        self.lines = nn.ModuleList(Lstm(channels, channels // 2, batch_first=True, bidirectional=True) for _ in "xy")
         self.norms = nn.ModuleList(nn.LayerNorm(channels) for _ in "xy")
         self.mix = _stage(channels, channels)
 
     def forward(self, x: Tensor) -> Tensor:
         x = x.permute(0, 2, 3, 1)
         for line, norm in zip(self.lines, self.norms, strict=True):
-            lines = norm(x).flatten(0, 1)
-            # Autocast may run cuDNN's LSTM in float16, in which small gradients vanish.
-            with torch.autocast("cuda", enabled=False):
-                swept = line(lines.float() if x.is_cuda else lines.to(x.dtype))[0]
-            x = (x + swept.reshape(x.shape)).transpose(1, 2)
+            x = (x + line(norm(x).flatten(0, 1).to(x.dtype)).reshape(x.shape)).transpose(1, 2)
         x = x.permute(0, 3, 1, 2)
         return x + self.mix(x)
 

@@ -2,8 +2,8 @@
 
 import threading
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -17,7 +17,8 @@ from comicnet.predictor import Predictor, PreparedPage
 from comicnet.tiling import shrink
 from comicpage.geometry import best_quad, bounds_of, canonical, polygon_nms
 from comicpage.page import Bounds, Frame
-from sam_corners.config import MAP_STRIDE, SamConfig
+from comicpage.threads import cached_property
+from sam_corners.config import MAP_STRIDE, NAME, SamConfig
 from sam_corners.regions import region_points
 
 INSIDE_THRESHOLD = 0.5  # the confidence below which a point is in no frame
@@ -25,7 +26,6 @@ PROMPT_BATCH = 16  # prompts
 MAX_SHIFT = 0.12  # how far a side may move to its map, as a share of the frame's extent
 NMS_IOU = 0.85  # the IoU above which NMS keeps only the better answer
 CUT_WITHIN = 0.04  # of a tile's length: a side this near its end may be only where the tile cuts the frame
-FRAME_PENALTY = 4.0  # the selector learnt from `fast`, and keeps too many of this decoder's proposals
 # By the axis along which tiles lie, and the way: a frame's two corners at that end.
 ENDS = {(0, -1): [0, 3], (0, 1): [1, 2], (1, -1): [0, 1], (1, 1): [2, 3]}
 
@@ -72,6 +72,9 @@ class SamPage(PreparedPage):
     def embedding(self, tile: int) -> dict[str, np.ndarray]:
         return {"embedding": self._encode(tile)[0]}
 
+    def looks(self) -> Iterator[Evidence]:
+        yield self.evidence
+
     @cached_property
     def evidence(self) -> Evidence:
         """The maps, and the decoder's answers to a prompt in each of their regions and then in what those leave."""
@@ -96,7 +99,7 @@ class SamPage(PreparedPage):
 
     @cached_property
     def _selection(self) -> Selection:
-        return shipped_selector().select(self.evidence, self.pixels, FRAME_PENALTY)
+        return shipped_selector(NAME).select(self.evidence, self.pixels)
 
     def _snapped_quads(self, frames: list[Frame]) -> list[Frame]:
         """Four corners each, also for a traced triangle and for a frame whose tip the page's edge cuts off."""

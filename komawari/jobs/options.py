@@ -37,6 +37,7 @@ class PageOptions:
     art: str | None
     index: str | None
     panels: str | None
+    people: str | None
     characters: str | None
     split: str
     fonts: str | None

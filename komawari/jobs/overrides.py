@@ -30,7 +30,8 @@ from komawari.models import config_for, trainable_checkpoint
 
 CONFIGS = "komawari.conf"
 PATH_OPTIONS = (
-    "art", "cache", "characters", "data", "fonts", "index", "init", "mix", "models", "out", "panels", "text",
+    "art", "cache", "characters", "data", "fonts", "index", "init", "mix", "models", "out", "panels", "people",
+    "text",
     "validation",
 )  # fmt: skip
 SWEEP_FLAGS = ("-m", "--multirun", "hydra.mode=MULTIRUN")

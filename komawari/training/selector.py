@@ -1,4 +1,4 @@
-"""Trains the selector on the candidates that a `fast` or `sam` model gives on generated pages, and calibrates its confidence.
+"""Trains a selector on the candidates that `fast` or `sam` gives on generated pages, and calibrates its confidence.
 
 python -m komawari.training.selector MODEL OUT.onnx PAGES [OPTION=VALUE ...]
 
@@ -21,8 +21,8 @@ from scipy.optimize import linear_sum_assignment, minimize
 from torch import Tensor
 
 import komawari
-from comicnet.postprocess.features import Candidates, describe_candidates
 from comicnet.postprocess.candidates import HasLooks
+from comicnet.postprocess.features import Candidates, describe_candidates
 from comicnet.postprocess.params import PARAMS
 from comicnet.postprocess.selection import INPUTS, best_subsets
 from comicnet.postprocess.selector_network import SelectorNet

@@ -10,6 +10,8 @@ from comicpage.page import Bounds, Box
 from procgen.render.primitives import Window, blend, fill, solid
 from procgen.rng import Colour
 
+ART = "art"  # an owner that gets no box itself
+UNBOXED_PEOPLE = "people"  # a part of it in which people may show without boxes
 SMALLEST_BOX = 4  # pixels a side
 
 
@@ -23,6 +25,7 @@ class _Instance:
     character: str | None
     margin: int
     balloon: np.ndarray | None
+    art: int = 0  # the owner of its pixels, if it is a part of a frame's art
 
 
 class Canvas:
@@ -31,11 +34,8 @@ class Canvas:
         self.whole = Window(0, 0, pixels.shape[1], pixels.shape[0])
         self.owners = np.zeros(pixels.shape[:2], np.uint16)
         self._instances: list[_Instance] = []
-        self._unboxed: list[tuple[Window, bool]] = []
-
-    def add_unboxed(self, window: Window, lettered: bool) -> None:
-        """Art that may show people, and perhaps lettering, with no boxes."""
-        self._unboxed.append((window, lettered))
+        self.unboxed_people: list[Window] = []  # art in which these may show without boxes
+        self.unboxed_text: list[Window] = []
 
     def add_instance(
         self,
@@ -51,6 +51,10 @@ class Canvas:
         parts = 1 + (category == "body")
         self._instances.append(_Instance(category, window, least_area, parts, text, character, margin, balloon))
         return len(self._instances)
+
+    def add_part(self, category: str, window: Window, art: int, least_area: float = 0) -> None:
+        """What lies in a window of a frame's art. A person of whom too little shows becomes a region to ignore."""
+        self._instances.append(_Instance(category, window, least_area, 1, None, None, 0, None, art))
 
     def paint(self, window: Window, source: np.ndarray, alpha: np.ndarray, owner: int = 0) -> None:
         blend(window.of(self.pixels), source, alpha)
@@ -71,28 +75,32 @@ class Canvas:
 
     def boxes(self, warp: np.ndarray | None) -> tuple[list[Box], list[Bounds], list[Bounds]]:
         """What shows once the page is warped: the boxes, and the regions of unboxed people and of unboxed text."""
-        boxes = []
+        boxes, ignore = [], []
         for number, instance in enumerate(self._instances, 1):
-            shown = cv2.inRange(instance.window.of(self.owners), number, number + instance.parts - 1)
-            if cv2.countNonZero(shown) <= instance.least_area:
+            if instance.category == ART:
+                continue
+            first = instance.art or number
+            shown = cv2.inRange(instance.window.of(self.owners), first, first + instance.parts - 1)
+            area = cv2.countNonZero(shown)
+            if area <= (0 if instance.art else instance.least_area):
                 continue
             bounds = self._bounds(shown, instance.window, warp)
             if min(bounds[2] - bounds[0], bounds[3] - bounds[1]) < SMALLEST_BOX:
                 continue
+            if instance.category == UNBOXED_PEOPLE or area <= instance.least_area:
+                ignore.append(bounds)
+                continue
             bounds = self._grown(bounds, instance.margin)
             balloon = None if instance.balloon is None else self._outline(instance.balloon, warp)
             boxes.append(Box(instance.category, bounds, 1, instance.text, instance.character, balloon=balloon))
-        regions = [(self._region(window, warp), lettered) for window, lettered in self._unboxed]
-        regions = [
-            (bounds, lettered) for bounds, lettered in regions if bounds[0] < bounds[2] and bounds[1] < bounds[3]
-        ]
-        return boxes, [bounds for bounds, _ in regions], [bounds for bounds, lettered in regions if lettered]
+        return boxes, ignore + self._regions(self.unboxed_people, warp), self._regions(self.unboxed_text, warp)
 
-    def _region(self, window: Window, warp: np.ndarray | None) -> Bounds:
-        bounds = (window.x, window.y, window.x + window.width, window.y + window.height)
-        if warp is None:
-            return bounds
-        return self._grown(bounds_of(cv2.perspectiveTransform(box_corners(bounds)[None], warp)[0]), 0)
+    def _regions(self, windows: list[Window], warp: np.ndarray | None) -> list[Bounds]:
+        regions: list[Bounds] = [(w.x, w.y, w.x + w.width, w.y + w.height) for w in windows]
+        if warp is not None:
+            corners = (cv2.perspectiveTransform(box_corners(bounds)[None], warp)[0] for bounds in regions)
+            regions = [self._grown(bounds_of(points), 0) for points in corners]
+        return [bounds for bounds in regions if bounds[0] < bounds[2] and bounds[1] < bounds[3]]
 
     def _outline(self, outline: np.ndarray, warp: np.ndarray | None) -> np.ndarray | None:
         size = (self.whole.width, self.whole.height)

@@ -13,10 +13,11 @@ from procgen.figures.brush import Brush
 from procgen.figures.characters import CharacterPool
 from procgen.figures.things import REACH, draw_thing
 from procgen.lettering.typesetting import typeset
+from procgen.people import ArtPeople, Person
 from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, Overhang, PagePlan, Slot, Thing
 from procgen.render.backdrops import add_props, draw_effect, draw_place, draw_plain
 from procgen.render.borders import Border
-from procgen.render.canvas import Canvas
+from procgen.render.canvas import ART, Canvas
 from procgen.render.looks import COLOURED, MONOCHROME, apply_look
 from procgen.render.posters import add_posters
 from procgen.render.primitives import Window, oval, solid, stroke, tint, wash
@@ -32,7 +33,8 @@ class Painter:
     plan: PagePlan
     art: Path | None
     characters: CharacterPool
-    panels: Path | None = None
+    panels: Path | None
+    people: ArtPeople
 
     def paint(self) -> Canvas:
         plan = self.plan
@@ -70,18 +72,28 @@ class Painter:
         mask = window.mask(inside)
         if backdrop.kind != "paper" or slot.kind == "inked":
             alpha = cv2.min(mask, _vignette(backdrop.seed, window)) if backdrop.vignette else mask
-            if backdrop.peopled or backdrop.posters:
-                canvas.add_unboxed(window, lettered=backdrop.kind == "panel")
-            pixels, ground = self._backdrop(backdrop, window), self._ground(slot)
+            (pixels, people), ground = self._backdrop(backdrop, window), self._ground(slot)
             if slot.kind == "painted" or (slot.kind == "inked" and _alike(pen.ink, ground)):
                 pixels = _set_off(pixels, ground)
-            canvas.paint(window, pixels, alpha)
+            canvas.paint(window, pixels, alpha, self._add_art(backdrop, window, people))
         for thing in (thing for thing in frame.things if not thing.in_front):
             self._thing(thing, window, mask)
         for figure in frame.figures:
             self._figure(figure, window, mask)
         for thing in (thing for thing in frame.things if thing.in_front):
             self._thing(thing, window, mask)
+
+    def _add_art(self, backdrop: Backdrop, window: Window, people: list[Person] | None) -> int:
+        """Record what a frame's art holds, and return its owner."""
+        if backdrop.posters or (people is None and backdrop.peopled):
+            self.canvas.unboxed_people.append(window)
+        if backdrop.kind == "panel":
+            self.canvas.unboxed_text.append(window)
+        art = self.canvas.add_instance(ART, window) if people else 0
+        for person in people or ():
+            if not (own := Window.around(np.reshape(person.bounds, (2, 2)) + window.origin, window, pad=0)).empty:
+                self.canvas.add_part(person.category, own, art, person.least_area)
+        return art
 
     def _ground(self, slot: Slot) -> Colour:
         return BLACK if self.plan.on_backing(slot.outline) else self.plan.paper
@@ -109,16 +121,19 @@ class Painter:
         lost = _alike(pen.ink, self.plan.paper) and slot.halo < 12 and self.plan.seed % 4
         self.canvas.flat(ring_of(rim), WHITE if lost else self.plan.paper)
 
-    def _backdrop(self, backdrop: Backdrop, window: Window) -> np.ndarray:
+    def _backdrop(self, backdrop: Backdrop, window: Window) -> tuple[np.ndarray, list[Person] | None]:
+        """Its pixels; and its people, if they are known."""
         rng, size = Rng(backdrop.seed), (window.width, window.height)
         monochrome = backdrop.look.kind in MONOCHROME
         colourless = backdrop.look.kind not in COLOURED
         folder = self.panels if backdrop.kind == "panel" else self.art
         scene = load_scene(folder / backdrop.scene, colourless) if folder and backdrop.scene else None
-        if scene is not None and backdrop.kind == "panel":
-            pixels = crop_panel(scene, rng, *size)
-        elif scene is not None:
-            pixels = crop_scene(scene, rng, *size, whole=backdrop.vignette)
+        people = None
+        if scene is not None:
+            whole = scene.shape[1], scene.shape[0]
+            is_panel = backdrop.kind == "panel"
+            crop = crop_panel(whole, rng, *size) if is_panel else crop_scene(whole, rng, *size, backdrop.vignette)
+            pixels, people = crop.of(scene), self.people.within(backdrop.scene or "", crop)
         elif backdrop.kind == "paper":
             pixels = wash(*size, (255, 255, 255))
         elif backdrop.kind in ("plain", "effect"):
@@ -127,11 +142,14 @@ class Painter:
             pixels = draw_place(rng, *size)
         if pixels.ndim == 2 and (backdrop.props or backdrop.posters or not colourless):
             pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+        bare = pixels.copy() if people and (backdrop.props or backdrop.posters) else None
         if backdrop.props:
             add_props(pixels, rng, backdrop.ruled)
         if backdrop.posters:
             add_posters(pixels, rng)
-        return apply_look(pixels, backdrop.look)
+        if people and bare is not None:
+            people = [person.under(bare, pixels) for person in people]
+        return apply_look(pixels, backdrop.look), people
 
     def _thing(self, thing: Thing, within: Window, clip: np.ndarray) -> None:
         linear = cv2.getRotationMatrix2D((0, 0), thing.tilt, 1)[:, :2] * thing.radii
