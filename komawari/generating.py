@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from comicpage.engines import ENGINES, Workers
 from comicpage.errors import KomawariError, require
 from comicpage.extras import missing_extra
 from comicpage.io.files import read_json
@@ -18,7 +19,7 @@ from komawari.jobs.overrides import compose
 from procgen.art import ArtPicker, PanelPool, RandomPicker, load_scene, names_in
 from procgen.card import Part, write_card
 from procgen.credits import Credit, read_credits
-from procgen.engines import ENGINES, PageEncoder, Workers
+from procgen.encoding import PageEncoder
 from procgen.figures.characters import CharacterPool
 from procgen.generator import Generator
 from procgen.lettering.typesetting import TextSource

@@ -60,24 +60,7 @@ def load(
     detector: Model | None = None,
     read_text: bool = False,
 ) -> Predictor:
-    """Load a model that finds the frames of comic pages.
-
-    Args:
-        model: "fast" (the default), "sam", "ssd", a checkpoint's path, or the folder of a training run or of
-            `komawari export`. `fast`, exports and ONNX checkpoints run without torch; the rest need the `torch` extra.
-        categories: What to find, among "frame", "text", "face" and "body". By default, what the model itself finds.
-        detector: Another model for text, faces and bodies, named in the same ways. By default `model` finds them
-            itself, or `fast` does if it cannot.
-        read_text: Find texts too, and read each one's string into `Box.text`. Needs the `ocr` extra.
-
-    Raises:
-        KomawariError: The checkpoint is missing or damaged, or it needs an extra that is not installed.
-
-    Example:
-        >>> model = komawari.load(categories=["frame", "text"])
-        >>> page = model.detect("page.jpg", direction="rtl")
-        >>> [frame.corners for frame in page.frames]  # in reading order, in pixels
-    """
+    """The bare predictor behind `komawari.load`, which describes the arguments."""
     wanted = [categories] if isinstance(categories, str) else categories
     if wanted is not None:
         check_categories(wanted)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from comicpage.io.files import check_version, json_bytes, read_as, read_json
-from procgen.engines import EncodedPage
+from procgen.encoding import EncodedPage
 
 FORMAT_VERSION = 1
 

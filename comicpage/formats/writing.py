@@ -11,7 +11,7 @@ from comicpage.errors import KomawariError, require
 from comicpage.formats.registry import LABELS, WRITABLE, Format, Output, function_named
 from comicpage.io.files import check_replaceable, protect, remove_scratch, replacing
 from comicpage.io.images import SUFFIXES
-from comicpage.io.output_folder import foreign_file, is_our_folder, replacing_folder
+from comicpage.io.output_folder import check_replaceable_folder, is_our_folder, replacing_folder
 from comicpage.page import Page
 from comicpage.progress import notify
 
@@ -87,7 +87,7 @@ class Destination:
         inputs = list(inputs)
         protect(inputs, [path])
         if self.format.output is Output.FOLDER:
-            self._check_folder(path, inputs)
+            check_replaceable_folder(path, inputs, self.force)
         else:
             require(not path.is_dir(), f"{path}: is a folder; name a file")
             labels = path.name.lower() == LABELS and (path.parent / "images").is_dir()
@@ -95,16 +95,6 @@ class Destination:
             if not self.force:
                 check_replaceable(path, _is_our_file)
         remove_scratch([path])
-
-    def _check_folder(self, path: Path, inputs: list[Path]) -> None:
-        if not path.exists():
-            return
-        require(path.is_dir(), f"{path}: already exists, and is no folder; choose another output")
-        if not self.force and (name := foreign_file(path)):
-            cause = f"already exists, and Komawari did not write its {name}"
-            raise KomawariError(f"{path}: {cause}; name a new or empty folder, or add --force")
-        inside = next((file for file in inputs if file.resolve().is_relative_to(path.resolve())), None)
-        require(inside is None, f"{path}: holds the input {inside}; choose another output")
 
     def check_joining(self, books: list[str]) -> None:
         """Refuse to make one CBZ, EPUB or PDF of several books, given by their names."""

@@ -1,11 +1,11 @@
 """A folder that is written whole, and that a later run may replace as long as nobody has changed it."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from comicpage.errors import KomawariError, first_line
+from comicpage.errors import KomawariError, first_line, require
 from comicpage.io.files import read_json, remove, scratch_for, write_json
 from comicpage.io.folders import visible_files
 
@@ -74,3 +74,15 @@ def _swap(target: Path, new: Path, old: Path) -> None:
         for destination, source in reversed(done):
             destination.rename(source)
         raise
+
+
+def check_replaceable_folder(path: Path, inputs: Iterable[Path], force: bool) -> None:
+    """Refuse a folder that holds an input; and without `force`, one that holds what Komawari did not write."""
+    if not path.exists():
+        return
+    require(path.is_dir(), f"{path}: already exists, and is no folder; choose another output")
+    if not force and (name := foreign_file(path)):
+        cause = f"already exists, and Komawari did not write its {name}"
+        raise KomawariError(f"{path}: {cause}; name a new or empty folder, or add --force")
+    inside = next((file for file in inputs if file.resolve().is_relative_to(path.resolve())), None)
+    require(inside is None, f"{path}: holds the input {inside}; choose another output")

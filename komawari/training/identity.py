@@ -34,4 +34,7 @@ def as_begun(options: TrainOptions) -> TrainOptions:
         return options
     with read_as("a run's record", path):
         begun = read_json(path)["config"].get("model", options.model)
-        return replace(options, model={key: value for key, value in options.model.items() if key in begun})
+        model = {key: value for key, value in options.model.items() if key in begun}
+        if "pixels" not in begun:  # sam's size had no 0, which is now the default
+            model |= {key: begun[key] for key in ("width", "height") if model.get(key) == 0}
+        return replace(options, model=model)

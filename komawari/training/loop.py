@@ -32,7 +32,7 @@ from komawari.training.metrics import scorable, validate
 from komawari.training.optimisers import OPTIMISERS
 from komawari.training.record import RunState, TensorBoardLog
 from komawari.training.stream import REPLAY_WINDOW, PageStream
-from procgen.engines import PageEncoder
+from procgen.encoding import PageEncoder
 
 
 def train(options: TrainOptions) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from comicnet.transforms import aspect_bucket
 from comicpage.datasets.labelled import Sample
-from procgen.engines import PageEncoder
+from procgen.encoding import PageEncoder
 
 PAGES_PER_BATCH = 10**6  # page numbers that are set aside for each draw of each device
 # In draws. The lag is longer than any loader reads ahead, so that a batch does not depend on the number of workers.

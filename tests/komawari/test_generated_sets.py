@@ -15,11 +15,12 @@ from helpers import files_in
 from PIL import Image
 
 from comicpage.datasets.labelled import read_labelled
+from comicpage.engines import Workers
 from comicpage.formats.results import page_to_json
 from komawari.cli.main import main
 from komawari.generating import load_generator
 from procgen.art import in_split
-from procgen.engines import PageEncoder, Workers
+from procgen.encoding import PageEncoder
 from procgen.shards import SHARD_FORMATS, ShardWriter, shards_of, write_shards
 
 pytestmark = pytest.mark.slow

@@ -26,7 +26,7 @@ from komawari.training.data import Split
 from komawari.training.echo import Echo
 from komawari.training.metrics import validate
 from komawari.training.stream import REPLAY_LAG, PageStream
-from procgen.engines import PageEncoder
+from procgen.encoding import PageEncoder
 
 TINY = ("train", "model.pixels=4096", "model.pretrained=false", "batch_size=2", "device=cpu")
 SMALL_PAGES = ("style=western", "style.western.width=[200,200]")

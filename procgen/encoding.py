@@ -7,12 +7,9 @@ from itertools import chain
 import cv2
 from PIL import Image
 
-from comicpage.engines import ENGINES, Workers, ray_session, sealed_ray_environment
 from comicpage.memory import keep_freed_memory, return_freed_memory
 from comicpage.page import Page
 from procgen.generator import Generator
-
-__all__ = ["ENGINES", "EncodedPage", "PageEncoder", "Workers", "ray_session", "sealed_ray_environment"]
 
 TRIM_HEAP_EVERY = 23  # pages; a prime, so that each of several workers has its turn
 
