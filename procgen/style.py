@@ -103,6 +103,7 @@ class Style:
     text_frame: float = _chance(0.025)  # it holds nothing but lettering
     joined_balloons: float = _chance(0.15)
     caption: float = _chance(0.2)
+    narration: float = _chance(0.15)  # a large frame holds a large box of prose, which looks like an inset
     sound: float = _chance(0.08)
 
     # "flat" is black ink over a few printed colours, which it also gives to grey art.

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from comicpage.geometry import box_corners, ring_of
+from comicpage.geometry import bounds_of, box_corners, ring_of
 from comicpage.page import Bounds
 from procgen.layout.sheets import Layout
 from procgen.lettering.balloons import SHAPES, balloon_shape, flash_strokes, thought_trail, with_tail
@@ -22,6 +22,7 @@ SOUNDS = {
 DISPLAY_SIZE = 48  # large lettering is set at this size, then zoomed
 ATTEMPTS = 5
 LARGEST_BALLOON = 0.45  # the room for its text, as a share of its frame
+LARGE_FRAME = 0.2  # of a square as wide as the page
 LONGEST_PARAGRAPH = 260  # letters
 
 Lobe = tuple[Lettering, np.ndarray, np.ndarray]  # a text, its centre, and half the size of the room that it needs
@@ -73,6 +74,8 @@ class Letterer:
         if frame.text_only:
             self._prose(visible.bounds, *self._on_backdrop(frame))
             return
+        if visible.area > LARGE_FRAME * self.layout.unit**2 and rng.chance(self.style.narration):
+            self._narration(visible, faces)
         if frame.backdrop.kind == "panel" and rng.chance(0.6):  # it has lettering of its own
             return
         if bare and self.wordy and visible.area > 0.9 * visible.envelope.area:  # speech fills the top of the frame
@@ -148,11 +151,11 @@ class Letterer:
         depth = min(0.35 * (y1 - y0), rng.uniform(0.12, 0.25) * self.layout.unit)
         self.letter_title((x0, y0, x1, y0 + depth), colour, WHITE if colour == BLACK else BLACK)
 
-    def _prose(self, room: Bounds, colour: Colour, rim: Colour | None) -> None:
-        """A paragraph that fills much of a space."""
+    def _prose(self, room: Bounds, colour: Colour, rim: Colour | None, least: float = 0.08) -> None:
+        """A paragraph that fills much of a space: at `least` that share, before it is zoomed to fit."""
         rng = self.rng
         low, size = np.array(room[:2]), np.subtract(room[2:], room[:2])
-        letters = min(LONGEST_PARAGRAPH, size.prod() / self.size**2 * rng.uniform(0.08, 0.6))
+        letters = min(LONGEST_PARAGRAPH, size.prod() / self.size**2 * rng.uniform(least, 0.6))
         text = self._line()
         vertical = is_japanese(text)
         while len(text) < letters:
@@ -335,6 +338,25 @@ class Letterer:
                 box = self._box((*(centre - half), *(centre + half)), self.caption_fill, BLACK)
                 self._put(replace(block, balloon=box), centre, half)
                 return
+
+    def _narration(self, visible: shapely.Geometry, faces: list[Bounds]) -> None:
+        rng, count = self.rng, len(self.placed)
+        low, room = np.array(visible.bounds[:2]), np.subtract(visible.bounds[2:], visible.bounds[:2])
+        for _ in range(ATTEMPTS):
+            size = np.minimum(self.layout.unit * np.array([rng.uniform(0.17, 0.45), rng.uniform(0.12, 0.36)]), room / 2)
+            gap = rng.choice((0, 0, self.size, 2 * self.size))
+            place = np.array([rng.choice((0, 1, rng.random())) for _ in "xy"])
+            centre = low + gap + size / 2 + (room - size - 2 * gap) * place
+            if self._fits(centre, size / 2, None, faces) and visible.contains(shapely.Point(centre)):
+                self._prose((*(centre - 0.47 * size), *(centre + 0.47 * size)), BLACK, None, least=0.4)
+                break
+        if len(self.placed) > count:
+            colour = self.caption_fill if self.monochrome or rng.chance(0.6) else rng.colour((0.3, 0.9), (0.75, 1))
+            box = self._box((*(centre - size / 2), *(centre + size / 2)), colour, BLACK)
+            if rng.chance(0.3):  # a second line
+                box.strokes.append(centre + (box.strokes[0] - centre) * (1 - 10 / size))
+            self.placed[-1] = replace(self.placed[-1], balloon=replace(box, width=self.pen + rng.choice((0, 0, 1, 2))))
+            self.taken.append(bounds_of(box.outline))
 
     def _loose(self, area: shapely.Geometry, faces: list[Bounds], colour: Colour | None, scale: float = 1) -> None:
         for attempt in range(ATTEMPTS):

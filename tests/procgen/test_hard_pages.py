@@ -19,7 +19,7 @@ from procgen.style import Style
 KINDS = """slanted diagonal shared_borders thin_gutters black_gutters curved_gutters jagged_gutters dense inkless
     full_bleed staggered inset l_shape round round_overlap giant splash frameless title banner text_column stick_figures
     scanned soft bars bleed negative blank overhang text_frame underlay standing shaped freehand broken_borders
-    faint_borders ornate_borders legends logo flush_balloons"""
+    faint_borders ornate_borders legends logo flush_balloons narration"""
 PLAIN = dict.fromkeys(KINDS.split(), 0)
 
 
@@ -161,6 +161,16 @@ def test_a_balloons_label_is_what_was_painted_and_its_speaker_is_on_the_page():
         spoken += sum(box.character is not None for box in texts)
         joined += len(texts) - len({box.balloon.tobytes() for box in texts})
     assert joined >= 2 and spoken >= 10
+
+
+def test_a_large_box_of_narration_is_a_balloon_and_no_frame():
+    def large_boxes(chance):
+        pages = [page for _, page in map(only(splash=1, narration=chance, caption=0).page, range(8))]
+        balloons = [box.balloon for page in pages for box in page.boxes if box.balloon is not None]
+        return [len(page.frames) for page in pages], sum(len(b) == 4 and np.ptp(b, axis=0).min() > 55 for b in balloons)
+
+    (frames, with_it), (same_frames, without) = large_boxes(1), large_boxes(0)
+    assert frames == same_frames and with_it >= without + 4
 
 
 def test_real_panels_fill_frames_and_are_left_out_of_the_boxes_losses(tmp_path):
