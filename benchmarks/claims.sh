@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The comparisons in docs/results.md. Each writes a report into OUT/<its name>/report.
+# The comparisons in docs/results.md. Each works in OUT/<its name>, and ends with a table.
 #
 #   benchmarks/claims.sh corners|fork|fine-tuning OUT SCENES CHARACTERS INDEX REAL_PAGES
 set -euo pipefail
@@ -7,18 +7,13 @@ claim=$1 out=$2/$1 index=$5 real=$6
 art=("art=$3" "characters=$4")
 styles=(--config-dir "$(dirname "$0")/conf")
 
-runs() { local found=("$out"/*/run-*); IFS=,; echo "${found[*]}"; }
-
 case $claim in
   corners)
-    komawari generate "out=$out/alike" count=300 seed=11 split=train "${art[@]}" "index=$index"
-    komawari generate "out=$out/random" count=300 seed=11 split=train "${art[@]}"
-    sweep=(komawari train -m model=sam model.width=192 model.height=192 steps=200 batch_size=4 seed=1,2,3
-      validation_pages=20 save_every=200 "cache=$out/cache")
-    "${sweep[@]}" "out=$out/loss" "data=$out/alike" model.head=mlp model.loss=l1,l2
-    "${sweep[@]}" "out=$out/order" "data=$out/alike" model.head=mlp model.canonical_order=false
-    "${sweep[@]}" "out=$out/art" "data=$out/alike,$out/random"
-    komawari bench "data=$real" "models=[$(runs)]" "out=$out/report"
+    komawari generate "out=$out/alike" count=1000 seed=11 split=train "${art[@]}" "index=$index"
+    komawari generate "out=$out/random" count=1000 seed=11 split=train "${art[@]}"
+    komawari train -m model=sam model.neck=small model.head=mlp model.width=192 model.height=192 steps=1500 \
+      batch_size=4 "out=$out/sweep" "validation=$real" validate_every=1500 save_every=500 \
+      seed=1,2,3 "data=$out/alike,$out/random" model.loss=l1,l2
     ;;
   fork)
     close_ups=(style=manga style.manga.close_up=0.9 'style.manga.figures=[0,4,1]' "${art[@]}" "index=$index")
@@ -26,11 +21,11 @@ case $claim in
     komawari generate "out=$out/test" count=100 seed=13 split=test "${close_ups[@]}"
     komawari train -m model=ssd model.pixels=60000 steps=500 validation_pages=20 save_every=500 \
       "data=$out/train" "out=$out/sweep" model.fork=true,false seed=1,2
-    komawari bench "data=$out/test" "models=[$(runs)]" "out=$out/report"
+    komawari bench "data=$out/test" "models=[$out/sweep]" "out=$out/report"
     ;;
   fine-tuning)
     komawari generate "out=$out/mine" count=20 seed=14 split=train style=mosaic "${art[@]}" "${styles[@]}"
-    komawari generate "out=$out/test" count=40 seed=15 split=test style=mosaic "${art[@]}" "${styles[@]}"
+    komawari generate "out=$out/test" count=60 seed=15 split=test style=mosaic "${art[@]}" "${styles[@]}"
     komawari train init=fast "data=$out/mine" "out=$out/tuned"
     komawari bench "data=[$out/test,$real]" "models=[fast,$out/tuned]" "out=$out/report"
     ;;
