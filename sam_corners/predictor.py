@@ -18,7 +18,7 @@ from comicnet.tiling import shrink
 from comicpage.geometry import best_quad, bounds_of, canonical, polygon_nms
 from comicpage.page import Bounds, Frame
 from comicpage.threads import cached_property
-from sam_corners.config import MAP_STRIDE, NAME, SamConfig
+from sam_corners.config import MAP_STRIDE, SamConfig
 from sam_corners.regions import region_points
 
 INSIDE_THRESHOLD = 0.5  # the confidence below which a point is in no frame
@@ -99,7 +99,7 @@ class SamPage(PreparedPage):
 
     @cached_property
     def _selection(self) -> Selection:
-        return shipped_selector(NAME).select(self.evidence, self.pixels)
+        return shipped_selector().select(self.evidence, self.pixels)
 
     def _snapped_quads(self, frames: list[Frame]) -> list[Frame]:
         """Four corners each, also for a traced triangle and for a frame whose tip the page's edge cuts off."""

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from comicnet.fast.balloons import with_balloons
-from comicnet.fast.config import BOX_CATEGORIES, MAP_STRIDE, NAME, VOTE_STRIDE, FastConfig
+from comicnet.fast.config import BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
 from comicnet.fast.votes import evidence_from
 from comicnet.fast.zoom import MOST_ZOOM, zoom_for
 from comicnet.heads.anchors import pyramid_anchors
@@ -118,18 +118,18 @@ class FastPage(PreparedPage):
     def _first_look(self) -> tuple[Evidence, Selection, float]:
         """Also the zoom at which it was taken: a page that turns out to be dense is read again."""
         evidence = evidence_from(self.reading.maps, self.reading.votes)
-        selection = shipped_selector(NAME).select(evidence, self.pixels)
+        selection = shipped_selector().select(evidence, self.pixels)
         if (zoom := zoom_for(len(selection.frames), self.width, self.height)) > 1:
             closer = self.predictor.for_categories(("frame",)).read(self.pixels, zoom)
             evidence = evidence_from(closer.maps, closer.votes)
-            selection = shipped_selector(NAME).select(evidence, self.pixels)
+            selection = shipped_selector().select(evidence, self.pixels)
         return evidence, selection, zoom
 
     @cached_property
     def _selection(self) -> Selection:
         first, selection, zoom = self._first_look
         if selection.confidence < PARAMS.second_look_below:
-            return shipped_selector(NAME).select(self.predictor.second_look(self.pixels, first, zoom), self.pixels)
+            return shipped_selector().select(self.predictor.second_look(self.pixels, first, zoom), self.pixels)
         return selection
 
     def _frames(self) -> list[Frame]:

@@ -19,6 +19,7 @@ class PostprocessParams:
     same_side_distance: float = 3  # map pixels
     min_overlap: float = 0.03  # share of the smaller of two candidates, from which they are scored as a pair
     same_frame_iou: float = 0.8  # two candidates this alike are one frame, and only one of them is selected
+    frame_penalty: float = 2  # off each score: a doubtful line is a border less often than on generated pages
     # A second look
     second_look_below: float = 0.6  # a page's confidence
     second_look_area: float = 1.6  # times the area of the first

@@ -19,7 +19,7 @@ from comicnet.postprocess.search import FORBIDDEN, search_subsets, subset_scores
 from comicnet.runtime import open_session
 from comicpage.page import Frame
 
-WEIGHTS = Path(__file__).with_name("weights")
+SHIPPED_SELECTOR = Path(__file__).with_name("weights") / "selector.onnx"
 INPUTS = ("points", "shapes", "pairs", "overlaps")
 WIDEST_MARGIN = 12.0
 
@@ -41,16 +41,15 @@ class Selector:
         if not (candidates := describe_candidates(evidence, pixels)):
             return Selection([], self.empty_confidence)
         unary, penalties = self.session.run(None, {name: getattr(candidates, name) for name in INPUTS})
-        subsets, signs = best_subsets(candidates, unary, penalties)
+        subsets, signs = best_subsets(candidates, unary - PARAMS.frame_penalty, penalties)
         chosen = resolve_overlaps(candidates, unary, np.flatnonzero(subsets[0]).tolist())
         frames = [Frame(candidates.outlines[n], float(candidates.scores[n])) for n in chosen]
         return Selection(frames, float(1 / (1 + np.exp(-signs @ self.coefficients))))
 
 
 @cache
-def shipped_selector(model: str) -> Selector:
-    """Each model has its own, since their maps and proposals err in different ways."""
-    return Selector(WEIGHTS / f"selector-{model}.onnx")
+def shipped_selector() -> Selector:
+    return Selector(SHIPPED_SELECTOR)
 
 
 def best_subsets(candidates: Candidates, unary: np.ndarray, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

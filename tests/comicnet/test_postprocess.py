@@ -35,7 +35,7 @@ def select(frames, maps=None, proposals=None):
         ImageDraw.Draw(image).polygon((frame.corners * SCALE).ravel().tolist(), "silver", "black", 3)
     quads = np.reshape([best_quad(frame.corners) for frame in proposals or frames], (-1, 4, 2))
     evidence = Evidence(draw_maps(page, 1) if maps is None else maps, quads, np.full(len(quads), 0.7))
-    return shipped_selector("fast").select(evidence, np.asarray(image))
+    return shipped_selector().select(evidence, np.asarray(image))
 
 
 LAYOUTS = {

@@ -170,7 +170,7 @@ def test_a_selector_can_be_trained(fast, tmp_path, monkeypatch):
     from comicnet.postprocess.selection import Selector
 
     selector.main("fast", tmp_path / "selector.onnx", "80", "style=western", "style.western.width=[400,400]")
-    monkeypatch.setattr("comicnet.fast.predictor.shipped_selector", lambda _: Selector(tmp_path / "selector.onnx"))
+    monkeypatch.setattr("comicnet.fast.predictor.shipped_selector", lambda: Selector(tmp_path / "selector.onnx"))
     page = fast.detect(draw_page())
     assert_frames(page, FIVE)
     assert 0.3 < page.confidence <= 1
