@@ -12,6 +12,7 @@ import warnings
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import psutil
 from PIL import Image, ImageDraw
 
@@ -160,3 +161,9 @@ def torch_predictor(checkpoint):
     learner.start_from(checkpoint)
     learner.network.eval()
     return learner.torch_predictor()
+
+
+def draw_heap():
+    """A page of frames thrown on top of each other, which nobody could be sure of."""
+    corners = np.random.default_rng(2).integers(0, (500, 800), (14, 2)).tolist()
+    return draw_page([(x, y, x + 300, y + 300) for x, y in corners])

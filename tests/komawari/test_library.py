@@ -16,6 +16,7 @@ from helpers import (
     box,
     command,
     complaints,
+    draw_heap,
     draw_page,
     encoded,
     files_in,
@@ -90,9 +91,7 @@ def test_what_counts_as_a_book(tmp_path):
 
 @slow
 def test_each_book_gets_the_result_of_detect_and_a_bad_one_stops_no_other(cli):
-    noise = encoded(
-        draw_page([(x, y, x + 70, y + 50) for x in range(0, 700, 45) for y in range(0, 900, 333)]).rotate(30)
-    )
+    noise = encoded(draw_heap())
     root = write_folder(
         Path("in"),
         [

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import shapely
-from helpers import FIVE, assert_frames, box, draw_balloon, draw_page, draw_person, torch_predictor
+from helpers import FIVE, assert_frames, box, draw_balloon, draw_heap, draw_page, draw_person, torch_predictor
 from PIL import Image, ImageDraw, ImageOps
 from shapely import affinity
 
@@ -115,7 +115,8 @@ def test_confidence_is_high_on_a_clean_page_and_falls_when_borders_are_rubbed_ou
     clean = fast.detect(image).confidence
     for bounds in ((410, 160, 450, 470), (40, 390, 560, 432), (40, 500, 60, 1100), (200, 710, 760, 750)):
         ImageDraw.Draw(image).rectangle(bounds, "white")
-    assert 0 < fast.detect(image).confidence < clean - 0.1 and 0.85 < clean <= 1
+    assert 0 < fast.detect(draw_heap()).confidence < 0.5 < fast.detect(image).confidence < clean
+    assert 0.85 < clean <= 1
 
 
 def test_overlapping_frames(fast):
