@@ -31,7 +31,7 @@ def curve(out, name):
 
 
 @pytest.mark.parametrize(
-    ("model", "loss"), [(FAST, "sides"), pytest.param(SAM, "corners", marks=pytest.mark.download)], ids=["fast", "sam"]
+    ("model", "loss"), [(FAST, "votes"), pytest.param(SAM, "corners", marks=pytest.mark.download)], ids=["fast", "sam"]
 )
 def test_it_learns_and_a_killed_run_ends_with_the_same_weights(cli, pages, tmp_path, model, loss):
     run = (*model, f"data={pages}", "steps=40", "save_every=10", f"cache={tmp_path / 'cache'}")
