@@ -15,6 +15,7 @@ seed: 0
 optimiser: muon        # or sgd, with SSD's published schedule
 fixed_norms_from: 0.9  # the share of the run after which batch norms keep their statistics
 average: 0             # the decay of a moving average of the weights, which is what is validated and saved
+keep_init: 0           # the share of init's weights in those that are validated and saved; more forgets less
 replay: 0.5            # with data=generated: the share of a batch that is recent pages again, the hard ones most
 echo: 1                # steps for which each batch serves, recoloured; raise it if a GPU waits for the workers
 mix: null              # pages to mix with `data`: a labelled set, or `generated` to draw some

@@ -2,6 +2,7 @@
 # A few pages of your own, on top of trained weights.
 mix: generated
 mix_share: 0.4
+keep_init: 0.5
 steps: 1000
 batch_size: 4
 learning_rate: 7e-4

@@ -86,6 +86,7 @@ class TrainOptions(PageOptions):
     optimiser: str
     fixed_norms_from: float
     average: float
+    keep_init: float
     replay: float
     echo: int
     mix: str | None
@@ -108,6 +109,7 @@ class TrainOptions(PageOptions):
         for name in ("steps", "batch_size", "validation_pages", "validate_every", "save_every", "devices"):
             require(getattr(self, name) >= 1, f"{name} must be 1 or more")
         require(0 <= self.seed < 2**31, "seed must be from 0 to 2,147,483,647")
+        require(0 <= self.keep_init < 1, "keep_init must be from 0 to below 1")
         require(1 <= self.echo <= 16, "echo must be from 1 to 16")
         require(self.workers >= 0, "workers must be 0 or more")
         require(self.learning_rate > 0 and self.matrix_learning_rate > 0, "learning rates must be above 0")

@@ -23,6 +23,7 @@ def run_identity(options: TrainOptions, own: Split, stream: PageStream | None) -
     # An option that is off counts as absent, as it is in the record of a run that is older than the option.
     return identity | {
         "average": options.average or None,
+        "keep_init": options.keep_init or None,
         "echo": options.echo if options.echo > 1 else None,
         "validation": options.validation and fingerprint(own.validation),
     }

@@ -4,6 +4,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from comicpage.progress import notify, progress
 from komawari.generating import build_generator
 from komawari.jobs.options import TrainOptions
 from komawari.models import learner_for, trainable_checkpoint
-from komawari.training.average import WeightAverage
+from komawari.training.average import WeightAverage, float_weights
 from komawari.training.data import Split, Steps, mixed_in, own_pages, with_parts
 from komawari.training.devices import has_bfloat16, launch, wants_cuda
 from komawari.training.echo import Echo
@@ -115,6 +116,8 @@ def _fit(
     out, cache, leading = Path(options.out), _cache(options), fabric.is_global_zero
     network = fabric.setup_module(learner.network.to(memory_format=torch.channels_last))
     optimisers = OPTIMISERS[options.optimiser](learner.network, options, has_bfloat16(fabric.device.type == "cuda"))
+    blends = options.init and options.keep_init and not learner.has_untrained_parts
+    start = deepcopy(float_weights(learner.network)) if blends else None
     record = RunState.resume(out, learner, optimisers)
     if record.step and leading:
         notify(f"resuming from step {record.step}")
@@ -133,7 +136,7 @@ def _fit(
         row = {"step": record.step} | {name: round(float(np.mean(values)), 5) for name, values in seen.items()}
         if validating:
             network.eval()
-            with average.applied():
+            with average.applied(start, options.keep_init):
                 row["validation"] = round(validate(learner, own.validation, cache), 5)
                 notify(f"step {record.step}: validation {row['validation']:.3f}")
                 if row["validation"] >= record.best:

@@ -105,7 +105,7 @@ def test_two_devices_train_one_model_and_listen_only_on_loopback(cli, pages, tmp
     run = (*FAST, f"data={pages}", "steps=12", "save_every=4")
     assert listening_while(*run, f"out={tmp_path / 'two'}", "devices=2") == {"127.0.0.1"}
     assert cli(*run, "out=one")[0] == 0
-    one, two = (curve(tmp_path / name, "votes") for name in ("one", "two"))
+    one, two = (curve(tmp_path / name, "quality") for name in ("one", "two"))
     assert len(two) == 3 and two[-1] < two[0] and two != one
 
 

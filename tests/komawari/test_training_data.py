@@ -97,6 +97,14 @@ def test_the_average_follows_the_weights_and_gives_them_back():
     assert layer.weight.item() == 1 and average.state["weight"].item() == pytest.approx(0.19)
 
 
+def test_saved_weights_can_lie_part_of_the_way_back_to_the_start():
+    network = torch.nn.Linear(1, 1, bias=False)
+    network.weight.data.fill_(5)
+    with WeightAverage(network, 0, {}).applied({"weight": torch.ones(1, 1)}, 0.25):
+        assert network.weight.item() == 4
+    assert network.weight.item() == 5
+
+
 @pytest.mark.parametrize("uses", [1, 2, 5])
 def test_echoes_use_each_batch_as_often_and_are_the_same_from_any_start(uses):
     echo, steps = Echo(uses), 1001
