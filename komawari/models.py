@@ -166,11 +166,15 @@ def trainable_checkpoint(model: str) -> Path:
 def checkpoint_path(model: Model) -> Path:
     """A shipped model's file, a checkpoint, the best one in the folder of a run, or the first file of an export."""
     path = MODELS[model].weights if model in MODELS else Path(model)
-    if path.is_dir():
-        names = ("best.onnx", "best.safetensors", *(name for row in MODELS.values() for name in row.exported[:1]))
-        path = next((file for name in names if (file := path / name).is_file()), path)
+    path = checkpoint_in(path) or path
     require(path.is_file(), f"{model}: no such model; name {', '.join(MODELS)} or a checkpoint file")
     return path
+
+
+def checkpoint_in(folder: Path) -> Path | None:
+    """The file that a run's or an export's folder stands for."""
+    names = ("best.onnx", "best.safetensors", *(name for row in MODELS.values() for name in row.exported[:1]))
+    return next((file for name in names if (file := folder / name).is_file()), None)
 
 
 def _is_onnx(path: Path) -> bool:

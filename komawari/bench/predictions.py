@@ -11,13 +11,14 @@ from comicpage.formats.coco import from_coco
 from comicpage.formats.reading import LABELS, find_labels, in_reading_order, read_label_file
 from comicpage.io.files import read_json
 from comicpage.page import CATEGORIES, Page
+from komawari.models import checkpoint_in
 
 SUFFIXES = (".json", ".xml", ".yaml")
 
 
 def is_predictions(name: str) -> bool:
     path = Path(name)
-    return path.suffix.lower() in SUFFIXES or (path.is_dir() and not (path / "best.safetensors").exists())
+    return path.suffix.lower() in SUFFIXES or (path.is_dir() and not checkpoint_in(path))
 
 
 def read_predictions(path: Path, samples: list[Sample]) -> list[Page]:

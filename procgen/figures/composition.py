@@ -75,7 +75,7 @@ class Composer:
         tiny = size.max() < 0.14 * self.layout.unit and not (slot.layer or fills)
         if (backdrop.kind == "panel" and rng.chance(0.75)) or (tiny and not bare and rng.chance(0.7)):
             return [], []
-        if "inset" in slot.tags and size.max() < 0.45 * self.layout.unit:  # a detail, unlike a picture on a wall
+        if "inset" in slot.tags and size.max() < 0.45 * self.layout.unit and rng.chance(0.5):  # it shows a detail
             if rng.chance(0.2):
                 return [], [camera.still_life(low, size)]
             return [camera.close_up(rng.choice(self.cast), low, size)], []

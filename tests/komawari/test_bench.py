@@ -97,3 +97,10 @@ def test_a_sweep_is_ranked_on_a_chosen_metric_and_bench_scores_each_run(cli, tmp
 
 def test_a_mistyped_model_fails_at_once(refusal, pages):
     assert "fats: no such model" in refusal("bench", f"data={pages}", "models=[sam,fats]")
+
+
+@pytest.mark.slow
+def test_an_exported_folder_is_a_model_and_not_predictions(cli, pages, tmp_path):
+    assert cli("export", "-o", "exported")[0] == 0
+    status, output, errors = cli("bench", f"data={pages}", "models=[exported]", "limit=1")
+    assert status == 0 and "prepare_ms" in output, errors
