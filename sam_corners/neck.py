@@ -1,9 +1,8 @@
 """The part of the decoder that runs once for a page, whatever the number of prompts."""
 
-import torch
 from torch import Tensor, nn
 
-from comicnet.lstm import Lstm
+from comicnet.lstm import Lstm, lengthen_memory
 from sam_corners.encoder import Normalise
 
 FLIPS = 4  # none, left to right, top to bottom, both
@@ -59,10 +58,7 @@ class Sweep(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.branch = nn.Sequential(AxialLstm(channels), _silent(channels, channels, 1))
-        hidden = channels // 2
-        for name, bias in self.named_parameters():
-            if "bias_hh" in name:  # forget gates that remember for 2 to 20 cells
-                bias.data[hidden : 2 * hidden] = torch.linspace(0.5, 3, hidden)
+        lengthen_memory(self)
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.branch(x)

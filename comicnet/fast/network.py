@@ -7,7 +7,7 @@ from torch.nn import functional
 from comicnet.fast.config import BOX_CATEGORIES
 from comicnet.heads.layers import RARE, DetectionLayers, FeaturePyramid
 from comicnet.hub import pretrained_file
-from comicnet.lstm import Lstm
+from comicnet.lstm import Lstm, lengthen_memory
 
 TRUNK = "timm/resnet18.a1_in1k"
 MAPS = 5  # a frame's core, then its top, right, bottom and left sides
@@ -56,9 +56,7 @@ class AxialLstm(nn.Module):
         self.whole = nn.Conv2d(4 * hidden, channels, 1)
         self.mix = _conv(channels, channels, dilation=dilation)
         self.whole.weight.data.zero_()
-        for name, bias in self.named_parameters():
-            if "bias_hh" in name:  # forget gates that remember for 2 to 20 cells
-                bias.data[hidden : 2 * hidden] = torch.linspace(0.5, 3, hidden)
+        lengthen_memory(self)
 
     def forward(self, x: Tensor) -> Tensor:
         batch, channels, height, width = x.shape
