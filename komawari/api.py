@@ -20,9 +20,9 @@ from comicpage.slices import with_uncut
 from komawari import models
 from komawari.books import BookPages, open_corrections
 from komawari.labelled import open_labels, with_images
+from komawari.models import PathLike
 from komawari.page_finder import PageFinder
 
-PathLike = str | os.PathLike[str]
 OnError = Callable[[KomawariError], object]
 
 

@@ -51,13 +51,13 @@ MODELS = {
     "ssd": ModelType(WEIGHTS / "ssd.safetensors", "comicnet.ssd.config:SsdConfig", "comicnet.ssd.learner:SsdLearner"),
 }
 
-Model = str | os.PathLike[str]
+PathLike = str | os.PathLike[str]
 
 
 def load(
-    model: Model | None = None,
+    model: PathLike | None = None,
     categories: Sequence[str] | None = None,
-    detector: Model | None = None,
+    detector: PathLike | None = None,
     read_text: bool = False,
 ) -> Predictor:
     """The bare predictor behind `komawari.load`, which describes the arguments."""
@@ -78,7 +78,7 @@ def check_categories(wanted: Sequence[str]) -> None:
     )
 
 
-def finding(predictor: Predictor, wanted: Sequence[str], detector: Model | None = None) -> Predictor:
+def finding(predictor: Predictor, wanted: Sequence[str], detector: PathLike | None = None) -> Predictor:
     """A model that finds just these categories: in one pass if it knows them all, and else with a detector's help."""
     chosen = tuple(category for category in CATEGORIES if category in wanted)
     for_boxes = tuple(category for category in chosen if category != "frame")
@@ -163,7 +163,7 @@ def trainable_checkpoint(model: str) -> Path:
     return trainable
 
 
-def checkpoint_path(model: Model) -> Path:
+def checkpoint_path(model: PathLike) -> Path:
     """A shipped model's file, a checkpoint, the best one in the folder of a run, or the first file of an export."""
     path = MODELS[model].weights if model in MODELS else Path(model)
     path = checkpoint_in(path) or path

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicpage.errors import require
-from komawari.models import DEFAULT, MODELS, Model, check_categories, finding, load
+from komawari.models import DEFAULT, MODELS, PathLike, check_categories, finding, load
 from komawari.ocr import OcrPredictor
 from komawari.web.lazy import once
 
@@ -19,7 +19,7 @@ class Finder:
         model, detector: As for `komawari.load`. They hold wherever a request names none.
     """
 
-    def __init__(self, model: Model | None, detector: Model | None) -> None:
+    def __init__(self, model: PathLike | None, detector: PathLike | None) -> None:
         self._model, self._detector = model or DEFAULT, detector
         self._load, self._reader, self._combine = once(load), once(TextReader), once(self._new, COMBINATIONS)
         self.model()

@@ -25,7 +25,7 @@ from comicpage.errors import require
 from comicpage.formats.registry import function_named
 from comicpage.formats.results import frame_to_json
 from comicpage.io.images import opened, upright_rgb
-from komawari.models import Model
+from komawari.models import PathLike
 from komawari.web import schemas
 from komawari.web.embeddings import BINARY, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.finder import Finder
@@ -55,8 +55,8 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 def http_api(
-    model: Model | None = None,
-    detector: Model | None = None,
+    model: PathLike | None = None,
+    detector: PathLike | None = None,
     direction: str = "ltr",
     order: str = "rows",
     host: str = "127.0.0.1",
