@@ -17,7 +17,7 @@ from comicpage.geometry import box_areas, box_overlap
 from comicpage.io.files import write_json
 from comicpage.io.images import read_rgb
 from comicpage.page import Box, Page
-from comicpage.progress import progress
+from comicpage.runtime.progress import progress
 from procgen.art import names_in
 
 MODEL, REVISION = "google/owlvit-base-patch32", "cbc355fb364588351c5d51c7f74465e8e7ec6f72"

@@ -22,11 +22,11 @@ from comicpage.books.seams import are_slices
 from comicpage.geometry import iou_matrix
 from comicpage.io.images import encoded
 from comicpage.page import Frame
-from comicpage.progress import Report
+from comicpage.runtime.progress import Report
 from comicpage.slices import moved_frame
-from komawari.books import BookPages
 from komawari.generating import load_generator
-from komawari.page_finder import FindOptions
+from komawari.pipeline.book_pages import BookPages
+from komawari.pipeline.page_finder import FindOptions
 
 STRIPS, WIDTH, SLICE = 8, 720, 1280
 

@@ -11,7 +11,7 @@ from comicpage.errors import require
 from comicpage.io.images import ImageLike, read_rgb
 from comicpage.order import ORDERS, reading_order
 from comicpage.page import DIRECTIONS, Box, Frame, Page
-from comicpage.threads import cached_property
+from comicpage.runtime.threads import cached_property
 
 
 class PreparedPage(ABC):

@@ -11,7 +11,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 from comicpage.errors import KomawariError, first_line
 from comicpage.io.files import check_version, read_json, replacing, working_in, write_json
 from comicpage.io.images import list_images, read_rgb
-from comicpage.progress import notify, progress
+from comicpage.runtime.progress import notify, progress
 from komawari.index.people import people_probability
 from komawari.index.store import FORMAT_VERSION, NeighbourTable, read_arrays, write_arrays
 

@@ -15,13 +15,13 @@ from comicpage.books.loader import open_books
 from comicpage.errors import KomawariError, require
 from comicpage.formats.writing import Destination
 from comicpage.page import Page
-from comicpage.progress import Report
+from comicpage.runtime.progress import Report
 from comicpage.slices import with_uncut
-from komawari import models
-from komawari.books import BookPages, open_corrections
-from komawari.labelled import open_labels, with_images
-from komawari.models import PathLike
-from komawari.page_finder import PageFinder
+from komawari.models import loader
+from komawari.models.table import PathLike
+from komawari.pipeline.book_pages import BookPages, open_corrections
+from komawari.pipeline.labelled import open_labels, with_images
+from komawari.pipeline.page_finder import PageFinder
 
 OnError = Callable[[KomawariError], object]
 
@@ -112,7 +112,7 @@ def load(
         >>> page = model.detect("page.jpg", direction="rtl")
         >>> [frame.corners for frame in page.frames]  # in reading order, in pixels
     """
-    return Model(models.load(model, categories, detector, read_text))
+    return Model(loader.load(model, categories, detector, read_text))
 
 
 def read_labels(

@@ -7,7 +7,7 @@ import numpy as np
 from comicnet.predictor import Predictor
 from comicpage.books.direction import TextFinder
 from comicpage.page import Box
-from komawari.completion import default_text_finder
+from komawari.pipeline.completion import default_text_finder
 
 
 def text_finder(model: Callable[[], Predictor]) -> TextFinder:

@@ -7,11 +7,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from comicpage.engines import ENGINES, Workers
 from comicpage.errors import KomawariError, require
 from comicpage.extras import missing_extra
 from comicpage.io.files import read_json
-from comicpage.progress import notify
+from comicpage.runtime.engines import ENGINES, Workers
+from comicpage.runtime.progress import notify
 from komawari.index.picker import NeighbourPicker
 from komawari.index.store import NeighbourTable
 from komawari.jobs.options import GenerateOptions, PageOptions

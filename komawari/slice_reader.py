@@ -7,9 +7,9 @@ from comicpage.books.book import Book
 from comicpage.datasets.corrections import Corrections
 from comicpage.errors import KomawariError
 from comicpage.page import Page
-from comicpage.progress import Report, notify
-from komawari.books import BookPages, Found
-from komawari.page_finder import PageFinder
+from comicpage.runtime.progress import Report, notify
+from komawari.pipeline.book_pages import BookPages, Found
+from komawari.pipeline.page_finder import PageFinder
 
 RUN_UP = 3  # slices that are read before the one that a reader jumps to, for the frames that reach into it
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from comicpage.errors import KomawariError
 from comicpage.io.images import list_images, opened, orientation_of, read_rgb, upright_rgb, upright_size
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 from procgen.rng import Rng
 
 TEST_SHARE = 0.15

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from comicpage.errors import KomawariError, first_line
 from comicpage.io.files import read_text
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 CREDITS = "credits.csv"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

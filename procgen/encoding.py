@@ -1,4 +1,4 @@
-"""What a worker of `generate` does with a page's number. The engines that run it are in `comicpage.engines`."""
+"""What a worker of `generate` does with a page's number. The engines that run it are in `comicpage.runtime.engines`."""
 
 import io
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from itertools import chain
 import cv2
 from PIL import Image
 
-from comicpage.memory import keep_freed_memory, return_freed_memory
 from comicpage.page import Page
+from comicpage.runtime.memory import keep_freed_memory, return_freed_memory
 from procgen.generator import Generator
 
 TRIM_HEAP_EVERY = 23  # pages; a prime, so that each of several workers has its turn

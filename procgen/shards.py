@@ -11,13 +11,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from comicpage.engines import Workers
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.formats.coco import to_coco
 from comicpage.formats.packed import StyledPage
 from comicpage.formats.reading import LABELS
 from comicpage.io.files import claim_run, read_as, read_json, scratch_for, working_in, write_json
-from comicpage.progress import notify, progress
+from comicpage.runtime.engines import Workers
+from comicpage.runtime.progress import notify, progress
 from procgen.encoding import EncodedPage, PageEncoder
 from procgen.tally import Tally
 

@@ -17,7 +17,7 @@ from comicnet.predictor import Predictor, PreparedPage
 from comicnet.tiling import shrink
 from comicpage.geometry import best_quad, bounds_of, canonical, polygon_nms
 from comicpage.page import Bounds, Frame
-from comicpage.threads import cached_property
+from comicpage.runtime.threads import cached_property
 from sam_corners.config import MAP_STRIDE, SamConfig
 from sam_corners.regions import region_points
 

@@ -15,7 +15,7 @@ from comicnet.transforms import ASPECT_STEP, AspectBuckets, aspect_bucket, colou
 from comicpage.datasets.labelled import Sample
 from comicpage.geometry import best_quad
 from comicpage.page import Page
-from comicpage.progress import progress
+from comicpage.runtime.progress import progress
 from sam_corners.cache import FeatureCache
 from sam_corners.config import HEAT_STRIDE, MAP_STRIDE, SamConfig
 from sam_corners.encoder import Encoder

@@ -21,7 +21,7 @@ from comicpage import Frame, Page
 from comicpage.formats.results import from_json
 from comicpage.geometry import box_corners
 from comicpage.metrics.frames import score_page
-from komawari.models import learner_for
+from komawari.models.table import learner_for
 
 FIVE = [(50, 60, 420, 400), (438, 60, 750, 400), (50, 424, 750, 720), (50, 744, 330, 1080), (348, 744, 750, 1080)]
 

@@ -20,7 +20,7 @@ from comicnet.postprocess.selection import Selection, shipped_selector
 from comicnet.predictor import Predictor, PreparedPage
 from comicnet.tiling import Tiling, shrink
 from comicpage.page import Box, Frame
-from comicpage.threads import cached_property
+from comicpage.runtime.threads import cached_property
 
 # Pixels (1, 3, h, w), and whether boxes are wanted -> what FrameNet returns.
 Network = Callable[[np.ndarray, bool], list[np.ndarray]]

@@ -13,7 +13,7 @@ from comicpage.books.kinds import OTHER_ARCHIVE_STARTS, ZIP_START
 from comicpage.books.zips import has_usual_methods, open_zip, zip_entries
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.io.names import decode_names
-from comicpage.threads import SharedContext
+from comicpage.runtime.threads import SharedContext
 
 DEEPEST = 3  # archives inside the outermost one, each inside the last
 MOST_ENTRIES = 100_000  # in the archives inside it

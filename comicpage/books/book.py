@@ -20,7 +20,7 @@ from comicpage.errors import KomawariError, first_line
 from comicpage.io.images import COMPLETED, LONGEST_JPEG, encoded, opened, orientation_of, upright_rgb, upright_size
 from comicpage.io.names import NAME_ENCODINGS, ZIP_ENCODING, file_names, relative_name
 from comicpage.page import Page
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 PORTABLE = {"JPEG": ".jpg", "PNG": ".png"}
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 from comicpage.books.entries import Entry
 from comicpage.errors import KomawariError
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 RIGHT_TO_LEFT = "YesAndRightToLeft"  # ComicInfo's `Manga`
 SIGNATURE = b"Komawari "  # starts the ZIP comment of an ACBF file that we wrote; the direction of its frames follows

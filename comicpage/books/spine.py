@@ -11,7 +11,7 @@ from comicpage.books.metadata import Metadata
 from comicpage.errors import KomawariError, require
 from comicpage.io.names import made_unique
 from comicpage.io.xml import Element, first_text, named, parse_sloppy_xml, text_in
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 BACKGROUND = re.compile(r"background[^;{}]*url\(\s*['\"]?([^'\")]+)")
 

@@ -16,7 +16,7 @@ from comicpage.formats.reading import LABELS, in_reading_order, read_labels
 from comicpage.geometry import bounds_of
 from comicpage.io.images import opened, upright_rgb
 from comicpage.page import Bounds, Page
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 
 @dataclass

@@ -17,7 +17,7 @@ from comicpage.io.images import encoded
 from comicpage.io.names import file_names
 from comicpage.io.xml import Element, local_name, named, node, to_xml
 from comicpage.page import CATEGORIES, Box, Frame, Page
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 TEST_VOLUMES = (
     "UltraEleven", "UnbalanceTokyo", "WarewareHaOniDearu", "YamatoNoHane", "YasasiiAkuma",

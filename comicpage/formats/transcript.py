@@ -8,7 +8,7 @@ from comicpage.assignment import order_boxes
 from comicpage.books.book import Book
 from comicpage.io.files import starts_with
 from comicpage.page import Page
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 HEADING = "Komawari transcript, version 1"
 

@@ -13,7 +13,7 @@ from comicpage.io.files import check_replaceable, protect, remove_scratch, repla
 from comicpage.io.images import SUFFIXES
 from comicpage.io.output_folder import check_replaceable_folder, is_our_folder, replacing_folder
 from comicpage.page import Page
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 NO_RESULTS = (*SUFFIXES, ".cbr", ".acbf")
 SCREEN_SIDES = range(100, 8001)  # pixels

@@ -19,7 +19,7 @@ from comicpage.io.folders import AnyCase, visible_files
 from comicpage.io.images import is_image
 from comicpage.io.names import tails_of
 from comicpage.page import Box, Frame, Page
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}  # their names, to ours
 OUR_KEY = "komawari"  # in data.yaml: {"rtl": the images that read right to left}

@@ -12,7 +12,7 @@ from comicpage.geometry import box_corners
 from comicpage.io.files import write_bytes
 from comicpage.io.names import file_names
 from comicpage.page import CATEGORIES, Page
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 
 VAL_SHARE = 0.2
 

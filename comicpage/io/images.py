@@ -16,7 +16,7 @@ from comicpage.errors import KomawariError, first_line, require
 from comicpage.io import jpeg, png
 from comicpage.io.files import check_replaceable, write_bytes
 from comicpage.io.folders import visible_files
-from comicpage.threads import SharedContext
+from comicpage.runtime.threads import SharedContext
 
 ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Image.Image | np.ndarray
 

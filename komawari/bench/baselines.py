@@ -7,7 +7,7 @@ from scipy import ndimage
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.geometry import box_corners
 from comicpage.page import Bounds, Frame
-from komawari.models import load
+from komawari.models.loader import load
 
 BASELINES = ("halford", "sam-untrained")
 

@@ -8,7 +8,7 @@ from comicpage.datasets.labelled import Sample
 from comicpage.metrics.boxes import Matches, match_boxes
 from comicpage.metrics.frames import PageScore, PointScore, score_centres, score_page
 from comicpage.page import Frame, Page
-from comicpage.progress import progress
+from comicpage.runtime.progress import progress
 from komawari.bench.baselines import load_model_or_baseline
 from komawari.bench.cost import Cost
 

@@ -11,7 +11,7 @@ from comicpage.formats.coco import from_coco
 from comicpage.formats.reading import LABELS, find_labels, in_reading_order, read_label_file
 from comicpage.io.files import read_json
 from comicpage.page import CATEGORIES, Page
-from komawari.models import checkpoint_in
+from komawari.models.table import checkpoint_in
 
 SUFFIXES = (".json", ".xml", ".yaml")
 

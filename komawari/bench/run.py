@@ -18,7 +18,7 @@ from komawari.bench.runs import differing_options, runs_of
 from komawari.bench.tables import tables_of
 from komawari.generating import part_of
 from komawari.jobs.options import BenchOptions
-from komawari.models import MODELS, checkpoint_path
+from komawari.models.table import MODELS, checkpoint_path
 from komawari.tables import print_table
 
 FORMAT_VERSION = 1

@@ -10,7 +10,7 @@ import yaml
 from comicpage.errors import KomawariError, require
 from comicpage.io.files import read_json, read_text
 from comicpage.io.names import natural_key
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 from komawari.jobs.options import NO_PART_OF_A_RUN
 
 Options = dict[str, Any]  # by dotted name, as on the command line

@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from comicpage.errors import KomawariError
 from comicpage.formats.writing import Destination
-from comicpage.progress import Omissions, Report, progress
-from komawari.cli.image_outputs import ImageOutputs
-from komawari.labelled import open_labels, with_images
+from comicpage.runtime.progress import Omissions, Report, progress
+from komawari.pipeline.image_outputs import ImageOutputs
+from komawari.pipeline.labelled import open_labels, with_images
 
 
 def convert(options: Namespace) -> int:

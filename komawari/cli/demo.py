@@ -7,10 +7,10 @@ from comicpage.books.loader import open_books
 from comicpage.formats.writing import Destination
 from comicpage.io.files import remove_scratch
 from comicpage.io.images import write_image
-from comicpage.progress import Omissions, Report, notify, progress
-from komawari.books import BookPages
+from comicpage.runtime.progress import Omissions, Report, notify, progress
 from komawari.cli.detect import find_options
-from komawari.cli.image_outputs import ImageOutputs
+from komawari.pipeline.book_pages import BookPages
+from komawari.pipeline.image_outputs import ImageOutputs
 
 DEMO_STYLES = ("western", "manga", "painted", "scan", "strip")
 TRAPS = ("props", "bars", "black_gutters", "shared_borders", "full_bleed")  # they help training, and make ugly pages

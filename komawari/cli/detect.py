@@ -12,11 +12,12 @@ from comicpage.errors import KomawariError
 from comicpage.formats.results import frame_to_json
 from comicpage.formats.writing import Destination
 from comicpage.io.images import read_rgb
-from comicpage.progress import Omissions, Report, notify, progress
-from komawari.books import BookPages, open_corrections
-from komawari.cli.image_outputs import ImageOutputs
-from komawari.models import DEFAULT, checkpoint_path, load
-from komawari.page_finder import FindOptions
+from comicpage.runtime.progress import Omissions, Report, notify, progress
+from komawari.models.loader import load
+from komawari.models.table import DEFAULT, checkpoint_path
+from komawari.pipeline.book_pages import BookPages, open_corrections
+from komawari.pipeline.image_outputs import ImageOutputs
+from komawari.pipeline.page_finder import FindOptions
 
 
 def find_options(options: Namespace, destination: Destination, grow: bool = False) -> FindOptions:

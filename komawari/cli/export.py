@@ -7,8 +7,8 @@ from pathlib import Path
 from comicpage.errors import require
 from comicpage.io.files import remove_scratch
 from comicpage.io.output_folder import check_replaceable_folder, replacing_folder
-from comicpage.progress import notify
-from komawari.models import DEFAULT, MODELS, Checkpoint, checkpoint_path
+from comicpage.runtime.progress import notify
+from komawari.models.table import DEFAULT, MODELS, Checkpoint, checkpoint_path
 
 
 def export(options: Namespace) -> int:

@@ -21,7 +21,7 @@ HANDLERS = {
     "demo": "komawari.cli.demo:demo",
     "sheet": "komawari.cli.sheet:sheet",
     "detect": "komawari.cli.detect:detect",
-    "library": "komawari.cli.library:library",
+    "library": "komawari.library.run:library",
     "query": "komawari.cli.detect:query",
     "convert": "komawari.cli.convert:convert",
     "serve": "komawari.web.server:serve",

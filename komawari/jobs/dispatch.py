@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 from komawari.jobs.options import BenchOptions, GenerateOptions, TrainOptions
 from komawari.jobs.overrides import Invocation, options_of
 

@@ -8,7 +8,7 @@ from comicnet.checkpoints import read_safetensors_description
 from comicpage.errors import require
 from comicpage.formats.classes import parse_classes
 from comicpage.formats.reading import VOLUMES
-from komawari.models import config_for, trainable_checkpoint
+from komawari.models.table import config_for, trainable_checkpoint
 from procgen.art import SPLITS
 from procgen.shards import SHARD_FORMATS
 from procgen.style import Style

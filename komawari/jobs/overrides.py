@@ -22,11 +22,11 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from comicnet.checkpoints import read_safetensors_description
-from comicpage.environment import environment
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.extras import missing_extra, require_torch
+from comicpage.runtime.environment import environment
 from komawari.jobs.options import SCHEMAS
-from komawari.models import config_for, trainable_checkpoint
+from komawari.models.table import config_for, trainable_checkpoint
 
 CONFIGS = "komawari.conf"
 PATH_OPTIONS = (

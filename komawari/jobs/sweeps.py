@@ -14,10 +14,10 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from comicpage.engines import ray_session
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.io.files import claim_run, read_json, working_in, write_json
-from comicpage.progress import notify
+from comicpage.runtime.engines import ray_session
+from comicpage.runtime.progress import notify
 from komawari.jobs.options import NO_PART_OF_A_RUN, TrainOptions
 from komawari.jobs.overrides import Invocation, alternatives, key_of, literal, options_of
 from komawari.training.ranking import Run, rank_runs

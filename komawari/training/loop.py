@@ -19,11 +19,11 @@ from comicnet.learner import DIFFICULTY, Learner
 from comicnet.photometric import photometric_jitter
 from comicpage.errors import KomawariError, require
 from comicpage.io.files import claim_run, scratch_for, working_in, write_bytes
-from comicpage.memory import keep_freed_memory
-from comicpage.progress import notify, progress
+from comicpage.runtime.memory import keep_freed_memory
+from comicpage.runtime.progress import notify, progress
 from komawari.generating import build_generator
 from komawari.jobs.options import TrainOptions
-from komawari.models import learner_for, trainable_checkpoint
+from komawari.models.table import learner_for, trainable_checkpoint
 from komawari.training.average import WeightAverage, float_weights
 from komawari.training.data import Split, Steps, mixed_in, own_pages, with_parts
 from komawari.training.devices import has_bfloat16, launch, wants_cuda

@@ -32,7 +32,7 @@ from comicpage.geometry import iou_matrix, overlap_matrix
 from comicpage.io.files import write_bytes
 from comicpage.metrics.frames import RIGHT_FROM
 from comicpage.page import Page
-from comicpage.progress import notify, progress
+from comicpage.runtime.progress import notify, progress
 from komawari.generating import load_generator
 
 EPOCHS, BATCH, LEARNING_RATE = 8, 24, 4e-3

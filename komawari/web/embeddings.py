@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from comicnet.embeddings import HasDecoder, HasEmbeddings
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.errors import KomawariError, require
-from komawari.combined import CombinedPage
+from komawari.models.combined import CombinedPage
 
 STATIC = Path(__file__).with_name("static")
 RUNTIME = STATIC / "decoder/onnxruntime/version.txt"  # tools/web_runtime.py writes this last

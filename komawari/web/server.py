@@ -11,15 +11,15 @@ from comicpage.books.direction import settle_direction
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.errors import KomawariError, first_line, require
-from comicpage.progress import notify
+from comicpage.runtime.progress import notify
 from komawari.direction import text_finder
-from komawari.models import DEFAULT, MODELS
+from komawari.models.table import DEFAULT, MODELS
 from komawari.web.address import addresses, show_qr_code, token_for
-from komawari.web.api import Settings, build_app
 from komawari.web.guard import Guard
-from komawari.web.page_cache import PageCache
+from komawari.web.reader.app import Settings, build_app
+from komawari.web.reader.page_cache import PageCache
+from komawari.web.reader.survey import Survey
 from komawari.web.service import http_api
-from komawari.web.survey import Survey
 
 PORT = 8765
 

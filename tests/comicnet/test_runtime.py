@@ -6,7 +6,7 @@ import pytest
 import komawari
 from comicnet.checkpoints import describe
 from comicnet.runtime import open_session
-from komawari.models import MODELS
+from komawari.models.table import MODELS
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")

@@ -12,8 +12,8 @@ from helpers import command, files_in, kill_when, listening_while, wait_for
 from PIL import Image
 
 from comicpage.datasets.labelled import read_labelled
-from comicpage.engines import sealed_ray_environment
 from comicpage.io.files import working_in
+from comicpage.runtime.engines import sealed_ray_environment
 from komawari.cli.main import main
 
 RUN = ("generate", "count=30", "shard_size=4", "seed=7", "style=[strip,manga]")

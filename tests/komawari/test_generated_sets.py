@@ -15,8 +15,8 @@ from helpers import files_in
 from PIL import Image
 
 from comicpage.datasets.labelled import read_labelled
-from comicpage.engines import Workers
 from comicpage.formats.results import page_to_json
+from comicpage.runtime.engines import Workers
 from komawari.cli.main import main
 from komawari.generating import load_generator
 from procgen.art import in_split

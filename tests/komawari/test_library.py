@@ -31,8 +31,8 @@ from helpers import (
 
 import komawari
 from comicpage.books.shelves import find_books
-from komawari.cli.library_records import RECORDS, Records
-from komawari.models import checkpoint_path
+from komawari.library.records import RECORDS, Records
+from komawari.models.table import checkpoint_path
 
 LEFT, RIGHT = (
     ("ComicInfo.xml", f"<ComicInfo><Manga>{way}</Manga></ComicInfo>".encode()) for way in ("No", "YesAndRightToLeft")

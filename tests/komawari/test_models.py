@@ -12,7 +12,7 @@ from shapely import affinity
 import komawari
 from comicpage.geometry import iou
 from comicpage.page import CATEGORIES, Frame
-from komawari.models import WEIGHTS
+from komawari.models.table import WEIGHTS
 
 
 @pytest.fixture(params=["fast", "sam"])

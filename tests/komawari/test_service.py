@@ -19,7 +19,8 @@ from helpers import FIVE, draw_page, encoded, zipped
 from PIL import Image
 
 from comicpage.formats.results import frame_to_json, to_json
-from komawari.web import request_body, service, work_queue
+from komawari.web import request_body, service
+from komawari.web.http_api import app, work_queue
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = encoded(draw_page(), "JPEG")
@@ -134,7 +135,7 @@ def test_a_client_that_is_still_sending_hears_why_it_is_refused(host):
 
 
 def test_a_prepared_page_answers_points_until_it_leaves_the_cache(host, fast, monkeypatch):
-    monkeypatch.setattr(service, "CACHE_BYTES", 2.5 * (service.NETWORK_BYTES + 800 * 1140 * 3))
+    monkeypatch.setattr(app, "CACHE_BYTES", 2.5 * (app.NETWORK_BYTES + 800 * 1140 * 3))
     address, page = host(), encoded(draw_page())
     first, second = (ask(address, "v1/pages", image).content for image in (page, encoded(draw_page(FIVE[:2]))))
     assert (first["width"], first["height"]) == (800, 1140)
@@ -168,7 +169,7 @@ def test_openapi_describes_the_real_answers(address):
 
 @pytest.mark.slow
 def test_32_clients_each_get_their_own_answer(address, fast, monkeypatch):
-    monkeypatch.setattr(service, "LARGE_FROM", 800 * 1142)  # so that half of the pages take turns
+    monkeypatch.setattr(app, "LARGE_FROM", 800 * 1142)  # so that half of the pages take turns
     pages = [draw_page(FIVE[: 1 + n % 5], (800, 1140 + n)) for n in range(6)]
     cases = [(page, direction) for page in pages for direction in ("ltr", "rtl")]
     expected = [to_json([replace(fast.detect(*case), name="page")]) for case in cases]

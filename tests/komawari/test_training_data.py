@@ -19,7 +19,7 @@ from comicpage.datasets.labelled import Sample, read_labelled
 from comicpage.page import CATEGORIES, Page
 from komawari.bench.baselines import Halford
 from komawari.generating import load_generator
-from komawari.models import WEIGHTS
+from komawari.models.table import WEIGHTS
 from komawari.training import selector
 from komawari.training.average import WeightAverage
 from komawari.training.data import Split

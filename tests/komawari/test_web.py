@@ -20,12 +20,12 @@ from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.datasets.labelled import read_labelled
 from comicpage.io.images import read_rgb
-from komawari.web import pictures
 from komawari.web.address import addresses, show_qr_code, token_for
-from komawari.web.api import Settings, build_app
 from komawari.web.guard import Guard
-from komawari.web.page_cache import PageCache
-from komawari.web.survey import Survey
+from komawari.web.reader import pictures
+from komawari.web.reader.app import Settings, build_app
+from komawari.web.reader.page_cache import PageCache
+from komawari.web.reader.survey import Survey
 
 HOSTILE = "3 <img src=x onerror=alert(1)>.png"
 

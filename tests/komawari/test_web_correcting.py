@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from comicpage import Frame, KomawariError, Page
 from comicpage.datasets.corrections import default_folder, holds_corrections
 from comicpage.datasets.labelled import read_labelled
-from komawari.web.editing import merge_frames, split_frames, storable
+from komawari.web.reader.editing import merge_frames, split_frames, storable
 
 
 def five(**more):

@@ -18,10 +18,10 @@ from playwright.sync_api import expect
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.geometry import box_corners
-from komawari.web import api
 from komawari.web.guard import Guard
-from komawari.web.page_cache import PageCache
-from komawari.web.survey import Survey
+from komawari.web.reader import app as api
+from komawari.web.reader.page_cache import PageCache
+from komawari.web.reader.survey import Survey
 
 ROOT = Path(__file__).parents[2]
 LONG = [(60, 80 + 700 * row, 740, 660 + 700 * row) for row in range(8)]

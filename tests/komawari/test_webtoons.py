@@ -13,7 +13,7 @@ from PIL import Image
 import komawari
 from comicpage.books.loader import open_books
 from comicpage.books.strips import StripImages
-from komawari.page_finder import FindOptions
+from komawari.pipeline.page_finder import FindOptions
 from komawari.slice_reader import SliceReader
 
 SPANS = [(40, 340), (420, 780), (860, 1650), (1740, 1960), (2080, 2460), (2540, 2900)]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from comicpage.engines import sealed_ray_environment
+from comicpage.runtime.engines import sealed_ray_environment
 
 NODE = {"num_cpus": 1, "resources": {"TPU": 0}, "node_ip_address": "127.0.0.1", "include_dashboard": False}
 NOTICE_DEATH_SOON = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 1000}

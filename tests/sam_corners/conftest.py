@@ -4,7 +4,7 @@ import pytest
 
 import komawari
 from komawari.cli.main import main
-from komawari.models import MODELS, Checkpoint
+from komawari.models.table import MODELS, Checkpoint
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from helpers import FIVE, assert_frames, box, draw_page
 import komawari
 from comicnet.embeddings import HasDecoder, HasEmbeddings
 from comicnet.runtime import open_session
-from komawari.models import WEIGHTS, Checkpoint
+from komawari.models.table import WEIGHTS, Checkpoint
 from sam_corners.encoder import ImageEncoder
 from sam_corners.predictor import SamPredictor
 from sam_corners.torch_network import TorchNetwork

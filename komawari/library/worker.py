@@ -14,14 +14,14 @@ from comicpage.books.shelves import Shelved
 from comicpage.datasets.corrections import Corrections, default_folder, holds_corrections
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.formats.writing import Destination
-from comicpage.memory import return_freed_memory
 from comicpage.page import Page
-from comicpage.progress import Report
+from comicpage.runtime.memory import return_freed_memory
+from comicpage.runtime.progress import Report
 from comicpage.views import DOUBTFUL_BELOW
-from komawari.books import BookPages
 from komawari.cli.detect import checked_outputs
-from komawari.cli.library_records import Outcome, Record, Records, content_of, stamp_of
-from komawari.page_finder import FindOptions, PageFinder
+from komawari.library.records import Outcome, Record, Records, content_of, stamp_of
+from komawari.pipeline.book_pages import BookPages
+from komawari.pipeline.page_finder import FindOptions, PageFinder
 
 NAMED_PAGES = 5  # of a book's doubtful ones
 

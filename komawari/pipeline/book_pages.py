@@ -17,10 +17,10 @@ from comicpage.books.strips import read_strip
 from comicpage.datasets.corrections import Corrections
 from comicpage.errors import KomawariError, require
 from comicpage.page import Page
-from comicpage.progress import Report
+from comicpage.runtime.progress import Report
 from comicpage.slices import as_slice, linked, with_uncut
 from komawari.direction import text_finder
-from komawari.page_finder import PageFinder
+from komawari.pipeline.page_finder import PageFinder
 
 
 @dataclass

@@ -6,7 +6,8 @@ from functools import cache
 from comicnet.predictor import Predictor
 from comicpage.assignment import order_boxes, same_box
 from comicpage.page import CATEGORIES, Box, Page
-from komawari.models import DEFAULT, load
+from komawari.models.loader import load
+from komawari.models.table import DEFAULT
 
 
 @cache

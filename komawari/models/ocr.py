@@ -8,7 +8,7 @@ from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicpage.assignment import same_box
 from comicpage.page import Box, Page
-from komawari.combined import CombinedPage
+from komawari.models.combined import CombinedPage
 
 FAINT_FROM = 0.15  # a text that scores under the model's cut, but this much, is kept if letters can be read in it
 LEAST_LETTERS = 2

@@ -8,9 +8,9 @@ import numpy as np
 from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicpage.page import Page
-from komawari.completion import completed, lacks_balloons, with_balloons
-from komawari.models import check_categories, finding, load
-from komawari.ocr import OcrPredictor
+from komawari.models.loader import check_categories, finding, load
+from komawari.models.ocr import OcrPredictor
+from komawari.pipeline.completion import completed, lacks_balloons, with_balloons
 
 
 @dataclass(frozen=True)

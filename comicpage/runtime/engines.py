@@ -19,10 +19,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from comicpage.environment import environment
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.extras import missing_extra
-from comicpage.progress import notify
+from comicpage.runtime.environment import environment
+from comicpage.runtime.progress import notify
 
 Work = Callable[[Any], Any]
 Results = abc.Generator[Any, None, None]

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from comicpage.errors import require
 from comicpage.formats.registry import WRITABLE, Output
 from comicpage.page import Bounds
-from komawari.models import MODELS
+from komawari.models.table import MODELS
 
 TEXT_FORMATS = {name: row for name, row in WRITABLE.items() if row.output is Output.TEXT}
 Point = tuple[float, float]

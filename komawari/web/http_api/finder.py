@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicpage.errors import require
-from komawari.models import DEFAULT, MODELS, PathLike, check_categories, finding, load
-from komawari.ocr import OcrPredictor
+from komawari.models.loader import check_categories, finding, load
+from komawari.models.ocr import OcrPredictor
+from komawari.models.table import DEFAULT, MODELS, PathLike
 from komawari.web.lazy import once
 
 COMBINATIONS = 8  # that are kept: each that joins two models holds a detector of its own

@@ -1,7 +1,6 @@
 """Models by name or by checkpoint. Each is imported only when it is asked for: `fast` runs without torch."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -9,16 +8,12 @@ from typing import Any
 
 from comicnet.checkpoints import config_from, read_description, read_safetensors_description
 from comicnet.learner import Learner
-from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicnet.runtime import open_session
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.extras import require_torch
-from comicpage.page import CATEGORIES
-from komawari.combined import CombinedPredictor
-from komawari.ocr import OcrPredictor
 
-WEIGHTS = Path(__file__).parent / "weights"
+WEIGHTS = Path(__file__).parents[1] / "weights"
 DEFAULT = "fast"
 
 
@@ -52,43 +47,6 @@ MODELS = {
 }
 
 PathLike = str | os.PathLike[str]
-
-
-def load(
-    model: PathLike | None = None,
-    categories: Sequence[str] | None = None,
-    detector: PathLike | None = None,
-    read_text: bool = False,
-) -> Predictor:
-    """The bare predictor behind `komawari.load`, which describes the arguments."""
-    wanted = [categories] if isinstance(categories, str) else categories
-    if wanted is not None:
-        check_categories(wanted)
-    predictor = _load(checkpoint_path(model or DEFAULT))
-    if read_text:
-        reader = TextReader()
-        return OcrPredictor(finding(predictor, [*(wanted or predictor.categories), "text"], detector), reader)
-    return predictor if wanted is None else finding(predictor, wanted, detector)
-
-
-def check_categories(wanted: Sequence[str]) -> None:
-    require(
-        set() < set(wanted) <= set(CATEGORIES),
-        f"categories must be among {', '.join(CATEGORIES)}, not {','.join(wanted)!r}",
-    )
-
-
-def finding(predictor: Predictor, wanted: Sequence[str], detector: PathLike | None = None) -> Predictor:
-    """A model that finds just these categories: in one pass if it knows them all, and else with a detector's help."""
-    chosen = tuple(category for category in CATEGORIES if category in wanted)
-    for_boxes = tuple(category for category in chosen if category != "frame")
-    if set(for_boxes) <= set(predictor.categories if detector else predictor.known_categories):
-        predictor = predictor.for_categories(chosen)
-        return predictor if predictor.categories == chosen else CombinedPredictor(predictor, predictor, chosen)
-    boxes = _load(checkpoint_path(detector or DEFAULT))
-    missing = [category for category in for_boxes if category not in boxes.known_categories]
-    require(not missing, f"{detector or DEFAULT}: does not find {' or '.join(missing)}; name another detector")
-    return CombinedPredictor(predictor, boxes.for_categories(for_boxes), chosen)
 
 
 @dataclass
@@ -133,10 +91,6 @@ class Checkpoint:
         for path in self.files:
             require(path.is_file(), f"{path}: is missing; export the model again")
         return resolve_name(maker)(self.session, self.config, *self.files[1:])
-
-
-def _load(path: Path) -> Predictor:
-    return Checkpoint.read(path).predictor()
 
 
 def config_for(options: dict[str, Any]) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from comicpage.io.files import starts_with
-from komawari.cli.library_records import Outcome
+from komawari.library.records import Outcome
 
 SUMMARY, FORMAT_VERSION = "summary", 1
 MOST_DOUBTFUL = 10  # books

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.books.book import Book
-from komawari.models import finding, load
+from komawari.models.loader import finding, load
 from komawari.web.lazy import once
 
 CACHE_SIZE = 6  # prepared pages

@@ -14,20 +14,21 @@ from pathlib import Path
 
 from comicnet.devices import usable_cores
 from comicpage.books.shelves import Shelved, find_books
-from comicpage.engines import Workers, process_workers, ray_workers
-from comicpage.environment import environment
 from comicpage.errors import require
 from comicpage.formats.registry import WRITABLE, Output
 from comicpage.formats.writing import Destination
 from comicpage.io.files import check_new_folder, check_replaceable, remove_scratch, working_in, write_bytes
 from comicpage.io.names import made_unique
-from comicpage.progress import Omissions, notify, progress
+from comicpage.runtime.engines import Workers, process_workers, ray_workers
+from comicpage.runtime.environment import environment
+from comicpage.runtime.progress import Omissions, notify, progress
 from komawari.cli.detect import checkpoints, find_options
-from komawari.cli.image_outputs import ImageOutputs
-from komawari.cli.library_records import RECORDS, Outcome, Records, digest_of, hash_of, stamp_of
-from komawari.cli.library_summary import SUMMARY, as_text, describe, is_summary, summary_of
-from komawari.cli.library_worker import BookWorker, Task, check_outside
-from komawari.models import MODELS, check_categories
+from komawari.library.records import RECORDS, Outcome, Records, digest_of, hash_of, stamp_of
+from komawari.library.summary import SUMMARY, as_text, describe, is_summary, summary_of
+from komawari.library.worker import BookWorker, Task, check_outside
+from komawari.models.loader import check_categories
+from komawari.models.table import MODELS
+from komawari.pipeline.image_outputs import ImageOutputs
 
 
 def library(options: Namespace) -> int:

@@ -7,7 +7,7 @@ from functools import cache
 from comicnet.predictor import Predictor
 from comicpage.books.book import Book
 from comicpage.errors import KomawariError
-from komawari.web.page_cache import lower_priority
+from komawari.web.reader.page_cache import lower_priority
 
 
 class Survey:

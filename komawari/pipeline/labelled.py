@@ -19,9 +19,9 @@ from comicpage.formats.reading import in_reading_order, read_labels
 from comicpage.io.images import is_image
 from comicpage.io.names import made_unique, relative_name
 from comicpage.page import Page
-from comicpage.progress import Report
-from komawari.books import Found, joined
-from komawari.completion import default_text_finder, lacks_balloons, with_balloons
+from comicpage.runtime.progress import Report
+from komawari.pipeline.book_pages import Found, joined
+from komawari.pipeline.completion import default_text_finder, lacks_balloons, with_balloons
 
 
 @dataclass

@@ -18,13 +18,13 @@ from comicpage.io.files import read_as
 from comicpage.order import reading_order
 from comicpage.page import Page
 from comicpage.views import View, plan_views, uncut_views
-from komawari.completion import lacks_balloons, with_balloons
-from komawari.web.editing import Line, merge_frames, split_frames, storable, untangled
+from komawari.pipeline.completion import lacks_balloons, with_balloons
 from komawari.web.embeddings import RUNTIME, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
-from komawari.web.page_cache import PageCache
-from komawari.web.pictures import picture_of
-from komawari.web.strips import Strips
-from komawari.web.survey import Survey
+from komawari.web.reader.editing import Line, merge_frames, split_frames, storable, untangled
+from komawari.web.reader.page_cache import PageCache
+from komawari.web.reader.pictures import picture_of
+from komawari.web.reader.strips import Strips
+from komawari.web.reader.survey import Survey
 
 MAX_SHAPES = 2000  # on one page
 ScreenSide = Annotated[int, Query(ge=50, le=20_000)]

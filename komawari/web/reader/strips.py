@@ -3,11 +3,11 @@
 from comicpage.books.strips import StripImages
 from comicpage.datasets.corrections import Corrections
 from comicpage.page import Page, Uncut
-from komawari.page_finder import PageFinder
+from komawari.pipeline.page_finder import PageFinder
 from komawari.slice_reader import SliceReader
 from komawari.web.lazy import once
-from komawari.web.page_cache import PageCache
-from komawari.web.pictures import picture_from
+from komawari.web.reader.page_cache import PageCache
+from komawari.web.reader.pictures import picture_from
 
 
 class Strips:

@@ -14,8 +14,8 @@ from comicpage.io.files import protect, remove_scratch
 from comicpage.io.images import LONGEST_JPEG, write_image
 from comicpage.io.names import file_names
 from comicpage.page import Page
-from comicpage.progress import Report
-from komawari.books import Found
+from comicpage.runtime.progress import Report
+from komawari.pipeline.book_pages import Found
 
 
 class ImageOutputs:

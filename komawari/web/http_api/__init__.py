@@ -1,0 +1,1 @@
+"""The HTTP API, which `komawari serve` is when it has no book."""

@@ -1,0 +1,1 @@
+"""The web page on which a book is read and corrected."""
