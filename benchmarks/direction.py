@@ -8,8 +8,8 @@ from pathlib import Path
 
 import komawari
 from comicpage.books.book import Volume
-from comicpage.books.direction import count_texts, is_vertical, settle_direction
 from comicpage.books.loader import open_books
+from komawari.pipeline.direction import count_texts, is_vertical, settle_direction
 
 if __name__ == "__main__":
     if len(sys.argv) < 3:

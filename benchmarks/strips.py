@@ -18,12 +18,11 @@ import numpy as np
 
 from comicpage.books.book import Book, PageImage, Volume
 from comicpage.books.loader import open_books
-from comicpage.books.seams import are_slices
-from comicpage.geometry import iou_matrix
+from comicpage.geometry import iou_matrix, moved_frame
 from comicpage.io.images import encoded
 from comicpage.page import Frame
 from comicpage.runtime.progress import Report
-from comicpage.slices import moved_frame
+from comicpage.strips.seams import are_slices
 from komawari.generating import load_generator
 from komawari.pipeline.book_pages import BookPages
 from komawari.pipeline.page_finder import FindOptions

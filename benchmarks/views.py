@@ -15,8 +15,7 @@ import numpy as np
 import komawari
 from comicpage.datasets.labelled import read_labelled
 from comicpage.geometry import box_areas, box_overlap
-from comicpage.page import Bounds, Page
-from comicpage.views import plan_views
+from comicpage.page import Bounds, Page, plan_views
 
 SCREEN = (1264, 1680)
 

@@ -73,7 +73,7 @@ class TextReader:
     def with_strings(self, pixels: np.ndarray, boxes: list[Box]) -> list[Box]:
         """The boxes of a page of RGB `pixels`, where each text that had no string has the one that can be read."""
         return [
-            replace(box, text=joined(self.lines(pixels, box.bounds)) or None)
+            replace(box, text=string_of(self.lines(pixels, box.bounds)) or None)
             if box.category == "text" and not box.text
             else box
             for box in boxes
@@ -98,7 +98,7 @@ class TextReader:
         return [line for line in lines if (bounds[:2] <= line.centre).all() and (line.centre <= bounds[2:]).all()]
 
 
-def joined(lines: list[Line]) -> str:
+def string_of(lines: list[Line]) -> str:
     """One string: rows from the top with a space between them, or columns from the right without their furigana."""
     if not lines:
         return ""

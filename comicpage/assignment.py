@@ -6,14 +6,14 @@ import numpy as np
 import shapely
 
 from comicpage.geometry import box_areas, box_corners, box_overlap, overlap_matrix
+from comicpage.layout import Box, Frame, Layout
 from comicpage.order import reading_order
-from comicpage.page import Box, Frame, Page
 
 HELD_FROM = 0.25  # the share of a box that must lie in a frame
 SAME_FROM = 0.5  # the share of the smaller of two boxes that they have in common
 
 
-def assign_boxes(page: Page) -> list[Box]:
+def assign_boxes(page: Layout) -> list[Box]:
     """Each box with the number of the frame that shows most of it. Of two that show it alike, the upper one has it."""
     if not (page.frames and page.boxes):
         return [replace(box, frame=None) for box in page.boxes]
@@ -26,7 +26,7 @@ def assign_boxes(page: Page) -> list[Box]:
     return boxes
 
 
-def order_boxes(page: Page) -> list[Box]:
+def order_boxes(page: Layout) -> list[Box]:
     """The assigned boxes: texts frame by frame as they are read, and then the others.
 
     A text in no frame is read before the frame that is nearest if it starts above it, and otherwise after it.
@@ -54,7 +54,7 @@ def same_box(box: Box, others: list[Box]) -> Box | None:
     return others[shares.argmax()] if shares.max() >= SAME_FROM else None
 
 
-def place_among_frames(box: Box, page: Page) -> float:
+def place_among_frames(box: Box, page: Layout) -> float:
     """When an assigned box is read: its frame's number, or a quarter before or after the nearest frame's."""
     if box.frame is not None or not page.frames:
         return box.frame or 0

@@ -1,12 +1,13 @@
 """Polygon arithmetic. Corners are (n, 2) arrays of x, y, with y growing downwards."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import shapely
 
-from comicpage.page import Bounds, Frame
+from comicpage.layout import Bounds, Box, Frame
 
 _DIAGONALS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _TURNS = np.add.outer(np.arange(4), np.arange(4)) % 4
@@ -26,6 +27,16 @@ def whole_bounds(bounds: Bounds) -> tuple[int, int, int, int]:
     """In whole pixels, and at least one of them wide and high."""
     x0, y0, x1, y1 = (round(value) for value in bounds)
     return x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)
+
+
+def moved_frame(frame: Frame, down: float) -> Frame:
+    return replace(frame, corners=np.add(frame.corners, (0, down)))
+
+
+def moved_box(box: Box, down: float) -> Box:
+    x0, y0, x1, y1 = box.bounds
+    balloon = None if box.balloon is None else np.add(box.balloon, (0, down))
+    return replace(box, bounds=(x0, y0 + down, x1, y1 + down), balloon=balloon)
 
 
 def signed_area(corners: np.ndarray) -> float:

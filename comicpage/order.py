@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from comicpage.geometry import overlap_matrix
-from comicpage.page import Frame
+from comicpage.layout import Frame
 
 ORDERS = ("rows", "columns")
 ACROSS, DOWN = 1, 0  # the axis along which a cut parts frames

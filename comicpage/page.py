@@ -1,116 +1,27 @@
 """The one type that every generator, model, reader and writer passes around."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-import shapely
 
-CATEGORIES = ("frame", "text", "face", "body")
-DIRECTIONS = ("ltr", "rtl")
+from comicpage.errors import require
+from comicpage.layout import CATEGORIES, DIRECTIONS, Bounds, Box, Frame, Layout
+from comicpage.views import Screen, View, page_views, slice_views
 
-Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
+__all__ = ["CATEGORIES", "DIRECTIONS", "Bounds", "Box", "Frame", "Page", "StripCrop", "plan_views", "uncut_views"]
 
-
-def _polygon(points: np.ndarray, what: str) -> np.ndarray:
-    corners = np.asarray(points, dtype=np.float64)
-    if corners.ndim != 2 or corners.shape[1] != 2 or len(corners) < 3:
-        raise ValueError(f"{what} needs three or more x, y corners")
-    if not np.isfinite(corners).all():
-        raise ValueError(f"{what}'s corners must be finite")
-    return corners
+DOUBTFUL_BELOW = 0.6  # the confidence under which a page is shown whole as well
 
 
 @dataclass(eq=False)
-class Frame:
-    """A frame (a panel): a polygon along the outer edge of its border.
-
-    Args:
-        corners: Three or more (x, y) points, in pixels of the upright image from its top left corner. Models give
-            them clockwise from the top left.
-        score: From 0 to 1. It ranks detections, and is no calibrated probability; a true label has 1.
-        tags: What kind of frame a label shows, such as "inset" or "bleed". docs/formats.md lists them.
-        layer: Where frames overlap, the one in the higher layer lies on top.
-        link: On a slice of a strip, the number that it shares with its other parts on the slices above and below.
-
-    Example:
-        >>> frame = Frame([(50, 60), (420, 60), (420, 400), (50, 400)])
-        >>> frame.bounds, frame.shape.area
-        ((50.0, 60.0, 420.0, 400.0), 125800.0)
-    """
-
-    corners: np.ndarray  # (n, 2)
-    score: float = 1.0
-    tags: tuple[str, ...] = ()
-    layer: int = 0  # a higher layer lies on top
-    link: int | None = None
-
-    def __post_init__(self) -> None:
-        self.corners = _polygon(self.corners, "a frame")
-        if not math.isfinite(self.score):
-            raise ValueError("a frame's score must be finite")
-
-    @property
-    def shape(self) -> shapely.Geometry:
-        """The polygon as a valid shapely geometry."""
-        return shapely.make_valid(shapely.Polygon(self.corners))
-
-    @property
-    def bounds(self) -> Bounds:
-        """Its bounding box (x0, y0, x1, y1), in pixels."""
-        (x0, y0), (x1, y1) = self.corners.min(0), self.corners.max(0)
-        return float(x0), float(y0), float(x1), float(y1)
-
-
-@dataclass(frozen=True)
-class Box:
-    """An axis-aligned box around lettering, a face or a body.
-
-    Args:
-        category: "text", "face" or "body".
-        bounds: (x0, y0, x1, y1), in pixels of the upright image.
-        score: From 0 to 1; a true label has 1.
-        text: What a text says, where that is known.
-        character: The id of whoever speaks the text, or whose face or body it is.
-        frame: The index of its frame in `Page.frames`, or None if it lies in none.
-        balloon: Of a text, its balloon's outline: (n, 2) points in pixels.
-        link: As a frame's.
-
-    Example:
-        >>> Box("text", (200, 90, 310, 140), text="HELLO!", frame=0).bounds
-        (200, 90, 310, 140)
-    """
-
-    category: str
-    bounds: Bounds
-    score: float = 1.0
-    text: str | None = None
-    character: str | None = None  # whose face or body it is, or who speaks the text
-    frame: int | None = None  # its frame's place in the reading order
-    balloon: np.ndarray | None = field(default=None, compare=False)  # of a text: its balloon's outline, (n, 2)
-    link: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.balloon is not None:
-            object.__setattr__(self, "balloon", _polygon(self.balloon, "a balloon"))
-        x0, y0, x1, y1 = self.bounds
-        if self.category not in CATEGORIES[1:]:
-            raise ValueError(f"a box must be text, face or body, not {self.category!r}")
-        if not (math.isfinite(x0 + y0 + x1 + y1 + self.score) and x0 <= x1 and y0 <= y1):
-            raise ValueError("a box must be finite, and not inside out")
-        if not isinstance(self.text or "", str) or not isinstance(self.frame or 0, int):
-            raise ValueError("a box's text must be a string, and its frame a number")
-
-
-@dataclass(eq=False)
-class Uncut:
-    """The frames that start on one slice of a strip, whole, with their texts.
+class StripCrop:
+    """A crop of a strip that holds one slice and, whole, the frames that start on it, with their texts.
 
     Attributes:
-        page: Their labels, on a stretch of the strip that holds them and the slice.
+        page: The labels of those frames and texts, in pixels of the crop.
         offset: The row of that page at which the slice starts.
         frames: The places of their first parts in the slice's own `frames`.
-        slices: Of each slice that the stretch shows: its name, the row at which it starts, and its height.
+        slices: Of each slice that the crop shows: its name, the row at which it starts, and its height.
         inked: For each row of the slice, whether anything is drawn on it; None if its image has not been seen.
     """
 
@@ -122,7 +33,7 @@ class Uncut:
 
 
 @dataclass(eq=False)
-class Page:
+class Page(Layout):
     """The layout of one page, detected or labelled. It holds no pixels.
 
     Args:
@@ -146,11 +57,6 @@ class Page:
         (True, None)
     """
 
-    width: int
-    height: int
-    frames: list[Frame] = field(default_factory=list)  # in reading order
-    boxes: list[Box] = field(default_factory=list)
-    direction: str = "ltr"
     name: str = ""
     labelled: tuple[str, ...] = ("frame",)  # the categories that are complete on this page
     ignore: list[Bounds] = field(default_factory=list)  # where faces and bodies may show without a box
@@ -159,14 +65,11 @@ class Page:
     ignore_text: list[Bounds] = field(default_factory=list)  # where lettering may show without a box
     confidence: float | None = None  # of a detection: the chance that every frame is right, and none is missing
     strip_top: int | None = None
-    uncut: Uncut | None = field(default=None, repr=False)
+    uncut: StripCrop | None = field(default=None, repr=False)
     source: object = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        if self.direction not in DIRECTIONS:
-            raise ValueError(f"direction must be ltr or rtl, not {self.direction!r}")
-        if self.width < 1 or self.height < 1:
-            raise ValueError("a page needs a positive width and height")
+        super().__post_init__()
         if unknown := set(self.labelled) - set(CATEGORIES):
             raise ValueError(f"{unknown.pop()!r} is not one of {', '.join(CATEGORIES)}")
 
@@ -192,14 +95,20 @@ class Page:
             >>> page.views(screen=(1264, 1680))
             [(50.0, 60.0, 420.0, 400.0)]
         """
-        from comicpage.views import plan_views  # which imports this module
-
         return [view.bounds for view in plan_views(self, screen)]
 
-    def stacked(self) -> list[Frame]:
-        """The frames from bottom to top. Within a layer, the smaller lies on top."""
-        return sorted(self.frames, key=lambda frame: (frame.layer, -frame.shape.area))
 
-    def frame_at(self, x: float, y: float) -> Frame | None:
-        """The topmost frame under a point given in pixels, or None."""
-        return next((f for f in reversed(self.stacked()) if shapely.intersects_xy(f.shape, x, y)), None)
+def plan_views(page: Page, screen: Screen | None = None) -> list[View]:
+    """The views of `Page.views`, each with the frames and the texts that it is for."""
+    views = uncut_views(page, screen)
+    if crop := page.uncut:
+        return [replace(v.moved(-crop.offset), frames=tuple(crop.frames[n] for n in v.frames)) for v in views]
+    return views
+
+
+def uncut_views(page: Page, screen: Screen | None = None) -> list[View]:
+    """As `plan_views`, but a slice's are in pixels of its `uncut` page, and have the places of that page's frames."""
+    require(screen is None or min(screen) > 0, f"a screen's width and height must be positive, not {screen}")
+    if crop := page.uncut:
+        return slice_views(page, crop.page, crop.offset, crop.inked, screen)
+    return page_views(page, page.confidence is not None and page.confidence < DOUBTFUL_BELOW, screen)

@@ -6,12 +6,9 @@ import numpy as np
 import shapely
 
 from comicpage.assignment import order_boxes, place_among_frames
-from comicpage.errors import require
-from comicpage.geometry import bounds_of, ring_of
-from comicpage.page import Bounds, Box, Page
-from comicpage.slices import moved_box
+from comicpage.geometry import bounds_of, moved_box, ring_of
+from comicpage.layout import Bounds, Box, Layout
 
-DOUBTFUL_BELOW = 0.6  # the confidence under which a page is shown whole as well
 OUTLINE = 0.008  # of the page's shorter side: room for a balloon's own line
 AROUND_TEXT = 0.25  # of a text's shorter side: room around its letters
 JOINS_UP_TO = 1.3  # two parts share a view whose area is at most so many times theirs
@@ -62,16 +59,11 @@ class View:
         return View(bounds_of(corners), self.frames + other.frames, self.texts + other.texts)
 
 
-def plan_views(page: Page, screen: Screen | None = None) -> list[View]:
-    """The views of `Page.views`, each with the frames and the texts that it is for."""
-    require(screen is None or min(screen) > 0, f"a screen's width and height must be positive, not {screen}")
-    if uncut := page.uncut:
-        views = (view.moved(-uncut.offset) for view in uncut_views(page, screen))
-        return [replace(view, frames=tuple(uncut.frames[number] for number in view.frames)) for view in views]
+def page_views(page: Layout, doubtful: bool, screen: Screen | None) -> list[View]:
+    """A `doubtful` page is first shown whole."""
     texts = _texts(page)
     whole = View((0.0, 0.0, float(page.width), float(page.height)), texts=tuple(texts))
     parts = _parts(page, texts) if page.frames else []
-    doubtful = page.confidence is not None and page.confidence < DOUBTFUL_BELOW
     # A webtoon in pieces is as large as its frames would be, so they would only repeat it.
     if not parts or (doubtful and screen and _long_axis(whole, page, screen) == 1):
         return _pieces(whole, page, screen) if screen else [whole]
@@ -82,51 +74,49 @@ def plan_views(page: Page, screen: Screen | None = None) -> list[View]:
     return [replace(whole, texts=())] * doubtful + parts
 
 
-def uncut_views(page: Page, screen: Screen | None = None) -> list[View]:
-    """A slice's views, in pixels of its uncut page, and with the places of that page's frames. There may be none.
+def slice_views(page: Layout, crop: Layout, offset: int, inked: np.ndarray | None, screen: Screen | None) -> list[View]:
+    """A slice's views, in pixels of its `StripCrop`, whose fields the arguments are. There may be none.
 
     Showing a doubtful slice whole would cut its frames. Instead, all art that no view shows gets one of its own.
     """
-    if not (uncut := page.uncut):
-        return plan_views(page, screen)
-    views = _parts(uncut.page, _texts(uncut.page))
-    unframed = np.full(page.height, not page.frames) if uncut.inked is None else uncut.inked.copy()
-    shown = [view.moved(-uncut.offset).bounds for view in views] + [frame.bounds for frame in page.frames]
+    views = _parts(crop, _texts(crop))
+    unframed = np.full(page.height, not page.frames) if inked is None else inked.copy()
+    shown = [view.moved(-offset).bounds for view in views] + [frame.bounds for frame in page.frames]
     for _, top, _, bottom in shown + [_room_for(text, page).bounds for text in _texts(page)]:
         unframed[max(0, round(top)) : max(0, round(bottom))] = False
-    rows, least = unframed.nonzero()[0] + uncut.offset, UNFRAMED_FROM * page.width
+    rows, least = unframed.nonzero()[0] + offset, UNFRAMED_FROM * page.width
     for run in np.split(rows, (np.diff(rows) > least).nonzero()[0] + 1):
         if len(run) >= min(least, page.height):
             art = View((0.0, float(run[0]), float(page.width), float(run[-1] + 1)))
             later = (place for place, view in enumerate(views) if view.bounds[1] > run[0])
-            views.insert(next(later, len(views)), _with_context(art, uncut.page))
-    return _fitted(views, uncut.page, screen)
+            views.insert(next(later, len(views)), _with_context(art, crop))
+    return _fitted(views, crop, screen)
 
 
-def _fitted(views: list[View], page: Page, screen: Screen | None) -> list[View]:
+def _fitted(views: list[View], page: Layout, screen: Screen | None) -> list[View]:
     return (
         [piece for view in _shared(views, page, screen) for piece in _pieces(view, page, screen)] if screen else views
     )
 
 
-def grown_outlines(page: Page) -> list[np.ndarray]:
+def grown_outlines(page: Layout) -> list[np.ndarray]:
     """Each frame's polygon joined with its texts' balloons, as (n, 2) pixels."""
     rings = map(ring_of, _grown(page, _texts(page)))
     return [ring if len(ring) else frame.corners for ring, frame in zip(rings, page.frames, strict=True)]
 
 
-def _texts(page: Page) -> list[Box]:
+def _texts(page: Layout) -> list[Box]:
     return [box for box in order_boxes(page) if box.category == "text"]
 
 
-def _grown(page: Page, texts: list[Box]) -> list[shapely.Geometry]:
+def _grown(page: Layout, texts: list[Box]) -> list[shapely.Geometry]:
     return [
         shapely.union_all([frame.shape, *(_room_for(text, page) for text in texts if text.frame == number)])
         for number, frame in enumerate(page.frames)
     ]
 
 
-def _room_for(text: Box, page: Page) -> shapely.Geometry:
+def _room_for(text: Box, page: Layout) -> shapely.Geometry:
     """Its balloon with the line around it, or else a margin around its letters."""
     x0, y0, x1, y1 = text.bounds
     letters = shapely.box(x0, y0, x1, y1).buffer(AROUND_TEXT * min(x1 - x0, y1 - y0) + 1)
@@ -135,11 +125,11 @@ def _room_for(text: Box, page: Page) -> shapely.Geometry:
     return letters | shapely.Polygon(text.balloon).buffer(OUTLINE * min(page.width, page.height))
 
 
-def _on_page(bounds: Bounds, page: Page) -> Bounds:
+def _on_page(bounds: Bounds, page: Layout) -> Bounds:
     return bounds_of(np.reshape(bounds, (2, 2)).clip(0, (page.width, page.height)))
 
 
-def _parts(page: Page, texts: list[Box]) -> list[View]:
+def _parts(page: Layout, texts: list[Box]) -> list[View]:
     """A view for each frame. A text in no frame joins its nearest frame's or the last such text's, or gets its own."""
     views: dict[float, list[View]] = {
         number: [View(_on_page(shape.bounds, page), (number,), tuple(t for t in texts if t.frame == number))]
@@ -157,35 +147,35 @@ def _parts(page: Page, texts: list[Box]) -> list[View]:
     return [view if view.frames else _with_context(view, page) for view in ordered]
 
 
-def _lie_together(view: View, text: View, page: Page) -> bool:
+def _lie_together(view: View, text: View, page: Layout) -> bool:
     if view.frames:
         return (view | text).area <= JOINS_UP_TO * (view.area + text.area)
     return (view | text).area <= _with_context(view, page).area + _with_context(text, page).area
 
 
-def _with_context(view: View, page: Page) -> View:
+def _with_context(view: View, page: Layout) -> View:
     """So that one word does not fill the screen."""
     size = np.maximum(view.size, LEAST_SIDE * min(page.width, page.height))
     start = (view.bounds[:2] - (size - view.size) / 2).clip(0, (page.width, page.height) - size)
     return replace(view, bounds=bounds_of(np.array([start, start + size])))
 
 
-def _reading_scale(page: Page, screen: Screen) -> float:
+def _reading_scale(page: Layout, screen: Screen) -> float:
     """At which the page's shorter side fills the screen's."""
     return min(screen) / min(page.width, page.height)
 
 
-def _zoom(view: View, page: Page, screen: Screen) -> np.ndarray:
+def _zoom(view: View, page: Layout, screen: Screen) -> np.ndarray:
     """For each axis, the scale at which the view fills the screen, over the reading scale."""
     return screen / view.size / _reading_scale(page, screen)
 
 
-def _long_axis(view: View, page: Page, screen: Screen) -> int | None:
+def _long_axis(view: View, page: Layout, screen: Screen) -> int | None:
     zoom = _zoom(view, page, screen)
     return int(zoom.argmin()) if zoom.min() < LONG_BELOW and view.size.max() > LONG_FROM * view.size.min() else None
 
 
-def _shared(views: list[View], page: Page, screen: Screen) -> list[View]:
+def _shared(views: list[View], page: Layout, screen: Screen) -> list[View]:
     """Small neighbours share a view if together they make a rectangle, and are still shown large."""
     small = SMALL_BELOW * min(page.width, page.height) ** 2
     shared = views[:1]
@@ -199,7 +189,7 @@ def _shared(views: list[View], page: Page, screen: Screen) -> list[View]:
     return shared
 
 
-def _pieces(view: View, page: Page, screen: Screen) -> list[View]:
+def _pieces(view: View, page: Layout, screen: Screen) -> list[View]:
     """A long view as overlapping screenfuls. A text that one of them cuts is whole in the next."""
     if (axis := _long_axis(view, page, screen)) is None:
         return [view]

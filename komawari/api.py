@@ -16,7 +16,7 @@ from comicpage.errors import KomawariError, require
 from comicpage.formats.writing import Destination
 from comicpage.page import Page
 from comicpage.runtime.progress import Report
-from comicpage.slices import with_uncut
+from comicpage.strips.slices import with_uncut
 from komawari.models import loader
 from komawari.models.table import PathLike
 from komawari.pipeline.book_pages import BookPages, open_corrections

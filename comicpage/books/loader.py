@@ -50,14 +50,14 @@ def open_books(
     with ExitStack() as stack:
         scratch = Scratch(stack)
         books = {path: _Loader(stack, scratch, output).load(given, files) for path, given in full.items()}
-        book = next(iter(books.values())) if len(books) == 1 else _joined(books)
+        book = next(iter(books.values())) if len(books) == 1 else _as_one_book(books)
         for volume in book.volumes:
             volume.turn(direction or volume.metadata.direction or "ltr")
             volume.forced = bool(direction)
         yield book
 
 
-def _joined(books: dict[Path, Book]) -> Book:
+def _as_one_book(books: dict[Path, Book]) -> Book:
     loose = {path for path in books if path.is_file() and not container_of(path)}
     images = [image for book in books.values() for image in book.images]
     if len({image.name.casefold() for image in images}) < len(images):

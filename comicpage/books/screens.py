@@ -9,13 +9,13 @@ from PIL import Image
 from comicpage.books.book import Book, PageImage, Volume
 from comicpage.books.direction import main_direction
 from comicpage.books.entries import Entry
-from comicpage.books.strips import StripImages
 from comicpage.errors import KomawariError
 from comicpage.formats.comic_info import with_page_count
 from comicpage.geometry import bounds_of, whole_bounds
 from comicpage.io.images import encoded
-from comicpage.page import Bounds, Page, Uncut
-from comicpage.views import View, uncut_views
+from comicpage.page import Bounds, Page, StripCrop, uncut_views
+from comicpage.strips.images import StripImages
+from comicpage.views import View
 
 Size = tuple[int, int]
 
@@ -35,10 +35,10 @@ def fitted_to_screen(pages: list[Page], book: Book, screen: Size) -> tuple[list[
     direction, strips = main_direction(pages), StripImages(book)
 
     @lru_cache(1)
-    def decoded(image: PageImage | Uncut) -> Image.Image:
-        return Image.fromarray(strips.pixels(image) if isinstance(image, Uncut) else image.pixels())
+    def decoded(image: PageImage | StripCrop) -> Image.Image:
+        return Image.fromarray(strips.pixels(image) if isinstance(image, StripCrop) else image.pixels())
 
-    def render(image: PageImage | Uncut, bounds: Bounds) -> bytes:
+    def render(image: PageImage | StripCrop, bounds: Bounds) -> bytes:
         x0, y0, x1, y1 = _placed(bounds, bounds, screen)
         shown = decoded(image).crop(whole_bounds(bounds)).resize((x1 - x0, y1 - y0), Image.Resampling.LANCZOS)
         sheet = Image.new("RGB", screen, "white")

@@ -18,8 +18,8 @@ from comicpage.books.metadata import Metadata
 from comicpage.errors import KomawariError
 from comicpage.geometry import bounds_of, box_corners, clip_to_page, ring_of, signed_area, whole_bounds
 from comicpage.io.xml import Element, node, to_xml
-from comicpage.page import Bounds, Box, Page, Uncut
-from comicpage.views import View, grown_outlines, plan_views, uncut_views
+from comicpage.page import Bounds, Box, Page, StripCrop, plan_views, uncut_views
+from comicpage.views import View, grown_outlines
 
 XHTML, OPS, DUBLIN_CORE = (
     "http://www.w3.org/1999/xhtml",
@@ -145,7 +145,7 @@ def _regions(page: Page, sheet: str) -> list[Element]:
     ]
 
 
-def _strip_regions(page: Page, uncut: Uncut, sheets: dict[str, str]) -> list[Element]:
+def _strip_regions(page: Page, uncut: StripCrop, sheets: dict[str, str]) -> list[Element]:
     """A region on two slices is a `span` of two links. EPUB allows no more, so a longer one is a group."""
 
     def region(kind: str, bounds: Bounds, inner: list[Element]) -> Element:

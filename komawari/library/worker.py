@@ -14,10 +14,9 @@ from comicpage.books.shelves import Shelved
 from comicpage.datasets.corrections import Corrections, default_folder, holds_corrections
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.formats.writing import Destination
-from comicpage.page import Page
+from comicpage.page import DOUBTFUL_BELOW, Page
 from comicpage.runtime.memory import return_freed_memory
 from comicpage.runtime.progress import Report
-from comicpage.views import DOUBTFUL_BELOW
 from komawari.cli.detect import checked_outputs
 from komawari.library.records import Outcome, Record, Records, content_of, stamp_of
 from komawari.pipeline.book_pages import BookPages

@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from comicpage.books.book import Book, PageImage, Volume
-from comicpage.books.direction import settle_direction, turned
-from comicpage.books.seams import are_slices, inked_rows
-from comicpage.books.strips import read_strip
+from comicpage.books.direction import turned
 from comicpage.datasets.corrections import Corrections
 from comicpage.errors import KomawariError, require
 from comicpage.page import Page
 from comicpage.runtime.progress import Report
-from comicpage.slices import as_slice, linked, with_uncut
-from komawari.direction import text_finder
+from comicpage.strips.seams import are_slices, inked_rows
+from comicpage.strips.slices import as_slice, linked, with_uncut
+from comicpage.strips.windows import read_strip
+from komawari.pipeline.direction import settle_direction, text_finder
 from komawari.pipeline.page_finder import PageFinder
 
 
@@ -149,7 +149,7 @@ class BookPages:
         return self._found(sheet.image, lambda: sheet.pixels, detect, corrected)
 
     def _strip_of(self, sheets: Iterator[_Sheet]) -> Iterator[Found]:
-        return joined(self._slices(sheets), linked)
+        return with_strip_crops(self._slices(sheets), linked)
 
     def _slices(self, sheets: Iterator[_Sheet]) -> Iterator[Found]:
         """A slice's pixels are not kept while the rest of its frames are found, but decoded again."""
@@ -176,7 +176,9 @@ class BookPages:
         )
 
 
-def joined(results: Iterable[Found], link: Callable[[Iterable[Page]], Iterable[Page]] = iter) -> Iterator[Found]:
+def with_strip_crops(
+    results: Iterable[Found], link: Callable[[Iterable[Page]], Iterable[Page]] = iter
+) -> Iterator[Found]:
     """The results, where each slice has its uncut page. `link` links the slices' parts, if they are not yet."""
     waiting: deque[Found] = deque()
 

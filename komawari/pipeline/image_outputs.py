@@ -5,7 +5,6 @@ from pathlib import Path
 
 from comicpage.books.book import Book
 from comicpage.books.kinds import OVERLAY_ENDING
-from comicpage.books.strips import StripImages
 from comicpage.draw.crops import write_crops
 from comicpage.draw.overlay import draw_overlay, thumbnail
 from comicpage.errors import KomawariError, require
@@ -15,6 +14,7 @@ from comicpage.io.images import LONGEST_JPEG, write_image
 from comicpage.io.names import file_names
 from comicpage.page import Page
 from comicpage.runtime.progress import Report
+from comicpage.strips.images import StripImages
 from komawari.pipeline.book_pages import Found
 
 

@@ -20,7 +20,7 @@ from comicpage.io.images import is_image
 from comicpage.io.names import made_unique, relative_name
 from comicpage.page import Page
 from comicpage.runtime.progress import Report
-from komawari.pipeline.book_pages import Found, joined
+from komawari.pipeline.book_pages import Found, with_strip_crops
 from komawari.pipeline.completion import default_text_finder, lacks_balloons, with_balloons
 
 
@@ -59,13 +59,13 @@ def open_labels(
             file.direction = main_direction(file.book.images)
         found = list(read_labels(file))
         require(bool(found), f"{path}: holds no labelled set; name a file of labels")
-        pages, book = _joined(found, path, file.book or found[0].book)
+        pages, book = _pages_and_book(found, path, file.book or found[0].book)
         pages = [in_reading_order(turned(page, direction or page.direction)) for page in pages]
         homes = [str(labels.home) for labels in found]
         yield LabelledBook(pages, book, homes, [error for labels in found for error in labels.omissions])
 
 
-def _joined(found: list[Labels], path: Path, book: Book | None) -> tuple[list[Page], Book]:
+def _pages_and_book(found: list[Labels], path: Path, book: Book | None) -> tuple[list[Page], Book]:
     """All the pages, and their images. Of several books, each page is named from their common folder."""
     root = os.path.commonpath([labels.home.absolute() for labels in found])
     owned = [(labels, page) for labels in found for page in labels.pages]
@@ -110,4 +110,4 @@ def with_images(pages: list[Page], book: Book, for_views: bool, report: Report) 
                 yield found(pixels, page)
             report.advance(1)
 
-    return joined(readable())
+    return with_strip_crops(readable())

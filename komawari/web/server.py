@@ -7,13 +7,12 @@ from pathlib import Path
 
 import uvicorn
 
-from comicpage.books.direction import settle_direction
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.runtime.progress import notify
-from komawari.direction import text_finder
 from komawari.models.table import DEFAULT, MODELS
+from komawari.pipeline.direction import settle_direction, text_finder
 from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.guard import Guard
 from komawari.web.reader.app import Settings, build_app

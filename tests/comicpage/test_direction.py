@@ -4,10 +4,11 @@ import pytest
 from helpers import FIVE, box, draw_page, encoded, pages_in, tile, write_zip, zipped
 
 from comicpage import Box, Page
-from comicpage.books.direction import SAMPLED_PAGES, settle_direction, turned
+from comicpage.books.direction import turned
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections
 from comicpage.formats.results import to_json
+from komawari.pipeline.direction import SAMPLED_PAGES, settle_direction
 
 RTL = "<Manga>YesAndRightToLeft</Manga>"
 TALL, WIDE, SQUARE = (Box("text", (0, 0, width, 60)) for width in (20, 120, 60))

@@ -15,10 +15,10 @@ from PIL import Image, ImageOps
 
 from comicpage import Box, Frame, Page
 from comicpage.books.book import PageImage
-from comicpage.books.seams import are_slices, inked_rows
-from comicpage.books.strips import read_strip
-from comicpage.geometry import iou
-from comicpage.slices import as_slice, linked, moved_frame, slice_of, with_uncut
+from comicpage.geometry import iou, moved_frame
+from comicpage.strips.seams import are_slices, inked_rows
+from comicpage.strips.slices import as_slice, linked, slice_of, with_uncut
+from comicpage.strips.windows import read_strip
 
 WIDTH = 200
 

@@ -12,9 +12,9 @@ from PIL import Image
 
 import komawari
 from comicpage.books.loader import open_books
-from comicpage.books.strips import StripImages
+from comicpage.strips.images import StripImages
 from komawari.pipeline.page_finder import FindOptions
-from komawari.slice_reader import SliceReader
+from komawari.pipeline.slice_reader import SliceReader
 
 SPANS = [(40, 340), (420, 780), (860, 1650), (1740, 1960), (2080, 2460), (2540, 2900)]
 PARTS = [[None, 1], [1, 2], [2], [2, None], [None], [None]]  # the links on each slice of 500 rows

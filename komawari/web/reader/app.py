@@ -16,8 +16,8 @@ from comicpage.errors import KomawariError, require
 from comicpage.formats.results import box_to_json, frame_to_json, page_from_json, page_to_json
 from comicpage.io.files import read_as
 from comicpage.order import reading_order
-from comicpage.page import Page
-from comicpage.views import View, plan_views, uncut_views
+from comicpage.page import Page, plan_views, uncut_views
+from comicpage.views import View
 from komawari.pipeline.completion import lacks_balloons, with_balloons
 from komawari.web.embeddings import RUNTIME, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.reader.editing import Line, merge_frames, split_frames, storable, untangled

@@ -1,10 +1,10 @@
 """A sliced webtoon for Read mode, where a slice stands for the whole of every frame that starts on it."""
 
-from comicpage.books.strips import StripImages
 from comicpage.datasets.corrections import Corrections
-from comicpage.page import Page, Uncut
+from comicpage.page import Page, StripCrop
+from comicpage.strips.images import StripImages
 from komawari.pipeline.page_finder import PageFinder
-from komawari.slice_reader import SliceReader
+from komawari.pipeline.slice_reader import SliceReader
 from komawari.web.lazy import once
 from komawari.web.reader.page_cache import PageCache
 from komawari.web.reader.pictures import picture_from
@@ -29,7 +29,7 @@ class Strips:
         """With its uncut page; None if the image is an ordinary page."""
         return self._reader(model).page(number)
 
-    def picture(self, uncut: Uncut) -> tuple[bytes, str]:
+    def picture(self, uncut: StripCrop) -> tuple[bytes, str]:
         """An image file of an uncut page, and its suffix."""
         return picture_from(self._images.pixels(uncut))
 

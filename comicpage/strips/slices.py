@@ -13,8 +13,8 @@ import numpy as np
 import shapely
 
 from comicpage.assignment import assign_boxes, order_boxes
-from comicpage.geometry import bounds_of, box_corners, canonical, clip_to_page, ring_of
-from comicpage.page import Box, Frame, Page, Uncut
+from comicpage.geometry import bounds_of, box_corners, canonical, clip_to_page, moved_box, moved_frame, ring_of
+from comicpage.page import Box, Frame, Page, StripCrop
 
 SLIVER = 3  # pixels: a thinner part is left out, and a corrected corner so near a seam lies on it
 APART = 0.1  # pixels by which a shape that ends at a seam is kept off it, so that it is not linked
@@ -25,16 +25,6 @@ LOOKS_BACK = 3  # widths of the strip, for the upper parts of a text
 Shape = TypeVar("Shape", Frame, Box)
 Part = tuple[Page, Shape]
 Neighbours = Callable[[int], Page | None]  # the slice so many steps down the same strip
-
-
-def moved_frame(frame: Frame, down: float) -> Frame:
-    return replace(frame, corners=np.add(frame.corners, (0, down)))
-
-
-def moved_box(box: Box, down: float) -> Box:
-    x0, y0, x1, y1 = box.bounds
-    balloon = None if box.balloon is None else np.add(box.balloon, (0, down))
-    return replace(box, bounds=(x0, y0 + down, x1, y1 + down), balloon=balloon)
 
 
 def shifted(page: Page, down: float) -> Page:
@@ -151,7 +141,7 @@ def _bottom(page: Page) -> int:
     return _top(page) + page.height
 
 
-def _uncut(page: Page, neighbour: Neighbours) -> Uncut:
+def _uncut(page: Page, neighbour: Neighbours) -> StripCrop:
     """The frames that start on a slice, with their boxes, and the boxes in no frame whose largest part is on it."""
     owned = [place for place, frame in enumerate(page.frames) if min(_parts(frame, 0, page, neighbour)) == 0]
     frames = [_parts(page.frames[place], 0, page, neighbour) for place in owned]
@@ -171,7 +161,7 @@ def _uncut(page: Page, neighbour: Neighbours) -> Uncut:
     top, bottom = max(top, _top(shown[0])), min(bottom, _bottom(shown[-1]))
     whole = shifted(replace(whole, height=bottom - top, strip_top=None, uncut=None), -top)
     slices = [(each.name, _top(each) - top, each.height) for each in shown]
-    return Uncut(replace(whole, boxes=order_boxes(whole)), _top(page) - top, owned, slices)
+    return StripCrop(replace(whole, boxes=order_boxes(whole)), _top(page) - top, owned, slices)
 
 
 def _parts(shape: Shape, step: int, holder: Page, neighbour: Neighbours) -> dict[int, Part[Shape]]:

@@ -7,16 +7,14 @@ the slices, so the frames are the same however the strip was sliced.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import takewhile
 
 import numpy as np
 
 from comicpage.assignment import same_box
-from comicpage.books.book import Book
 from comicpage.geometry import overlap_matrix
-from comicpage.page import Box, Frame, Page, Uncut
-from comicpage.slices import shifted, slice_of
+from comicpage.page import Box, Frame, Page
+from comicpage.strips.slices import shifted, slice_of
 
 # Lengths are in widths of the strip.
 WINDOW = 5.0
@@ -30,7 +28,6 @@ LEAST_STEP = 0.3
 MOST_PIXELS = 50_000_000  # in a window, however wide the strip is
 NARROWEST = 200  # pixels; a narrower strip gets windows of this one's length
 SAME_FROM = 0.5  # the share of a frame that lies in one from an earlier window
-DECODED = 4  # slices
 
 
 @dataclass
@@ -107,14 +104,3 @@ def _whole(found: Page, kept: Page, end: int, unit: float, longest: bool) -> tup
     top = min([max(done, limit - OVERLAP * unit), *(shape.bounds[1] for shape in cut)])
     following = top - np.clip((top - done) / 2, *np.multiply(ROOM_ABOVE, unit))
     return replace(found, frames=frames, boxes=boxes), round(following)
-
-
-class StripImages:
-    """Stacks a book's slices into the images of their uncut pages. Going through them in order decodes each once."""
-
-    def __init__(self, book: Book) -> None:
-        self._decoded = lru_cache(DECODED)(lambda name: book.image(name).pixels())
-
-    def pixels(self, uncut: Uncut) -> np.ndarray:
-        rows = (self._decoded(name)[max(0, -top) : uncut.page.height - top] for name, top, _ in uncut.slices)
-        return np.concatenate(list(rows))
