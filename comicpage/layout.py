@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 CATEGORIES = ("frame", "text", "face", "body")
+TEXT_KINDS = ("speech", "caption", "other")
 DIRECTIONS = ("ltr", "rtl")
 
 Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
@@ -75,6 +76,7 @@ class Box:
         frame: The index of its frame in `Page.frames`, or None if it lies in none.
         balloon: Of a text, its balloon's outline: (n, 2) points in pixels.
         link: As a frame's.
+        kind: Of a text, where that is known: "speech", "caption", or "other" for titles and signs.
 
     Example:
         >>> Box("text", (200, 90, 310, 140), text="HELLO!", frame=0).bounds
@@ -89,6 +91,7 @@ class Box:
     frame: int | None = None  # its frame's place in the reading order
     balloon: np.ndarray | None = field(default=None, compare=False)  # of a text: its balloon's outline, (n, 2)
     link: int | None = None
+    kind: str | None = None
 
     def __post_init__(self) -> None:
         if self.balloon is not None:
@@ -98,6 +101,8 @@ class Box:
             raise ValueError(f"a box must be text, face or body, not {self.category!r}")
         if not (math.isfinite(x0 + y0 + x1 + y1 + self.score) and x0 <= x1 and y0 <= y1):
             raise ValueError("a box must be finite, and not inside out")
+        if self.kind not in (None, *TEXT_KINDS):
+            raise ValueError(f"a text's kind must be speech, caption or other, not {self.kind!r}")
         if not isinstance(self.text or "", str) or not isinstance(self.frame or 0, int):
             raise ValueError("a box's text must be a string, and its frame a number")
 

@@ -17,6 +17,7 @@ from comicpage.geometry import bounds_of, box_corners, canonical, ring_of, signe
 from comicpage.io.files import check_version, json_bytes, optional_int, read_as, starts_with, write_bytes, write_json
 from comicpage.io.images import LARGEST_IMAGE
 from comicpage.io.names import file_names
+from comicpage.layout import TEXT_KINDS
 from comicpage.page import CATEGORIES, Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1
@@ -80,7 +81,7 @@ def _box_record(box: Box) -> dict[str, Any]:
     record["segmentation"] = []  # importers expect the key
     extras = {"score": round(box.score, 4), "text": box.text, "character": box.character, "frame": box.frame}
     extras["balloon"] = None if box.balloon is None else box.balloon.round(2).ravel().tolist()
-    extras["link"] = box.link
+    extras |= {"link": box.link, "kind": box.kind}
     return record | {key: value for key, value in extras.items() if value is not None}
 
 
@@ -115,7 +116,9 @@ def _pages(coco: dict[str, Any], classes: ClassMap, direction: str) -> list[Page
         elif category:
             text, character, holder, outline = map(record.get, ("text", "character", "frame", "balloon"))
             balloon = np.reshape(outline, (-1, 2)) if outline else None
-            page.boxes.append(Box(category, _box_bounds(record, page), score, text, character, holder, balloon, link))
+            kind = record["kind"] if record.get("kind") in TEXT_KINDS else None  # other tools use the word too
+            bounds = _box_bounds(record, page)
+            page.boxes.append(Box(category, bounds, score, text, character, holder, balloon, link, kind))
     return list(pages.values())
 
 

@@ -18,14 +18,14 @@ FORMAT_VERSION = 1
 NO_FRAME = -1
 
 StyledPage = tuple[bytes, Page, str]  # a JPEG file, its labels, and the name of its style
-_BLANK = {"tags": "", "layer": 0, "text": "", "character": "", "frame": NO_FRAME}
+_BLANK = {"tags": "", "layer": 0, "text": "", "kind": "", "character": "", "frame": NO_FRAME}
 
 
 def to_record(page: Page, style: str) -> dict[str, Any]:
     objects = [_object("frame", f.bounds, f.corners, tags=" ".join(f.tags), layer=f.layer) for f in page.frames]
     objects += [
-        _object(box.category, box.bounds, box.balloon, text=box.text, character=box.character, frame=box.frame)
-        for box in page.boxes
+        _object(b.category, b.bounds, b.balloon, text=b.text, kind=b.kind, character=b.character, frame=b.frame)
+        for b in page.boxes
     ]
     objects += [_object(name, bounds) for name in ("ignore", "ignore_text") for bounds in getattr(page, name)]
     return {
@@ -63,7 +63,8 @@ def _page(record: dict[str, Any]) -> Page:
         else:
             frame = None if item["frame"] == NO_FRAME else item["frame"]
             strings = item["text"] or None, item["character"] or None
-            page.boxes.append(Box(category, bounds, 1.0, *strings, frame, item["polygon"] or None))
+            kind = item.get("kind") or None
+            page.boxes.append(Box(category, bounds, 1.0, *strings, frame, item["polygon"] or None, kind=kind))
     return page
 
 

@@ -27,6 +27,7 @@ OBJECT = {
     "tags": pa.string(),
     "layer": pa.int64(),
     "text": pa.string(),
+    "kind": pa.string(),
     "character": pa.string(),
     "frame": pa.int64(),
 }

@@ -28,9 +28,8 @@ def frame_to_json(frame: Frame) -> dict[str, Any]:
 def box_to_json(box: Box) -> dict[str, Any]:
     record = {"category": box.category, "bounds": _rounded(box.bounds), "score": round(box.score, 4)}
     balloon = None if box.balloon is None else box.balloon.round(2).tolist()
-    return (
-        record | {"frame": box.frame} | _given(text=box.text, character=box.character, balloon=balloon, link=box.link)
-    )
+    given = _given(text=box.text, kind=box.kind, character=box.character, balloon=balloon, link=box.link)
+    return record | {"frame": box.frame} | given
 
 
 def page_to_json(page: Page) -> dict[str, Any]:
@@ -80,7 +79,7 @@ def page_from_json(record: dict[str, Any]) -> Page:
             box["category"],
             _bounds(box["bounds"]),
             float(box.get("score", 1)),
-            **{key: box.get(key) for key in ("text", "character", "frame", "balloon")},
+            **{key: box.get(key) for key in ("text", "kind", "character", "frame", "balloon")},
             link=optional_int(box.get("link")),
         )
         for box in record.get("boxes", ())

@@ -76,6 +76,7 @@ class Box(BaseModel):
     score: float
     frame: int | None = Field(description="Its frame's place in `frames`, from 0.")
     text: str | None = None
+    kind: Literal["speech", "caption", "other"] | None = Field(None, description="Of a text.")
     balloon: list[Point] | None = Field(None, description="Of a text: its balloon's outline.")
 
 
