@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from comicpage.books.entries import BLOCK, Entry, Scratch, Window
@@ -20,8 +21,7 @@ MOST_ENTRIES = 100_000  # in the archives inside it
 LARGEST_UNPACKED = 64 * 10**9  # bytes
 # Images hardly compress, so an archive that unpacks to more than this is no book.
 ALWAYS_UNPACKED, LARGEST_RATIO = 10**9, 100
-RAR4, RAR4_FLAGS, RAR4_SOLID = b"Rar!\x1a\x07\x00", 10, 0x8
-SOLID_BATCH = 256 * 10**6  # bytes that one pass over a solid RAR 4 archive holds in memory
+RAR, RAR4, RAR4_FLAGS, RAR4_SOLID = b"Rar!", b"Rar!\x1a\x07\x00", 10, 0x8
 
 
 class LimitExceeded(KomawariError):
@@ -52,7 +52,10 @@ class Unpacker:
                 return zip_entries(zipped, where)
         solid = start.startswith(RAR4) and len(start) > RAR4_FLAGS and start[RAR4_FLAGS] & RAR4_SOLID
         with _as_path(archive, file) as path:
-            return self._solid_rar4(path, where) if solid else self._libarchive(path, where)
+            # libarchive streams, and saves what it can of a cut archive, but reads no solid RAR 4.
+            if solid or (start.startswith(RAR) and not _libarchive()):
+                return self._rar(path, where)
+            return self._streamed(path, where)
 
     def expect(self, inner: Iterable[Entry]) -> None:
         """Count the entries that will go into the scratch file, before the first of them does."""
@@ -68,14 +71,12 @@ class Unpacker:
         if self._entries > MOST_ENTRIES:
             raise LimitExceeded(f"{self.path}: is above the limit of {MOST_ENTRIES:,} files; split it")
 
-    def _libarchive(self, path: Path, where: str) -> list[Entry]:
-        try:
-            import libarchive
-        except (ImportError, OSError, AttributeError, TypeError) as error:  # each is how some system lacks it
+    def _streamed(self, path: Path, where: str) -> list[Entry]:
+        if not (libarchive := _libarchive()):
             raise KomawariError(
-                f"{where}: is no ZIP, and other archives need libarchive: apt install libarchive13, brew install "
-                "libarchive, or set LIBARCHIVE to the library's path"
-            ) from error
+                f"{where}: is no usual ZIP or RAR, and other archives need libarchive: apt install libarchive13, brew "
+                "install libarchive, or set LIBARCHIVE to the library's path"
+            )
         found: list[tuple[str | bytes, Window | str]] = []  # each name, with the content or why there is none
         try:
             with _unicode_names, libarchive.file_reader(str(path)) as archive:
@@ -103,27 +104,22 @@ class Unpacker:
             declared = max(0, declared - len(block))
             yield block
 
-    def _solid_rar4(self, path: Path, where: str) -> list[Entry]:
-        """libarchive reads every other kind of RAR. Each pass unpacks from the archive's start."""
-        import rars
+    def _rar(self, path: Path, where: str) -> list[Entry]:
+        from comicpage.books.rar import rar_files
 
-        found: list[tuple[str | bytes, Window | str]] = []
-        try:
-            archive = rars.RarFile(path)
-            records = [record for record in archive.infolist() if not record.is_dir()]
-            self._count(sum(record.file_size for record in records), len(records))
-            batches: dict[int, list[Any]] = {}
-            end = 0
-            for record in records:
-                end += record.file_size
-                batches.setdefault(end // SOLID_BATCH, []).append(record)
-            options = rars.ReadOptions(max_member_output_bytes=2 * SOLID_BATCH)
-            for batch in batches.values():
-                for record, content in zip(batch, archive.read_many(batch, options=options), strict=True):
-                    found.append((record.orig_filename_bytes, self.scratch.store([content], where)))
-        except (rars.Error, ValueError, MemoryError) as error:
-            raise KomawariError(f"{where}: the archive is damaged or encrypted ({first_line(error)})") from error
+        found: list[tuple[str | bytes, Window | str]] = [
+            (name, content if isinstance(content, str) else self.scratch.store([content], where))
+            for name, content in rar_files(path, where, self._count)
+        ]
         return _entries(found, where)
+
+
+def _libarchive() -> ModuleType | None:
+    try:
+        import libarchive
+    except (ImportError, OSError, AttributeError, TypeError):  # each is how some system lacks it
+        return None
+    return libarchive
 
 
 def _is_zip(file: Window) -> bool:

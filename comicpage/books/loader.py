@@ -16,10 +16,11 @@ from comicpage.books.book import Book, PageImage, Volume
 from comicpage.books.entries import Entry, Scratch
 from comicpage.books.kinds import EPUB_CONTAINER, Kind, container_of, is_description, is_ignored, kind_of
 from comicpage.books.metadata import Metadata, from_acbf_file, from_comic_info
+from comicpage.books.page_order import page_key
 from comicpage.errors import KomawariError, require
 from comicpage.io.folders import visible_files
 from comicpage.io.images import NO_IMAGES, encoded, opened, upright_rgb
-from comicpage.io.names import made_unique, natural_key, relative_name
+from comicpage.io.names import made_unique, relative_name
 
 SUBFILE_TYPE, REDUCED = 254, 1  # how a TIFF marks a thumbnail
 
@@ -40,7 +41,7 @@ def open_books(
         inputs: Images, folders, archives, PDF and EPUB files.
         direction: "ltr" or "rtl", in place of what the books say.
         output: An earlier output, which is not read even if it lies in one of the folders.
-        files: Lists those of a folder that belong to the book, in order.
+        files: Lists those of a folder that belong to the book.
 
     Example:
         >>> with open_books([Path("book.cbz")]) as book:
@@ -92,7 +93,8 @@ class _Loader:
         if path.is_dir():
             book.title = path.resolve().name
             files = [f for f in listed(path) if not (self.output and f.resolve().is_relative_to(self.output))]
-            self._add_files([entry_at(file, file.relative_to(path).as_posix()) for file in files], "", volume)
+            names = sorted((file.relative_to(path) for file in files), key=page_key)
+            self._add_files([entry_at(path / name, name.as_posix()) for name in names], "", volume)
         else:
             book.title, book.files, entry = path.stem, [path], Entry.on_disk(path, path.name)
             if kind := container_of(path):
@@ -105,9 +107,9 @@ class _Loader:
         return book
 
     def _volume(self, where: str, outer: Volume | None, separate: bool = True) -> Volume:
-        """A part of a book reads in the direction of the whole, unless it says otherwise."""
+        """A part of a book has the language and the direction of the whole, unless it says otherwise."""
         around = outer.metadata if outer else Metadata()
-        volume = Volume(where, Metadata(manga=around.manga).reading(around.direction, around.direction_source))
+        volume = Volume(where, replace(around, title="", authors=()))
         volume.separate = separate
         self.book.volumes.append(volume)
         return volume
@@ -219,10 +221,10 @@ def entry_at(path: Path, name: str) -> Entry:
 
 
 def _in_order(entries: list[Entry]) -> list[Entry]:
-    """In natural order, under names that are relative and distinct. A folder's name keeps its slash."""
+    """In the order of pages, under names that are relative and distinct. A folder's name keeps its slash."""
     folders = {f"{name}/": e for e in entries if e.name.endswith(("/", "\\")) and (name := relative_name(e.name))}
     files = [(relative_name(e.name) or "unnamed", e) for e in entries if not e.name.endswith(("/", "\\"))]
-    files.sort(key=lambda file: natural_key(PurePosixPath(file[0])))
+    files.sort(key=lambda file: page_key(PurePosixPath(file[0])))
     named = zip(made_unique(name for name, _ in files), (entry for _, entry in files), strict=True)
     return [replace(entry, name=name) for name, entry in (*folders.items(), *named)]
 

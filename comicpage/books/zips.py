@@ -1,6 +1,7 @@
 """The entries of a ZIP archive, which are read in any order and without a scratch file."""
 
 import copy
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -8,9 +9,10 @@ from functools import partial
 
 from comicpage.books.entries import BLOCK, Entry, Window
 from comicpage.errors import KomawariError, first_line, require
-from comicpage.io.names import decode_names
+from comicpage.io.names import ZIP_ENCODING, decode_names
 
 ENCRYPTED, UTF8_NAME = 0x1, 0x800  # flags
+UNICODE_PATH = 0x7075
 DEFLATE64 = 9  # what Windows packs large archives with
 # Python sets no bound on what its other methods unpack, so those are left to libarchive.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, DEFLATE64)
@@ -30,7 +32,7 @@ def has_usual_methods(archive: zipfile.ZipFile) -> bool:
 def zip_entries(archive: zipfile.ZipFile, where: str) -> list[Entry]:
     """In the archive's order, under its own names. A folder's name ends with a slash."""
     records = archive.infolist()
-    names = decode_names([r.filename if r.flag_bits & UTF8_NAME else r.orig_filename.encode("cp437") for r in records])
+    names = decode_names(list(map(_name, records)))
     return [
         Entry(
             name,
@@ -41,6 +43,19 @@ def zip_entries(archive: zipfile.ZipFile, where: str) -> list[Entry]:
         )
         for name, record in zip(names, records, strict=True)
     ]
+
+
+def _name(record: zipfile.ZipInfo) -> str | bytes:
+    """Bytes, if the archive states no encoding. WinRAR and 7-Zip add the name in UTF-8 as an extra field."""
+    if record.flag_bits & UTF8_NAME:
+        return record.filename
+    name, extra = record.orig_filename.encode(ZIP_ENCODING), record.extra
+    while len(extra) >= 4:
+        kind, size = struct.unpack_from("<HH", extra)
+        field, extra = extra[4 : 4 + size], extra[4 + size :]
+        if kind == UNICODE_PATH and field[:5] == struct.pack("<BI", 1, zlib.crc32(name)) and field[5:]:
+            return field[5:].decode(errors="replace")
+    return name
 
 
 def _blocks(archive: zipfile.ZipFile, record: zipfile.ZipInfo, where: str) -> Iterator[bytes]:

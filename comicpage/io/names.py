@@ -10,8 +10,10 @@ from natsort import natsort_keygen, ns
 
 LONGEST_PART = 200  # bytes; file systems stop at 255
 ZIP_ENCODING = "cp437"  # which takes any bytes
-NAME_ENCODINGS = ["utf-8", "cp932", "gb18030", "cp949", "cp866", "cp1251", ZIP_ENCODING]
+NAME_ENCODINGS = ["utf-8", "cp932", "euc_jp", "gb18030", "cp950", "cp949", "cp874", "cp866", "cp1251", ZIP_ENCODING]
 FOREIGN_WORD = re.compile(rb"[A-Za-z]*[\x80-\xff][\x40-\xff]*")
+GARBLED = re.compile(r"[\ufffd\ue000-\uefff]")  # undefined, or for private use; macOS uses the range above
+CHAPTER = re.compile(r"第 ?\d+ ?[話话巻卷集章回]")  # often all that is not ASCII, and too short for statistics
 STRAYS = {
     "__macosx", ".ds_store", ".appledouble", ".spotlight-v100", ".fseventsd", ".temporaryitems",
     "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information", "lost+found", "@eadir", ".@__thumb",
@@ -40,19 +42,21 @@ def is_stray(part: str) -> bool:
 
 def decode_names(names: Sequence[str | bytes]) -> list[str]:
     """The names in an archive. Those that state no encoding are bytes, and share one of `NAME_ENCODINGS`."""
-    # Each word once, since a title that is repeated in every name misleads the statistics.
-    words = dict.fromkeys(word for name in names if isinstance(name, bytes) for word in FOREIGN_WORD.findall(name))
-    encoding = "ascii"
-    if words:
-        import chardet
-
-        encoding = (
-            chardet.detect(b" ".join(words), include_encodings=NAME_ENCODINGS, no_match_encoding=ZIP_ENCODING)[
-                "encoding"
-            ]
-            or ZIP_ENCODING
-        )
+    encoding = _guess_encoding([name for name in names if isinstance(name, bytes) and not name.isascii()])
     return [name.decode(encoding, "replace") if isinstance(name, bytes) else name for name in names]
+
+
+def _guess_encoding(names: list[bytes]) -> str:
+    if not names:
+        return "ascii"
+    import chardet
+
+    readings = {encoding: b"/".join(names).decode(encoding, "replace") for encoding in NAME_ENCODINGS}
+    clean = [encoding for encoding, text in readings.items() if not GARBLED.search(text)] or NAME_ENCODINGS
+    likely = [encoding for encoding in clean if CHAPTER.search(readings[encoding])] or clean
+    # Each word once, since a title that is repeated in every name misleads the statistics.
+    words = b" ".join(dict.fromkeys(word for name in names for word in FOREIGN_WORD.findall(name)))
+    return chardet.detect(words, include_encodings=likely, no_match_encoding=likely[-1])["encoding"] or likely[-1]
 
 
 def relative_name(name: str) -> str:

@@ -64,6 +64,29 @@ def test_natural_order_strays_and_direction(tmp_path, write):
         assert book.images[0].direction == "ltr"
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        *(
+            [cover, "000", "001", "page 2"]
+            for cover in ("!cover", "_cover", "Cover", "front_cover", "Tale - Cover", "表紙")
+        ),
+        ["tale-#0001", "tale-001", "tale-002"],
+        ["tale_07_fc", "tale_07_01", "tale_07_02", "tale_07_backcover"],
+        ["cover", "cover2", "_00", "01", "02_cover", "p3", "variant cover", "zz_cover", "back cover", "~credits"],
+        ["cover", "Chapter 1/cover", "Chapter 1/1", "Chapter_2/1", "Chapter10/1", "Cover Story/1", "Covers/1"],
+        ["Ch.23_Storm/1", "Ch.23.5_Extra/1", "Ch.24_Calm/1"],
+        ["c9 - p1", "c9 - p2", "c9,5 - p1", "c9.6 - p1", "c10 - p1"],
+        ["1.2", "1.10", "2.1"],
+        ["1", "1a", "1b", "2-3", "4"],
+    ],
+)
+@pytest.mark.parametrize("write", [write_zip, write_folder])
+def test_covers_come_first_and_half_chapters_after_whole_ones(tmp_path, write, names):
+    with open_books([write(tmp_path / "book", [(f"{name}.png", SMALL) for name in reversed(names)])]) as book:
+        assert [image.name.removesuffix(".png") for image in book.images] == names
+
+
 @pytest.mark.slow
 def test_repeated_and_escaping_names_stay_apart_and_inside(cli, tmp_path):
     names = ["a.png", "a.png", "../../up.png", "/root.png", "C:\\drive.png", "./A.PNG"]
@@ -109,11 +132,13 @@ def test_an_oversized_entry_is_refused_unread(refusal, tmp_path):
 
 
 @pytest.mark.slow
-def test_without_libarchive_a_cbr_gets_a_hint(tmp_path):
-    book = write_rar(tmp_path / "book.cbr", [("1.png", PAGE)])
+def test_without_libarchive_a_cbr_is_read_and_a_cb7_gets_a_hint(tmp_path):
+    write_rar(tmp_path / "1.cbr", [("1.png", SMALL)])
+    (tmp_path / "2.cb7").write_bytes(b"7z\xbc\xaf\x27\x1c")
     environment = os.environ | {"LIBARCHIVE": str(tmp_path / "none.so")}
-    run = subprocess.run(command("detect", book), env=environment, capture_output=True, text=True)
-    assert run.returncode == 1 and len(run.stderr.splitlines()) == 1 and "install libarchive" in run.stderr
+    run = subprocess.run(command("detect", tmp_path), env=environment, capture_output=True, text=True)
+    (complaint,) = complaints(run.stderr)
+    assert names_in(run.stdout) == ["1.cbr/1.png"] and "2.cb7: " in complaint and "install libarchive" in complaint
 
 
 @pytest.mark.parametrize("name", ["book.pdf", "book.tiff"])

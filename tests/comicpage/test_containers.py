@@ -20,7 +20,7 @@ from helpers import command, complaints, draw_page, encoded, names_in, tile, wri
 from PIL import Image
 
 from comicpage import KomawariError
-from comicpage.books import archives
+from comicpage.books import archives, rar
 from comicpage.books.loader import open_books
 from comicpage.io.images import read_rgb
 
@@ -155,6 +155,12 @@ def test_a_folder_may_hold_more_archives_than_can_be_open(tmp_path):
         ("cp932", ["１.png", "２.png", "３.png", "１０.png"]),
         ("cp932", [f"表紙_{number}.png" for number in range(30)]),
         ("gbk", [f"进击的巨人/{number:03d}.png" for number in range(30)]),
+        ("gbk", ["第01话/1.png", "第02话/1.png"]),
+        ("cp950", ["第01話/1.png", "第02話/1.png"]),
+        ("cp950", ["風雲/1.png", "風雲/2.png"]),
+        ("cp950", ["許功蓋 海邊的故事/1.png", "許功蓋 海邊的故事/2.png"]),  # these end with a backslash too
+        ("euc_jp", ["海辺の物語/1.png", "海辺の物語/2.png"]),
+        ("cp874", ["ตอนที่ 1/1.png", "ตอนที่ 1/2.png"]),
         ("cp949", [f"신의 탑 {number}화.png" for number in range(30)]),
         ("cp866", ["Глава 1/2.png", "Глава 1/10.png"]),
         ("cp1251", ["Глава 1/2.png", "Глава 1/10.png"]),
@@ -167,6 +173,16 @@ def test_names_that_state_no_encoding(tmp_path, encoding, names):
     assert contents(path) == [(name, level) for level, name in enumerate(names)]
     with open_books([path]) as book, zipfile.ZipFile(path) as garbled:  # labels may bear the garbled names
         assert book.image(garbled.namelist()[0].replace("\\", "/")).name == names[-1]
+
+
+def test_a_names_extra_field_in_unicode_counts_unless_it_is_stale(tmp_path):
+    def record(name, made_for):
+        info, field = zipfile.ZipInfo(name), struct.pack("<BI", 1, zlib.crc32(made_for)) + f"Ø{name}".encode()
+        info.extra = struct.pack("<HH", 0x7075, len(field)) + field
+        return info
+
+    entries = [(record("1.png", b"1.png"), tile(1)), (record("2.png", b"renamed"), tile(2))]
+    assert contents(write_zip(tmp_path / "book.zip", entries)) == [("2.png", 2), ("Ø1.png", 1)]
 
 
 def test_a_name_is_found_however_its_accents_are_composed(tmp_path):
@@ -188,14 +204,39 @@ def test_deflate64(tmp_path):
     assert "1.bmp: is damaged in the archive" in contents(path)[0][1]
 
 
-@pytest.mark.parametrize("version", ["rar29", "rar50"])
-def test_solid_rar(tmp_path, monkeypatch, version):
-    monkeypatch.setattr(archives, "SOLID_BATCH", 2 * len(tile(0, "BMP")))  # so that it takes several passes
-    builder = rars.RarBuilder(version, solid=True)
+@pytest.fixture(params=["with libarchive", "without"])
+def any_system(request, monkeypatch):
+    if request.param == "without":
+        monkeypatch.setitem(sys.modules, "libarchive", None)
+
+
+def write_rar(path, version, **options):
+    builder = rars.RarBuilder(version, **options)
     for level in range(5):
         builder.add_bytes(tile(level, "BMP"), f"巻/{level}.bmp")
-    builder.write(tmp_path / "book.cbr")
-    assert contents(tmp_path / "book.cbr") == [(f"巻/{level}.bmp", level) for level in range(5)]
+    builder.write(path)
+    return path
+
+
+@pytest.mark.parametrize("solid", [False, True])
+@pytest.mark.parametrize("version", ["rar29", "rar50"])
+def test_rar(tmp_path, monkeypatch, any_system, version, solid):
+    monkeypatch.setattr(rar, "SOLID_BATCH", 2 * len(tile(0, "BMP")))  # so that it takes several passes
+    path = write_rar(tmp_path / "book.cbr", version, solid=solid)
+    assert contents(path) == [(f"巻/{level}.bmp", level) for level in range(5)]
+
+
+def test_a_damaged_page_of_a_rar_costs_only_itself(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "libarchive", None)
+    path = write_rar(tmp_path / "book.cbr", "rar29", store=True)
+    path.write_bytes(path.read_bytes().replace(bytes([2] * 99), bytes([9] * 99)))
+    levels = [level for _, level in contents(path)]
+    assert "2.bmp: is damaged" in levels.pop(2) and levels == [0, 1, 3, 4]
+
+
+def test_an_encrypted_rar_is_named(tmp_path, any_system):
+    with pytest.raises(KomawariError, match=r"(?i)book\.cbr: .*encrypt"):
+        contents(write_rar(tmp_path / "book.cbr", "rar50", password="key", encrypt_headers=True))
 
 
 @pytest.mark.slow
