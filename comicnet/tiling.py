@@ -30,6 +30,14 @@ def shrink(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
+def _longest(short: int) -> float:
+    """The length beyond which an image of this breadth is squeezed, so that a sliver costs no more than a page.
+
+    No comic is so thin: it is 25 breadths at 100 pixels, and 400 at 400.
+    """
+    return short * max(8, (short / 20) ** 2)
+
+
 @dataclass
 class Tiling:
     """Tiles that overlap by half. Each answers for the stretch between its two seams."""
@@ -44,7 +52,8 @@ class Tiling:
     def of(cls, area: int, width: int, height: int) -> "Tiling":
         tile, axis = tile_size(area, width, height), int(height > width)
         size, length = list(tile), tile[axis]
-        stretched = (width, height)[axis] * tile[1 - axis] / max((width, height)[1 - axis], tile[1 - axis] / 2)
+        short, long = sorted((width, height))
+        stretched = min(long, _longest(short)) * tile[1 - axis] / max(short, tile[1 - axis] / 2)
         if stretched > 1.3 * length:
             size[axis] = round_to_stride(stretched)
         spare = (size[axis] - length) // SIZE_MULTIPLE
