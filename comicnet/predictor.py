@@ -12,6 +12,7 @@ from comicpage.io.images import ImageLike, read_rgb
 from comicpage.order import ORDERS, reading_order
 from comicpage.page import DIRECTIONS, Box, Frame, Page
 from comicpage.runtime.threads import cached_property
+from comicpage.spreads import SIDEWAYS_CONFIDENCE, is_sideways_spread
 
 
 class PreparedPage(ABC):
@@ -55,6 +56,8 @@ class PreparedPage(ABC):
         frames = self._frames_from(min_score) if "frame" in self.categories else []
         boxes = [b for b in self._boxes() if b.score >= (self._cut(b.category) if min_score is None else min_score)]
         confidence = self._confidence() if "frame" in self.categories else None
+        if confidence and is_sideways_spread([frame.corners for frame in frames]):
+            confidence = min(confidence, SIDEWAYS_CONFIDENCE)
         return Page(self.width, self.height, frames, boxes, labelled=self.categories, confidence=confidence)
 
     @cached_property

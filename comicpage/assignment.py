@@ -7,7 +7,7 @@ import shapely
 
 from comicpage.geometry import box_areas, box_corners, box_overlap, overlap_matrix
 from comicpage.layout import Box, Frame, Layout
-from comicpage.order import reading_order
+from comicpage.order import order_within_page
 
 HELD_FROM = 0.25  # the share of a box that must lie in a frame
 SAME_FROM = 0.5  # the share of the smaller of two boxes that they have in common
@@ -39,8 +39,7 @@ def order_boxes(page: Layout) -> list[Box]:
     texts = [
         group[outline]
         for _, group in sorted(groups.items())
-        # A square, so that no group is taken for a spread.
-        for outline in reading_order(list(group), page.width, page.width, page.direction)
+        for outline in order_within_page(list(group), page.direction)
     ]
     return texts + [box for box in boxes if box.category != "text"]
 

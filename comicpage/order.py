@@ -10,12 +10,12 @@ import numpy as np
 
 from comicpage.geometry import overlap_matrix
 from comicpage.layout import Frame
+from comicpage.spreads import left_page
 
 ORDERS = ("rows", "columns")
 ACROSS, DOWN = 1, 0  # the axis along which a cut parts frames
 CLEAN, LOOSE = 0.06, 0.38  # how far frames may reach over a cut, as a share of their own extent
 INSET_FROM = 0.6  # the share of a frame that must lie inside a larger one
-SPREAD_ASPECTS = (1.15, 1.75)
 
 
 @dataclass
@@ -28,11 +28,29 @@ class _Item:
 def reading_order(
     frames: list[Frame], width: int, height: int, direction: str = "ltr", order: str = "rows"
 ) -> list[Frame]:
+    """The frames of an image of this size. Facing pages are read one after the other."""
+    items = _items(frames, direction, width)
+    left = left_page([item.corners for item in items], width, height)
+    return [frame for page in ([items] if left is None else _parted(items, left)) for frame in _read(page, order)]
+
+
+def order_within_page(frames: list[Frame], direction: str = "ltr", order: str = "rows") -> list[Frame]:
+    """As `reading_order`, for shapes that are known to lie on one page."""
+    return _read(_items(frames, direction, 0), order)
+
+
+def _items(frames: list[Frame], direction: str, width: int) -> list[_Item]:
     items = [_Item(f, f.corners * (-1, 1) + (width, 0) if direction == "rtl" else f.corners) for f in frames]
     items.sort(key=lambda item: (-item.frame.shape.area, *item.corners.min(0), *item.corners.max(0)))
-    items = _nest(items)
-    pages = _pages_of_spread(items, width, height) or [items]
-    return [frame for page in pages for item in _sort(page, order == "columns") for frame in _unfold(item)]
+    return _nest(items)
+
+
+def _read(items: list[_Item], order: str) -> list[Frame]:
+    return [frame for item in _sort(items, order == "columns") for frame in _unfold(item)]
+
+
+def _parted(items: list[_Item], first: np.ndarray) -> list[list[_Item]]:
+    return [[item for item, on in zip(items, first, strict=True) if on == side] for side in (True, False)]
 
 
 def _nest(items: list[_Item]) -> list[_Item]:
@@ -56,41 +74,6 @@ def _unfold(item: _Item) -> list[Frame]:
     return [frame for part in unfolded for frame in part]
 
 
-def _pages_of_spread(items: list[_Item], width: int, height: int) -> list[list[_Item]] | None:
-    """Two pages, if the image has a spread's shape and a fold that no frame crosses.
-
-    A strip of two rows can have that shape and a gutter in the middle too. There the rows run right across, and the
-    middle gutter is no wider than the others.
-    """
-    if len(items) < 3 or not SPREAD_ASPECTS[0] < width / height < SPREAD_ASPECTS[1]:
-        return None
-    spans = np.array([(item.corners[:, 0].min(), item.corners[:, 0].max()) for item in items])
-    first = spans.mean(1) < width / 2
-    if first.all() or not first.any():
-        return None
-    end, start = spans[first, 1].max(), spans[~first, 0].min()
-    if end > 0.515 * width or start < 0.485 * width:
-        return None
-    pages = [[item for item, on in zip(items, first, strict=True) if on == side] for side in (True, False)]
-    rows = [_bands(page, ACROSS) for page in pages]
-    if len(rows[0]) == len(rows[1]) > 1 and np.abs(rows[0] - rows[1]).max() < 0.012 * height:
-        row_gutter = (rows[0][1:, 0] - rows[0][:-1, 1]).max()
-        if start - end < 1.6 * row_gutter + 0.004 * width:
-            return None
-    return pages
-
-
-def _bands(items: list[_Item], axis: int) -> np.ndarray:
-    """(n, 2) starts and ends of the stretches of an axis that frames cover."""
-    bands: list[list[float]] = []
-    for start, end in sorted((item.corners[:, axis].min(), item.corners[:, axis].max()) for item in items):
-        if bands and start < bands[-1][1] - CLEAN * (end - start):
-            bands[-1][1] = max(bands[-1][1], end)
-        else:
-            bands.append([start, end])
-    return np.array(bands)
-
-
 def _sort(items: list[_Item], columns: bool) -> list[_Item]:
     ordered, waiting = [], [items]
     while waiting:
@@ -98,8 +81,7 @@ def _sort(items: list[_Item], columns: bool) -> list[_Item]:
         if len(group) <= 1:
             ordered += group
             continue
-        first = _first_part(group, columns)
-        waiting += [[item for item, on in zip(group, first, strict=True) if on == side] for side in (False, True)]
+        waiting += _parted(group, _first_part(group, columns))[::-1]
     return ordered
 
 

@@ -9,7 +9,7 @@ from shapely.ops import split
 from comicpage.assignment import order_boxes
 from comicpage.errors import KomawariError, require
 from comicpage.geometry import canonical, clip_to_page, ring_of
-from comicpage.order import reading_order
+from comicpage.order import order_within_page
 from comicpage.page import Frame, Page
 
 DRAWN_FROM = 0.5  # the share of a cut that the line must cover, so that a line that overshoots spares the neighbour
@@ -31,7 +31,7 @@ def split_frames(page: Page, line: Line, order: str) -> list[Frame]:
         across = shape.intersection(drawn).length > DRAWN_FROM * shape.intersection(endless).length
         pieces = list(split(shapely.Polygon(ring_of(shape)), endless).geoms) if across else []
         pieces = [_reshaped(frame, piece) for piece in pieces if piece.area > LEAST_PIECE * shape.area]
-        frames += reading_order(pieces, page.width, page.width, page.direction, order) if len(pieces) > 1 else [frame]
+        frames += order_within_page(pieces, page.direction, order) if len(pieces) > 1 else [frame]
     require(len(frames) > len(page.frames), "Draw the line across a frame, from one side to the other.")
     return frames
 
