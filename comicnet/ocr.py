@@ -10,8 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from comicnet.devices import usable_cores
-from comicnet.runtime import MOST_THREADS
+from comicnet.runtime import session_threads
 from comicpage.extras import missing_extra
 from comicpage.geometry import bounds_of, whole_bounds
 from comicpage.page import Bounds, Box
@@ -65,7 +64,7 @@ class TextReader:
             "Global.text_score": LEAST_SCORE,
             "Det.limit_type": "max",  # or it would blow each small crop up to a page's size
             "Det.limit_side_len": PAGE_SIDE,
-            "EngineConfig.onnxruntime.intra_op_num_threads": min(usable_cores(), MOST_THREADS),
+            "EngineConfig.onnxruntime.intra_op_num_threads": session_threads(),
         }
         self._engine = RapidOCR(params=settings)
         self._lock = threading.Lock()  # the engine keeps each call's settings on itself

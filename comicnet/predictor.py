@@ -44,7 +44,7 @@ class PreparedPage(ABC):
         return self._frame_at(x, y)
 
     def page(self, direction: str = "ltr", order: str = "rows", min_score: float | None = None) -> Page:
-        """Every frame in reading order, and any boxes. The arguments are those of `Predictor.detect`."""
+        """Every frame in reading order, and any boxes. The arguments are those of `komawari.Model.detect`."""
         check_arguments(direction, order, min_score)
         found = self.found(min_score)
         frames = reading_order(found.frames, self.width, self.height, direction, order)
@@ -87,7 +87,7 @@ class PreparedPage(ABC):
 
 
 class Predictor(ABC):
-    """A model that finds frames, and perhaps boxes. `komawari.load` returns one.
+    """A model that finds frames, and perhaps boxes. `komawari.Model` wraps one.
 
     Attributes:
         categories: What it finds, among "frame", "text", "face" and "body".
@@ -105,39 +105,13 @@ class Predictor(ABC):
         return self
 
     def prepare(self, image: ImageLike) -> PreparedPage:
-        """Run the network on a page once, to ask about it often.
-
-        Args:
-            image: As for `detect`.
-
-        Example:
-            >>> prepared = model.prepare("page.jpg")
-            >>> frames = [prepared.query(x, 200) for x in (100, 500)]
-        """
+        """Run the network on a page once, to ask about it often."""
         return self._prepare(read_rgb(image))
 
     def detect(
         self, image: ImageLike, direction: str = "ltr", order: str = "rows", min_score: float | None = None
     ) -> Page:
-        """Find a page's frames in reading order, and its boxes.
-
-        Args:
-            image: A path, an image file's bytes, a file that is open in binary mode, a PIL image, or an RGB
-                array (height, width, 3) of uint8.
-            direction: "ltr", or "rtl" for manga.
-            order: "rows", or "columns" for four-panel manga, which is read down each column.
-            min_score: From 0 to 1: drops the frames and boxes that score less. By default, the model's own threshold.
-
-        Returns:
-            A `Page`, in pixels of the upright image, after its EXIF rotation.
-
-        Raises:
-            KomawariError: The image cannot be read, or an argument is out of range.
-
-        Example:
-            >>> page = komawari.load().detect("page.jpg", direction="rtl")
-            >>> [(frame.bounds, frame.score) for frame in page.frames]
-        """
+        """Find a page's frames in reading order, and its boxes. `komawari.Model.detect` describes the arguments."""
         return self.prepare(image).page(direction, order, min_score)
 
     @abstractmethod

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import comicnet  # noqa: F401 - turns telemetry off before onnxruntime is imported
+
 if TYPE_CHECKING:
     from comicpage import Box, Frame, KomawariError, Page
     from komawari.api import Model, load, read_labels, write

@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
+from comicnet.embeddings import HasDecoder
 from comicnet.predictor import Predictor, PreparedPage, check_arguments
 from comicpage.books.book import Book
 from comicpage.books.loader import open_books
 from comicpage.errors import KomawariError, require
 from comicpage.formats.writing import Destination
+from comicpage.io.images import ImageLike
 from comicpage.page import Page
 from comicpage.runtime.progress import Report
 from comicpage.strips.slices import with_uncut
-from komawari.models import loader
+from komawari.models.loader import Loader
 from komawari.models.table import PathLike
 from komawari.pipeline.book_pages import BookPages, open_corrections
 from komawari.pipeline.labelled import open_labels, with_images
@@ -26,15 +25,47 @@ from komawari.pipeline.page_finder import PageFinder
 OnError = Callable[[KomawariError], object]
 
 
-class Model(Predictor):
-    """What `load` returns. Any number of threads may use one at once.
-
-    Attributes:
-        categories: What it finds, among "frame", "text", "face" and "body".
-    """
+class Model:
+    """What `load` returns. Any number of threads may use one at once."""
 
     def __init__(self, predictor: Predictor) -> None:
-        self.predictor, self.categories = predictor, predictor.categories
+        self._predictor = predictor
+
+    def detect(
+        self, image: ImageLike, direction: str = "ltr", order: str = "rows", min_score: float | None = None
+    ) -> Page:
+        """Find a page's frames in reading order, and its boxes.
+
+        Args:
+            image: A path, an image file's bytes, a file that is open in binary mode, a PIL image, or an RGB
+                array (height, width, 3) of uint8.
+            direction: "ltr", or "rtl" for manga.
+            order: "rows", or "columns" for four-panel manga, which is read down each column.
+            min_score: From 0 to 1: drops the frames and boxes that score less. By default, the model's own threshold.
+
+        Returns:
+            A `Page`, in pixels of the upright image, after its EXIF rotation.
+
+        Raises:
+            KomawariError: The image cannot be read or holds several pages, or an argument is out of range.
+
+        Example:
+            >>> page = komawari.load().detect("page.jpg", direction="rtl")
+            >>> [(frame.bounds, frame.score) for frame in page.frames]
+        """
+        return self.prepare(image).page(direction, order, min_score)
+
+    def prepare(self, image: ImageLike) -> PreparedPage:
+        """Run the network on a page once, to ask about it often.
+
+        Args:
+            image: As for `detect`.
+
+        Example:
+            >>> prepared = model.prepare("page.jpg")
+            >>> frames = [prepared.query(x, 200) for x in (100, 500)]
+        """
+        return self._predictor.prepare(image)
 
     def detect_book(
         self,
@@ -63,7 +94,8 @@ class Model(Predictor):
             ...     print(page.name, page.direction, len(page.frames))
         """
         check_arguments(direction or "ltr", order, min_score)
-        finder, source = PageFinder(self.predictor, set(self.categories), order, min_score), _Source(_paths(book))
+        finder = PageFinder(self._predictor, set(self._predictor.categories), order, min_score)
+        source = _Source(_paths(book))
 
         def pages() -> Iterator[Page]:
             with open_books(source.books, direction) as opened:
@@ -73,19 +105,11 @@ class Model(Predictor):
 
         return pages()
 
-    @property
-    def known_categories(self) -> Sequence[str]:
-        return self.predictor.known_categories
-
-    def for_categories(self, categories: tuple[str, ...]) -> "Model":
-        return Model(self.predictor.for_categories(categories))
-
-    def _prepare(self, pixels: np.ndarray) -> PreparedPage:
-        return self.predictor.prepare(pixels)
-
-    def __getattr__(self, name: str) -> Any:
-        """What one kind of model alone has, such as its config."""
-        return getattr(super().__getattribute__("predictor"), name)
+    def decoder_onnx(self) -> bytes:
+        """The point decoder of a `sam` model, as an ONNX file. docs/sam.md describes its inputs and outputs."""
+        if not isinstance(self._predictor, HasDecoder):
+            raise KomawariError("this model has no decoder of points; sam has one, when it finds frames alone")
+        return self._predictor.decoder_onnx()
 
 
 def load(
@@ -112,7 +136,7 @@ def load(
         >>> page = model.detect("page.jpg", direction="rtl")
         >>> [frame.corners for frame in page.frames]  # in reading order, in pixels
     """
-    return Model(loader.load(model, categories, detector, read_text))
+    return Model(Loader().load(model, categories, detector, read_text))
 
 
 def read_labels(

@@ -159,13 +159,14 @@ def ray_session(cores: int, address: str | None = None, **settings: Any) -> Iter
         settings.setdefault("logging_level", logging.ERROR)
         local: dict[str, Any] = {
             "num_cpus": cores,
-            "resources": {"TPU": 0},  # Ray would ask a metadata address about any that it found
             "include_dashboard": False,
             "object_store_memory": 200 * 2**20,
             "_node_ip_address": "127.0.0.1",
         }
+        if address == "local":  # Ray would ask a metadata address about any TPU that it found
+            settings = local | settings | {"resources": {"TPU": 0} | settings.get("resources", {})}
         try:
-            ray.init(address, **(local if address == "local" else {}) | settings)
+            ray.init(address, **settings)
             yield ray
         except (ConnectionError, ray.exceptions.RayError) as error:
             raise KomawariError(f"Ray at {address}: {first_line(getattr(error, 'cause', None) or error)}") from error

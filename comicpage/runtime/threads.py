@@ -5,7 +5,14 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, Generic, TypeVar
 
+from cachetools import LRUCache, cached
+
 Value = TypeVar("Value")
+
+
+def once(make: Callable[..., Value], most: int = 128) -> Callable[..., Value]:
+    """Each value is made by whichever thread asks first, while those that want the same wait. A failure is not kept."""
+    return cached(LRUCache(most), condition=threading.Condition())(make)
 
 
 class cached_property(Generic[Value]):  # it stands in for the standard library's

@@ -20,7 +20,6 @@ from comicpage.formats.writing import Destination
 from comicpage.io.files import check_new_folder, check_replaceable, remove_scratch, working_in, write_bytes
 from comicpage.io.names import made_unique
 from comicpage.runtime.engines import Workers, process_workers, ray_workers
-from comicpage.runtime.environment import environment
 from comicpage.runtime.progress import Omissions, notify, progress
 from komawari.cli.detect import checkpoints, find_options
 from komawari.library.records import RECORDS, Outcome, Records, digest_of, hash_of, stamp_of
@@ -139,7 +138,7 @@ def _run(tasks: list[Task], worker: BookWorker, options: Namespace) -> Iterator[
     """A worker's death may end the work on other books too, so each of those is then tried alone."""
     if not tasks:
         return
-    with environment(OMP_NUM_THREADS="1"), _engine(options, len(tasks)) as workers:
+    with _engine(options, len(tasks)) as workers:
         first, alone = (replace(worker, attempt=secrets.token_hex(8)) for _ in range(2))
         suspects = []
         for answer, task in zip(workers.map(first, tasks), tasks, strict=True):

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import cv2
-
+from comicnet.runtime import limit_threads
 from comicpage.books.direction import main_direction
 from comicpage.books.loader import open_books
 from comicpage.books.shelves import Shelved
@@ -75,10 +74,11 @@ class BookWorker:
 
     @cached_property
     def _finder(self) -> PageFinder:
-        """On one thread, so that workers do not compete, and round alike on any machine."""
-        os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # which `usable_cores` heeds
-        cv2.setNumThreads(1)
-        return self.wanted.load()
+        """On one thread, so that workers do not compete."""
+        limit_threads(1)
+        finder = self.wanted.load()
+        limit_threads(1)  # again for torch, if the model brought it in
+        return finder
 
     def _detect(self, task: Task, finder: PageFinder, result: str) -> tuple[Outcome, list[str] | None]:
         """The outcome, and the outputs; None for those if the book is to be tried again."""

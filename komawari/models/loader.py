@@ -1,53 +1,71 @@
 """The one loader, which assembles a model, a detector and OCR."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicpage.errors import require
 from comicpage.page import CATEGORIES
+from comicpage.runtime.threads import once
 from komawari.models.combined import CombinedPredictor
 from komawari.models.ocr import OcrPredictor
 from komawari.models.table import DEFAULT, Checkpoint, PathLike, checkpoint_path
 
 
-def load(
-    model: PathLike | None = None,
-    categories: Sequence[str] | None = None,
-    detector: PathLike | None = None,
-    read_text: bool = False,
-) -> Predictor:
-    """The bare predictor behind `komawari.load`, which describes the arguments."""
-    wanted = [categories] if isinstance(categories, str) else categories
-    if wanted is not None:
-        check_categories(wanted)
-    predictor = _load(checkpoint_path(model or DEFAULT))
-    if read_text:
-        reader = TextReader()
-        return OcrPredictor(finding(predictor, [*(wanted or predictor.categories), "text"], detector), reader)
-    return predictor if wanted is None else finding(predictor, wanted, detector)
+class Loader:
+    """Reads each checkpoint once, however it is combined with others. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._read, self._text_reader = once(lambda path: Checkpoint.read(path).predictor()), once(TextReader)
+
+    def checkpoint(self, model: PathLike | None) -> Predictor:
+        """One model on its own."""
+        return self._read(checkpoint_path(model or DEFAULT))
+
+    def load(
+        self,
+        model: PathLike | None = None,
+        categories: Sequence[str] | None = None,
+        detector: PathLike | None = None,
+        read_text: bool = False,
+    ) -> Predictor:
+        """`komawari.load` describes the arguments."""
+        wanted = self.categories(model, categories, read_text)
+        chosen = tuple(category for category in CATEGORIES if category in wanted)
+        predictor = self._with_detector(self.checkpoint(model), chosen, detector)
+        return OcrPredictor(predictor, self._text_reader()) if read_text else predictor
+
+    def categories(self, model: PathLike | None, named: Sequence[str] | None, read_text: bool) -> set[str]:
+        """Those that are named, or else the model's own; and texts, if they are to be read."""
+        named = [named] if isinstance(named, str) else named
+        check_categories(named)
+        return {*(named or self.checkpoint(model).categories), *["text"] * read_text}
+
+    def check_detector(self, detector: PathLike | None) -> None:
+        """For a server, which would otherwise learn of a useless detector only from a request."""
+        if detector:
+            require(len(self.checkpoint(detector).known_categories) > 1, f"{detector}: finds only frames")
+
+    def _with_detector(self, model: Predictor, categories: tuple[str, ...], detector: PathLike | None) -> Predictor:
+        """Finds just these categories: in one pass if the model knows them all, and else with a detector's help."""
+        for_boxes = tuple(category for category in categories if category != "frame")
+        if set(for_boxes) <= set(model.categories if detector else model.known_categories):
+            model = model.for_categories(categories)
+            return model if model.categories == categories else CombinedPredictor(model, model, categories)
+        boxes = self.checkpoint(detector)
+        missing = [category for category in for_boxes if category not in boxes.known_categories]
+        require(not missing, f"{detector or DEFAULT}: does not find {' or '.join(missing)}; name another detector")
+        return CombinedPredictor(model, boxes.for_categories(for_boxes), categories)
 
 
-def check_categories(wanted: Sequence[str]) -> None:
-    require(
-        set() < set(wanted) <= set(CATEGORIES),
-        f"categories must be among {', '.join(CATEGORIES)}, not {','.join(wanted)!r}",
-    )
+def load(model: PathLike | None = None, categories: Sequence[str] | None = None) -> Predictor:
+    """A bare predictor, with all that `komawari.load`'s wrapper hides."""
+    return Loader().load(model, categories)
 
 
-def finding(predictor: Predictor, wanted: Sequence[str], detector: PathLike | None = None) -> Predictor:
-    """A model that finds just these categories: in one pass if it knows them all, and else with a detector's help."""
-    chosen = tuple(category for category in CATEGORIES if category in wanted)
-    for_boxes = tuple(category for category in chosen if category != "frame")
-    if set(for_boxes) <= set(predictor.categories if detector else predictor.known_categories):
-        predictor = predictor.for_categories(chosen)
-        return predictor if predictor.categories == chosen else CombinedPredictor(predictor, predictor, chosen)
-    boxes = _load(checkpoint_path(detector or DEFAULT))
-    missing = [category for category in for_boxes if category not in boxes.known_categories]
-    require(not missing, f"{detector or DEFAULT}: does not find {' or '.join(missing)}; name another detector")
-    return CombinedPredictor(predictor, boxes.for_categories(for_boxes), chosen)
-
-
-def _load(path: Path) -> Predictor:
-    return Checkpoint.read(path).predictor()
+def check_categories(named: Sequence[str] | None) -> None:
+    if named is not None:
+        require(
+            set() < set(named) <= set(CATEGORIES),
+            f"categories must be among {', '.join(CATEGORIES)}, not {','.join(named)!r}",
+        )

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicpage.page import Page
-from komawari.models.loader import check_categories, finding, load
+from komawari.models.loader import Loader
 from komawari.models.ocr import OcrPredictor
+from komawari.models.table import PathLike
 from komawari.pipeline.completion import completed, lacks_balloons, with_balloons
 
 
@@ -17,22 +17,18 @@ from komawari.pipeline.completion import completed, lacks_balloons, with_balloon
 class FindOptions:
     """The flags of `detect` that say what is found. `for_views` finds texts even if they were not asked for."""
 
-    model: str | None = None
-    detector: str | None = None
+    model: PathLike | None = None
+    detector: PathLike | None = None
     categories: Sequence[str] | None = None
     order: str = "rows"
     min_score: float | None = None
     read_text: bool = False
     for_views: bool = False
 
-    def load(self) -> "PageFinder":
-        if self.categories is not None:
-            check_categories(self.categories)
-        reader = TextReader() if self.read_text else None
-        model = load(self.model)
-        asked = {*(self.categories or model.categories), *["text"] * self.read_text}
-        model = finding(model, [*asked, *["text"] * self.for_views], self.detector)
-        model = OcrPredictor(model, reader) if reader else model
+    def load(self, loader: Loader | None = None) -> "PageFinder":
+        loader = loader or Loader()
+        asked = loader.categories(self.model, self.categories, self.read_text)
+        model = loader.load(self.model, [*asked, *["text"] * self.for_views], self.detector, self.read_text)
         return PageFinder(model, asked, self.order, self.min_score, self.for_views)
 
 

@@ -20,7 +20,6 @@ import torch
 from scipy.optimize import linear_sum_assignment, minimize
 from torch import Tensor
 
-import komawari
 from comicnet.postprocess.candidates import HasLooks
 from comicnet.postprocess.features import Candidates, describe_candidates
 from comicnet.postprocess.params import PARAMS
@@ -34,6 +33,7 @@ from comicpage.metrics.frames import RIGHT_FROM
 from comicpage.page import Page
 from comicpage.runtime.progress import notify, progress
 from komawari.generating import load_generator
+from komawari.models.loader import load
 
 EPOCHS, BATCH, LEARNING_RATE = 8, 24, 4e-3
 MOST_CANDIDATES = 150
@@ -178,7 +178,7 @@ def train_selector(pages: list[tuple[list[Example], bool]]) -> bytes:
 
 
 def main(model: str, out: str, count: str, *options: str) -> None:
-    predictor, generator = komawari.load(model), load_generator(*options)
+    predictor, generator = load(model), load_generator(*options)
     pages = []
     with progress("Finding candidates", int(count)) as advance:
         for pixels, truth in map(generator.page, range(int(count))):

@@ -44,8 +44,7 @@ def _serve_book(options: Namespace) -> None:
         corrections = Corrections(folder, book)
         models = list(dict.fromkeys([options.model or DEFAULT, *MODELS]))
         cache.model(models[0])
-        if options.detector:
-            require(len(cache.model(options.detector).known_categories) > 1, f"{options.detector}: finds only frames")
+        cache.loader.check_detector(options.detector)
         find_text = text_finder(lambda: cache.model(models[0]))
         for volume in book.volumes:
             if notice := settle_direction(volume, find_text, corrections):

@@ -1,9 +1,9 @@
 """The HTTP API as an app that another server can mount."""
 
 from komawari.models.table import PathLike
+from komawari.pipeline.page_finder import FindOptions
 from komawari.web.guard import Guard
 from komawari.web.http_api.app import build_app
-from komawari.web.http_api.finder import Finder
 
 MOST_BODY_BYTES = 256_000_000  # an A3 page at 600 dpi, not compressed, is 209 MB
 
@@ -24,4 +24,4 @@ def http_api(
     Example:
         >>> app.mount("/komawari", http_api("sam", host="comics.example"))
     """
-    return Guard(build_app(Finder(model, detector), direction, order), host, most_bytes=MOST_BODY_BYTES)
+    return Guard(build_app(FindOptions(model, detector, order=order), direction), host, most_bytes=MOST_BODY_BYTES)

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import onnx
 import pytest
@@ -26,3 +28,17 @@ def test_an_onnx_file_is_the_model_that_its_metadata_names(tmp_path, name, cause
     onnx.save(model, tmp_path / "other.onnx")
     with pytest.raises(komawari.KomawariError, match=cause):
         komawari.load(tmp_path / "other.onnx")
+
+
+@pytest.mark.slow
+def test_a_limit_on_threads_holds_for_every_library():
+    program = """
+import cv2, threadpoolctl
+from comicnet.runtime import limit_threads, open_session
+from komawari.models.table import MODELS
+limit_threads(1)
+session = open_session(MODELS["fast"].weights).get_session_options().intra_op_num_threads
+print({session, cv2.getNumThreads(), *(pool["num_threads"] for pool in threadpoolctl.threadpool_info())})
+"""
+    variables = os.environ | {"OMP_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=variables, text=True) == "{1}\n"

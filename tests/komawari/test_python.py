@@ -163,3 +163,10 @@ def test_threads_work_on_their_pages_at_once(fast, images):
     pixels = fast.prepare(images[0]).pixels
     with ThreadPoolExecutor(2) as pool:
         assert [page.frames for page in pool.map(lambda _: Meeting(pixels).page(), range(2))] == [[], []]
+
+
+def test_a_model_shows_only_what_the_manual_lists(fast):
+    shown = {name for name in dir(fast) if not name.startswith("_")}
+    assert shown == {"detect", "prepare", "detect_book", "decoder_onnx"} and not hasattr(fast, "config")
+    with pytest.raises(komawari.KomawariError, match="no decoder"):
+        fast.decoder_onnx()

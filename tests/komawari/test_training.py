@@ -63,7 +63,7 @@ def test_sam_variants_train_and_share_the_cached_features(cli, pages, tmp_path):
 def test_fast_writes_onnx_that_agrees_with_its_trainable_form(cli, pages, tmp_path):
     assert cli("train", "init=fast", f"data={pages}", "out=out", "steps=1", "mix=null", "workers=1")[0] == 0
     pixels = np.asarray(draw_page())
-    first = komawari.load(tmp_path / "out" / "best.onnx").read(pixels).maps
+    first = komawari.load(tmp_path / "out" / "best.onnx")._predictor.read(pixels).maps
     second = torch_predictor(tmp_path / "out" / "best.safetensors").read(pixels).maps
     assert (
         first[0].max() > 0.9

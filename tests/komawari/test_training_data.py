@@ -155,8 +155,8 @@ def test_generated_pages_resume_exactly_with_any_number_of_workers(cli, tmp_path
 def test_a_model_claims_only_the_categories_that_it_was_taught(cli, pages, frames_only, tmp_path):
     assert cli(*TINY, "steps=1", f"data={frames_only}", "out=few")[0] == 0
     assert cli(*TINY, "steps=1", f"data={pages}", f"validation={frames_only}", "out=all")[0] == 0
-    assert list(komawari.load(tmp_path / "few").known_categories) == ["frame"]
-    assert tuple(komawari.load(tmp_path / "all").known_categories) == CATEGORIES
+    assert list(komawari.load(tmp_path / "few")._predictor.known_categories) == ["frame"]
+    assert tuple(komawari.load(tmp_path / "all")._predictor.known_categories) == CATEGORIES
     with pytest.raises(komawari.KomawariError, match="does not find text"):
         komawari.load(categories=["text"], detector=tmp_path / "few")
 

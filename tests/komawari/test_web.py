@@ -121,7 +121,11 @@ def test_the_qr_code_holds_the_address(capsys):
 
 def test_a_token_guards_every_path_and_the_page_works_under_it(visit, book, fast):
     token = token_for("0.0.0.0")
-    with open_books([book]) as opened, closing(PageCache(opened)) as cache, closing(Survey(opened, fast)) as survey:
+    with (
+        open_books([book]) as opened,
+        closing(PageCache(opened)) as cache,
+        closing(Survey(opened, fast._predictor)) as survey,
+    ):
         app = build_app(cache, Corrections(default_folder(book), opened), survey, Settings(["fast"], "fast", "rows"))
         with hosting(Guard(app, "0.0.0.0", token)) as root:
             tab = visit(f"{root}{token}#mode=correct")

@@ -33,8 +33,12 @@ def reader(folder, name, model):
     """The web page of a page and a long one. The model is the one that the session has loaded."""
     pages = [("1.png", encoded(draw_page())), ("2.png", encoded(draw_page(LONG, (800, 5640))))]
     path = write_zip(folder / "book.cbz", pages)
-    with open_books([path]) as book, closing(PageCache(book)) as cache, closing(Survey(book, model)) as survey:
-        cache.model = lambda _: model.predictor
+    with (
+        open_books([path]) as book,
+        closing(PageCache(book)) as cache,
+        closing(Survey(book, model._predictor)) as survey,
+    ):
+        cache.model = cache.loader.checkpoint = lambda _: model._predictor
         app = api.build_app(cache, Corrections(default_folder(path), book), survey, api.Settings([name], name, "rows"))
         with hosting(Guard(app, "127.0.0.1")) as address:
             yield address
@@ -64,7 +68,7 @@ def requests_of(tab):
 @needs_runtime
 def test_sam_answers_hovers_in_the_browser_and_clicks_on_the_server(visit, sam, tmp_path, monkeypatch):
     # Whatever the shipped checkpoint does, a long page is to have tiles.
-    monkeypatch.setattr(sam.predictor, "config", replace(sam.predictor.config, width=0, height=0))
+    monkeypatch.setattr(sam._predictor, "config", replace(sam._predictor.config, width=0, height=0))
     with reader(tmp_path, "sam", sam) as address:
         tab = visit(address)
         expect(tab.locator("#hovers")).to_contain_text("in this browser")

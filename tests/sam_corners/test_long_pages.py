@@ -21,7 +21,7 @@ def webtoon():
 
 @pytest.fixture
 def watched(exported):
-    return SamPredictor(Mock(wraps=exported.network), exported.config)
+    return SamPredictor(Mock(wraps=exported._predictor.network), exported._predictor.config)
 
 
 def test_a_webtoon_gives_all_ten_frames_to_clicks_and_as_a_whole(exported, webtoon):

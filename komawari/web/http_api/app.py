@@ -25,9 +25,10 @@ from comicpage.errors import require
 from comicpage.formats.registry import function_named
 from comicpage.formats.results import frame_to_json
 from comicpage.io.images import opened, upright_rgb
+from komawari.models.loader import Loader
+from komawari.pipeline.page_finder import FindOptions
 from komawari.web.embeddings import BINARY, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.http_api import schemas
-from komawari.web.http_api.finder import Finder
 from komawari.web.http_api.refusals import explain_refusals
 from komawari.web.http_api.schemas import TEXT_FORMATS, DetectOptions, ModelOptions, PageOptions, PointOptions
 from komawari.web.http_api.work_queue import WorkQueue
@@ -51,7 +52,11 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def build_app(finder: Finder, direction: str, order: str) -> FastAPI:
+def build_app(defaults: FindOptions, direction: str) -> FastAPI:
+    """The server's own model is loaded at once, and any other when it is first asked for."""
+    loader = Loader()
+    loader.checkpoint(defaults.model)
+    loader.check_detector(defaults.detector)
     app = FastAPI(
         title="Komawari",
         summary="Finds the frames of comic pages.",
@@ -68,10 +73,11 @@ def build_app(finder: Finder, direction: str, order: str) -> FastAPI:
     cache: LRUCache[str, PreparedPage] = LRUCache(CACHE_BYTES, _cost)
 
     def predictor(options: ModelOptions) -> Predictor:
-        return finder.predictor(options.model, options.detector, options.categories, options.read_text)
+        models = options.model or defaults.model, options.detector or defaults.detector
+        return FindOptions(*models, options.categories, read_text=options.read_text).load(loader).model
 
     def answer(prepared: PreparedPage, options: PageOptions) -> Response:
-        page = prepared.page(options.direction or direction, options.order or order, options.min_score)
+        page = prepared.page(options.direction or direction, options.order or defaults.order, options.min_score)
         row, file = TEXT_FORMATS[options.format], io.BytesIO()
         function_named(row.writer)(file, [replace(page, name=options.name)], Book(options.name, []))
         return Response(file.getvalue(), media_type=mimetypes.types_map[row.suffixes[0]])
@@ -143,7 +149,8 @@ def build_app(finder: Finder, direction: str, order: str) -> FastAPI:
     @app.get("/v1/decoder/decoder.onnx", response_class=Response, responses={200: BYTES})
     async def decoder(request: Request, model: str | None = None) -> Response:
         """A model's point decoder. Beside it lies `decoder.js`, which runs it in a browser."""
-        return await questions.run(request, lambda _: decoder_response(finder.model(model), request))
+        name = schemas.listed_model(model, "model") or defaults.model
+        return await questions.run(request, lambda _: decoder_response(loader.checkpoint(name), request))
 
     app.mount("/v1/decoder", static_files(STATIC / "decoder"))
     return app

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from comicpage.errors import require
 from comicpage.formats.registry import WRITABLE, Output
@@ -15,6 +15,12 @@ Point = tuple[float, float]
 
 def _one_of(names: Any, description: str, default: str | None = None) -> Any:
     return Field(default, description=description, json_schema_extra={"enum": list(names)})
+
+
+def listed_model(name: str | None, option: str | None) -> str | None:
+    """A request names a model from the table, never a path."""
+    require(name is None or name in MODELS, f"{option} must be one of {', '.join(MODELS)}")
+    return name
 
 
 class _Options(BaseModel):
@@ -34,6 +40,11 @@ class ModelOptions(_Options):
     detector: str | None = _one_of(MODELS, "Another model for text, faces and bodies.")
     categories: list[str] | None = Field(None, description="Any of frame, text, face and body, with commas between.")
     read_text: bool = Field(False, description="Find texts too, and read their strings. Needs the ocr extra.")
+
+    @field_validator("model", "detector")
+    @classmethod
+    def _listed(cls, name: str | None, about: ValidationInfo) -> str | None:
+        return listed_model(name, about.field_name)
 
     @field_validator("categories")
     @classmethod

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.books.book import Book
-from komawari.models.loader import finding, load
-from komawari.web.lazy import once
+from comicpage.runtime.threads import once
+from komawari.models.loader import Loader
 
 CACHE_SIZE = 6  # prepared pages
 
@@ -23,7 +23,12 @@ def lower_priority() -> None:
 class PageCache:
     def __init__(self, book: Book) -> None:
         self.book = book
-        self.model, self.reader, self.prepared = once(load), once(self._new_reader), once(self._prepare, CACHE_SIZE)
+        self.loader = Loader()
+        self.model, self.reader, self.prepared = (
+            self.loader.checkpoint,
+            once(self._new_reader),
+            once(self._prepare, CACHE_SIZE),
+        )
         self._background = ThreadPoolExecutor(1, initializer=lower_priority)
         self._waiting: Future | None = None
 
@@ -49,7 +54,7 @@ class PageCache:
 
     def _new_reader(self, name: str) -> Predictor:
         """Views need texts, which `fast` finds in the same pass as the frames."""
-        return finding(self.model(name), ("frame", "text"))
+        return self.loader.load(name, ("frame", "text"))
 
     def _prepare(self, name: str, number: int) -> PreparedPage:
         return self.reader(name).prepare(self.book.images[number].pixels())

@@ -2,10 +2,10 @@
 
 from comicpage.datasets.corrections import Corrections
 from comicpage.page import Page, StripCrop
+from comicpage.runtime.threads import once
 from comicpage.strips.images import StripImages
 from komawari.pipeline.page_finder import PageFinder
 from komawari.pipeline.slice_reader import SliceReader
-from komawari.web.lazy import once
 from komawari.web.reader.page_cache import PageCache
 from komawari.web.reader.pictures import picture_from
 
