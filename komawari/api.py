@@ -212,7 +212,7 @@ def write(
                 pages = [replace(p, name=p.name or image.name) for p, image in zip(pages, book.images, strict=True)]
         destination.check([*inputs, *book.files])
         if destination.needs_images:
-            pages = [found.viewed for found in with_images(pages, book, destination.needs_views, report)]
+            pages = [found.with_texts for found in with_images(pages, book, destination.needs_views, report)]
             require(bool(pages), f"{path}: none of the pages has its image")
         for error in destination.write(pages, book):
             report.error(error)

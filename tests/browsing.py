@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
+from komawari.pipeline.page_finder import FindOptions
+from komawari.web.reader.app import reader_app
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True, "reduced_motion": "reduce"}
 expect.set_options(timeout=60_000)
@@ -74,3 +76,13 @@ def touch(tab, *strokes):
         session.send("Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": points})
     tab.wait_for_timeout(100)  # a finger that rests before it lifts makes no flick
     session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+@contextmanager
+def reader_of(path, model=None, loader=None):
+    """The web page's app for a book, with its corrections beside it."""
+    with (
+        open_books([path]) as book,
+        reader_app(book, Corrections(default_folder(path), book), FindOptions(model), loader=loader) as app,
+    ):
+        yield app

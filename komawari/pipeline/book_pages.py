@@ -24,18 +24,18 @@ from komawari.pipeline.page_finder import PageFinder
 
 
 @dataclass
-class Found:
+class PageResult:
     """A page's results.
 
     Attributes:
         pixels: Returns its image.
         page: As it was asked for.
-        viewed: The same, with the texts and balloons that views need, if they do.
+        with_texts: The same, with the texts and balloons that views need, if they do.
     """
 
     pixels: Callable[[], np.ndarray]
     page: Page
-    viewed: Page
+    with_texts: Page
 
 
 @dataclass(eq=False)
@@ -92,7 +92,7 @@ class BookPages:
             chapter = _Chapter(volume, list(images))
             self._chapters |= dict.fromkeys(chapter.images, chapter)
 
-    def __iter__(self) -> Iterator[Found]:
+    def __iter__(self) -> Iterator[PageResult]:
         """Yield the pages that can be read, in order and as they are asked for, and report the others."""
         if self._corrections and (unused := self._corrections.unused()):
             names = ", ".join(unused)
@@ -101,10 +101,26 @@ class BookPages:
             )
         yield from self.starting_at(0)
 
-    def starting_at(self, number: int) -> Iterator[Found]:
+    def starting_at(self, number: int) -> Iterator[PageResult]:
         """The pages from one image on, as if the book began there."""
         for strip, sheets in groupby(self._sheets(self.book.images[number:]), lambda sheet: sheet.strip):
             yield from (self._strip_of if strip else self._pages_of)(sheets)
+
+    def single_page(self, image: PageImage, detect: Callable[[str], Page]) -> PageResult:
+        """An image that is no slice, for a caller that keeps the network's output. `detect` is given the direction."""
+        return self._unsliced(image, image.pixels, detect, self.correction(image))
+
+    def correction(self, image: PageImage) -> Page | None:
+        """The image's corrected page, turned if the user has chosen a direction."""
+        if not (self._corrections and (page := self._corrections.get(image))):
+            return None
+        self._settle(volume := self._chapters[image].volume)
+        return turned(page, image.direction) if volume.forced or self._corrections.direction else page
+
+    def settle_directions(self) -> None:
+        """Of all the volumes now, in place of each when its first page is read."""
+        for volume in self.book.volumes:
+            self._settle(volume)
 
     def is_slice(self, image: PageImage) -> bool:
         if self._strip is not None:
@@ -122,15 +138,13 @@ class BookPages:
         for image in images:
             try:
                 pixels = image.pixels()
-                corrected = self._corrections.get(image) if self._corrections else None
+                corrected = self.correction(image)
             except KomawariError as error:
                 self._report.error(error)
                 failures += 1
             else:
                 chapter = self._chapters[image]
                 self._settle(chapter.volume)
-                if corrected and (chapter.volume.forced or (self._corrections and self._corrections.direction)):
-                    corrected = turned(corrected, image.direction)
                 strip = (chapter, pixels.shape[1], failures) if self.is_slice(image) else None
                 yield _Sheet(image, pixels, corrected, strip)
             self._report.advance(1)
@@ -140,18 +154,23 @@ class BookPages:
         if notice := settle_direction(volume, text_finder(lambda: model), self._corrections):
             self._report.notice(notice)
 
-    def _pages_of(self, sheets: Iterator[_Sheet]) -> Iterator[Found]:
+    def _pages_of(self, sheets: Iterator[_Sheet]) -> Iterator[PageResult]:
         return map(self._page, sheets)
 
-    def _page(self, sheet: _Sheet) -> Found:
-        detect = partial(self._finder().detect, sheet.pixels, sheet.image.direction)
-        corrected = sheet.corrected and replace(sheet.corrected, strip_top=None)
-        return self._found(sheet.image, lambda: sheet.pixels, detect, corrected)
+    def _page(self, sheet: _Sheet) -> PageResult:
+        detect = partial(self._finder().detect, sheet.pixels)
+        return self._unsliced(sheet.image, lambda: sheet.pixels, detect, sheet.corrected)
 
-    def _strip_of(self, sheets: Iterator[_Sheet]) -> Iterator[Found]:
+    def _unsliced(
+        self, image: PageImage, pixels: Callable[[], np.ndarray], detect: Callable[[str], Page], corrected: Page | None
+    ) -> PageResult:
+        corrected = corrected and replace(corrected, strip_top=None)
+        return self._found(image, pixels, partial(detect, image.direction), corrected)
+
+    def _strip_of(self, sheets: Iterator[_Sheet]) -> Iterator[PageResult]:
         return with_strip_crops(self._slices(sheets), linked)
 
-    def _slices(self, sheets: Iterator[_Sheet]) -> Iterator[Found]:
+    def _slices(self, sheets: Iterator[_Sheet]) -> Iterator[PageResult]:
         """A slice's pixels are not kept while the rest of its frames are found, but decoded again."""
         waiting: deque[tuple[PageImage, Page | None]] = deque()
 
@@ -170,21 +189,21 @@ class BookPages:
 
     def _found(
         self, image: PageImage, pixels: Callable[[], np.ndarray], detect: Callable[[], Page], corrected: Page | None
-    ) -> Found:
-        return Found(
+    ) -> PageResult:
+        return PageResult(
             pixels, *(replace(page, name=image.name) for page in self._finder().merge(pixels, detect, corrected))
         )
 
 
 def with_strip_crops(
-    results: Iterable[Found], link: Callable[[Iterable[Page]], Iterable[Page]] = iter
-) -> Iterator[Found]:
+    results: Iterable[PageResult], link: Callable[[Iterable[Page]], Iterable[Page]] = iter
+) -> Iterator[PageResult]:
     """The results, where each slice has its uncut page. `link` links the slices' parts, if they are not yet."""
-    waiting: deque[Found] = deque()
+    waiting: deque[PageResult] = deque()
 
-    def noted(found: Found) -> Page:
+    def noted(found: PageResult) -> Page:
         waiting.append(found)
-        return found.viewed
+        return found.with_texts
 
     for viewed in with_uncut(link(map(noted, results))):
         found = waiting.popleft()
@@ -192,5 +211,7 @@ def with_strip_crops(
             uncut.inked = inked_rows(found.pixels())
             links = {(box.category, box.bounds): box.link for box in viewed.boxes}
             boxes = [replace(box, link=links[box.category, box.bounds]) for box in found.page.boxes]
-            found = Found(found.pixels, replace(found.page, frames=viewed.frames, boxes=boxes, uncut=uncut), viewed)
+            found = PageResult(
+                found.pixels, replace(found.page, frames=viewed.frames, boxes=boxes, uncut=uncut), viewed
+            )
         yield found

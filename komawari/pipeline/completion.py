@@ -15,7 +15,7 @@ def default_text_finder() -> Predictor:
     return load(DEFAULT, ["text"])
 
 
-def completed(page: Page, found: Page) -> Page:
+def with_missing_boxes(page: Page, found: Page) -> Page:
     """A labelled page with the found boxes of the categories that it does not label. No box of its own is doubled."""
     missing = set(found.labelled) - {"frame", *page.labelled}
     if not missing:
@@ -32,10 +32,10 @@ def lacks_balloons(page: Page) -> bool:
 
 
 def with_balloons(page: Page, found: Page) -> Page:
-    """As `completed`, and each of the page's texts that has no balloon takes that of the found text in its place."""
+    """As `with_missing_boxes`, and a text that has no balloon takes that of the found text in its place."""
 
     def ballooned(box: Box) -> Box:
         same = same_box(box, found.boxes) if box.balloon is None else None
         return replace(box, balloon=same.balloon) if same else box
 
-    return completed(replace(page, boxes=list(map(ballooned, page.boxes))), found)
+    return with_missing_boxes(replace(page, boxes=list(map(ballooned, page.boxes))), found)

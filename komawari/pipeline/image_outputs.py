@@ -15,7 +15,7 @@ from comicpage.io.names import file_names
 from comicpage.page import Page
 from comicpage.runtime.progress import Report
 from comicpage.strips.images import StripImages
-from komawari.pipeline.book_pages import Found
+from komawari.pipeline.book_pages import PageResult
 
 
 class ImageOutputs:
@@ -47,16 +47,18 @@ class ImageOutputs:
     def overlay_path(self, name: str) -> Path:
         return Path(self.overlays or "", f"{self.files[name]}{OVERLAY_ENDING}")
 
-    def write_all(self, pages: Iterable[Found], book: Book, destination: Destination, report: Report) -> list[Page]:
+    def write_all(
+        self, pages: Iterable[PageResult], book: Book, destination: Destination, report: Report
+    ) -> list[Page]:
         """Write each page's pictures as it comes, and return the pages as the destination needs them."""
         kept, strips = [], StripImages(book)
         for found in pages:
             for error in (*self._overlay(found), *self._crops(found, strips)):
                 report.error(error)
-            kept.append(found.viewed if destination.needs_views else found.page)
+            kept.append(found.with_texts if destination.needs_views else found.page)
         return kept
 
-    def _overlay(self, found: Found) -> Iterator[KomawariError]:
+    def _overlay(self, found: PageResult) -> Iterator[KomawariError]:
         if self.overlays:
             pixels = found.pixels()
             shown = thumbnail(pixels, LONGEST_JPEG, LONGEST_JPEG) if max(pixels.shape) > LONGEST_JPEG else pixels
@@ -65,10 +67,10 @@ class ImageOutputs:
             except KomawariError as error:
                 yield error
 
-    def _crops(self, found: Found, strips: StripImages) -> list[KomawariError]:
+    def _crops(self, found: PageResult, strips: StripImages) -> list[KomawariError]:
         """A frame that slices cut is one crop, of the slice on which it starts."""
         if not self.crops:
             return []
-        uncut = found.viewed.uncut
-        pixels, page = (strips.pixels(uncut), uncut.page) if uncut else (found.pixels(), found.viewed)
+        uncut = found.with_texts.uncut
+        pixels, page = (strips.pixels(uncut), uncut.page) if uncut else (found.pixels(), found.with_texts)
         return write_crops(self.crops / self.files[found.page.name], pixels, page, self.grow, self.force)

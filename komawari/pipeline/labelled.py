@@ -20,7 +20,7 @@ from comicpage.io.images import is_image
 from comicpage.io.names import made_unique, relative_name
 from comicpage.page import Page
 from comicpage.runtime.progress import Report
-from komawari.pipeline.book_pages import Found, with_strip_crops
+from komawari.pipeline.book_pages import PageResult, with_strip_crops
 from komawari.pipeline.completion import default_text_finder, lacks_balloons, with_balloons
 
 
@@ -86,19 +86,19 @@ def _pages_and_book(found: list[Labels], path: Path, book: Book | None) -> tuple
     return [replace(page, name=name) for name, (_, page) in zip(names, owned, strict=True)], book
 
 
-def with_images(pages: list[Page], book: Book, for_views: bool, report: Report) -> Iterator[Found]:
+def with_images(pages: list[Page], book: Book, for_views: bool, report: Report) -> Iterator[PageResult]:
     """The pages whose images are there and fit their labels, one at a time. The others are reported.
 
     With `for_views`, a model finds the texts and balloons that a page lacks.
     """
 
-    def found(pixels: np.ndarray, page: Page) -> Found:
+    def found(pixels: np.ndarray, page: Page) -> PageResult:
         lacking = for_views and lacks_balloons(page)
-        return Found(
+        return PageResult(
             lambda: pixels, page, with_balloons(page, default_text_finder().detect(pixels)) if lacking else page
         )
 
-    def readable() -> Iterator[Found]:
+    def readable() -> Iterator[PageResult]:
         for page in pages:
             try:
                 image = book.image(page.name)

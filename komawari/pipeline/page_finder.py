@@ -10,7 +10,7 @@ from comicpage.page import Page
 from komawari.models.loader import Loader
 from komawari.models.ocr import OcrPredictor
 from komawari.models.table import PathLike
-from komawari.pipeline.completion import completed, lacks_balloons, with_balloons
+from komawari.pipeline.completion import lacks_balloons, with_balloons, with_missing_boxes
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class PageFinder:
         page = viewed = corrected
         if self.asked - {"frame", *corrected.labelled} or (self.for_views and lacks_balloons(corrected)):
             found = detect()
-            page, viewed = completed(corrected, self._as_asked(found)), with_balloons(corrected, found)
+            page, viewed = with_missing_boxes(corrected, self._as_asked(found)), with_balloons(corrected, found)
         if isinstance(self.model, OcrPredictor):
             page = replace(page, boxes=self.model.reader.with_strings(pixels(), page.boxes))
             strings = {box.bounds: box.text for box in page.boxes if box.text}

@@ -8,7 +8,7 @@ from comicpage.datasets.corrections import Corrections
 from comicpage.errors import KomawariError
 from comicpage.page import Page
 from comicpage.runtime.progress import Report, notify
-from komawari.pipeline.book_pages import BookPages, Found
+from komawari.pipeline.book_pages import BookPages, PageResult
 from komawari.pipeline.page_finder import PageFinder
 
 RUN_UP = 3  # slices that are read before the one that a reader jumps to, for the frames that reach into it
@@ -33,7 +33,7 @@ class SliceReader:
         """To be called when a correction or the direction has changed."""
         with self._lock:
             self._known: dict[int, Page] = {}
-            self._reading: Iterator[Found] = iter(())
+            self._reading: Iterator[PageResult] = iter(())
             self._next: int | None = None
 
     def page(self, number: int) -> Page | None:
@@ -56,7 +56,7 @@ class SliceReader:
             first, self._reading = number, self._pages.starting_at(max(0, number - RUN_UP))
         for found in self._reading:
             if (place := self._numbers[found.page.name]) >= first:
-                self._known[place] = found.viewed
+                self._known[place] = found.with_texts
             if place >= number:
                 self._next = place + 1
                 return

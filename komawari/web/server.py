@@ -2,7 +2,7 @@
 
 import socket
 from argparse import Namespace
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
@@ -11,13 +11,10 @@ from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.runtime.progress import notify
-from komawari.models.table import DEFAULT, MODELS
-from komawari.pipeline.direction import settle_direction, text_finder
+from komawari.pipeline.page_finder import FindOptions
 from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.guard import Guard
-from komawari.web.reader.app import Settings, build_app
-from komawari.web.reader.page_cache import PageCache
-from komawari.web.reader.survey import Survey
+from komawari.web.reader.app import reader_app
 from komawari.web.service import http_api
 
 PORT = 8765
@@ -37,22 +34,12 @@ def _serve_api(options: Namespace) -> None:
 
 
 def _serve_book(options: Namespace) -> None:
-    with open_books([options.book], options.direction) as book, closing(PageCache(book)) as cache:
+    with open_books([options.book], options.direction) as book:
         folder: Path = options.labels or default_folder(options.book)
         inside = folder.resolve().is_relative_to(options.book.resolve())
         require(not inside, f"{folder}: lies inside the book, where its copies would be taken for pages")
-        corrections = Corrections(folder, book)
-        models = list(dict.fromkeys([options.model or DEFAULT, *MODELS]))
-        cache.model(models[0])
-        cache.loader.check_detector(options.detector)
-        find_text = text_finder(lambda: cache.model(models[0]))
-        for volume in book.volumes:
-            if notice := settle_direction(volume, find_text, corrections):
-                notify(notice)
-        survey = Survey(book, cache.model(models[0]))
-        settings = Settings(models, options.detector or DEFAULT, options.order, options.strip)
-        app = build_app(cache, corrections, survey, settings)
-        with closing(survey):
+        wanted = FindOptions(options.model, options.detector, order=options.order)
+        with reader_app(book, Corrections(folder, book), wanted, options.strip) as app:
             notice = f"{len(book.images)} pages. Corrections are saved in {folder}."
             _run(Guard(app, options.host), options.port, notice, "read the book and change its labels")
 

@@ -144,6 +144,8 @@ def test_a_prepared_page_answers_points_until_it_leaves_the_cache(host, fast, mo
     expected = frame_to_json(fast.prepare(draw_page()).query(400, 600))
     assert ask(address, f"{first}/query?x=400&y=600").content == expected
     assert ask(address, f"{first}?direction=rtl").content == ask(address, "v1/detect?direction=rtl", page).content
+    wordless = ask(address, f"{first}?format=transcript")
+    assert wordless.status == 422 and "read_text" in wordless.content["error"]
     for point in ("x=900&y=1", "x=nan&y=1", "x=1"):
         assert ask(address, f"{first}/query?{point}").status == 422
     assert ask(address, "v1/pages", page).status == 201
@@ -222,3 +224,9 @@ def test_what_the_command_refuses(refusal, monkeypatch):
     assert "name the book" in refusal("serve", "--labels", "mine")
     monkeypatch.setenv("KOMAWARI_TOKEN", "short")
     assert "KOMAWARI_TOKEN" in refusal("serve", "--port", 0)
+
+
+@pytest.mark.slow
+def test_a_page_that_was_prepared_with_its_strings_gives_a_transcript(address):
+    page = ask(address, "v1/pages?read_text=true", encoded(draw_page(FIVE[:1]))).content["id"]
+    assert b"FINE DAY" in ask(address, f"v1/pages/{page}?format=transcript").content

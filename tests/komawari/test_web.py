@@ -4,28 +4,26 @@ import http.client
 import json
 import re
 import subprocess
-from contextlib import closing
 from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
 import pytest
-from browsing import drag, hosting, on_screen, ready, serving
+from browsing import drag, hosting, on_screen, reader_of, ready, serving
 from helpers import FIVE, command, draw_page, encoded, write_zip
 from PIL import Image
 from playwright.sync_api import expect
 
 from comicpage.books.book import PageImage
 from comicpage.books.loader import open_books
-from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.datasets.labelled import read_labelled
 from comicpage.io.images import read_rgb
+from komawari.models.loader import Loader
+from komawari.pipeline.page_finder import FindOptions
 from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.guard import Guard
 from komawari.web.reader import pictures
-from komawari.web.reader.app import Settings, build_app
 from komawari.web.reader.page_cache import PageCache
-from komawari.web.reader.survey import Survey
 
 HOSTILE = "3 <img src=x onerror=alert(1)>.png"
 
@@ -119,22 +117,16 @@ def test_the_qr_code_holds_the_address(capsys):
     assert cv2.QRCodeDetector().detectAndDecode(np.kron(light, np.full((8, 8), 255, np.uint8)))[0] == address
 
 
-def test_a_token_guards_every_path_and_the_page_works_under_it(visit, book, fast):
+def test_a_token_guards_every_path_and_the_page_works_under_it(visit, book):
     token = token_for("0.0.0.0")
-    with (
-        open_books([book]) as opened,
-        closing(PageCache(opened)) as cache,
-        closing(Survey(opened, fast._predictor)) as survey,
-    ):
-        app = build_app(cache, Corrections(default_folder(book), opened), survey, Settings(["fast"], "fast", "rows"))
-        with hosting(Guard(app, "0.0.0.0", token)) as root:
-            tab = visit(f"{root}{token}#mode=correct")
-            tab.check("#checked")
-            assert saved(tab, book).checked
-            labels = f"api/{tab.request.get(f'{root}{token}/api/book').json()['id']}/pages/0/labels"
-            for path in ("", "main.js", "api/book", labels, f"{token[:-1]}/api/book", f"{token}x/", "%C3%A9/"):
-                assert tab.request.get(f"{root}{path}").status == 403
-            assert tab.request.delete(f"{root}{labels}", data={"revision": ""}).status == 403
+    with reader_of(book) as app, hosting(Guard(app, "0.0.0.0", token)) as root:
+        tab = visit(f"{root}{token}#mode=correct")
+        tab.check("#checked")
+        assert saved(tab, book).checked
+        labels = f"api/{tab.request.get(f'{root}{token}/api/book').json()['id']}/pages/0/labels"
+        for path in ("", "main.js", "api/book", labels, f"{token[:-1]}/api/book", f"{token}x/", "%C3%A9/"):
+            assert tab.request.get(f"{root}{path}").status == 403
+        assert tab.request.delete(f"{root}{labels}", data={"revision": ""}).status == 403
 
 
 @pytest.mark.slow
@@ -167,7 +159,7 @@ def test_a_page_is_read_once_and_the_next_one_ahead(book):
         reads = []
         for image in opened.images:
             image.source = lambda read=image.source, name=image.name: reads.append(name) or read()
-        cache = PageCache(opened)
+        cache = PageCache(opened, FindOptions(), Loader())
         assert cache.prepared("fast", 0) is cache.prepared("fast", 0)
         cache.look_ahead("fast", 0, whole=True)
         cache._waiting.result()

@@ -11,17 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import hosting, on_screen, ready
+from browsing import hosting, on_screen, reader_of, ready
 from helpers import FIVE, draw_page, encoded, write_zip
 from playwright.sync_api import expect
 
-from comicpage.books.loader import open_books
-from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.geometry import box_corners
+from komawari.models.loader import Loader
 from komawari.web.guard import Guard
 from komawari.web.reader import app as api
-from komawari.web.reader.page_cache import PageCache
-from komawari.web.reader.survey import Survey
 
 ROOT = Path(__file__).parents[2]
 LONG = [(60, 80 + 700 * row, 740, 660 + 700 * row) for row in range(8)]
@@ -33,15 +30,11 @@ def reader(folder, name, model):
     """The web page of a page and a long one. The model is the one that the session has loaded."""
     pages = [("1.png", encoded(draw_page())), ("2.png", encoded(draw_page(LONG, (800, 5640))))]
     path = write_zip(folder / "book.cbz", pages)
-    with (
-        open_books([path]) as book,
-        closing(PageCache(book)) as cache,
-        closing(Survey(book, model._predictor)) as survey,
-    ):
-        cache.model = cache.loader.checkpoint = lambda _: model._predictor
-        app = api.build_app(cache, Corrections(default_folder(path), book), survey, api.Settings([name], name, "rows"))
-        with hosting(Guard(app, "127.0.0.1")) as address:
-            yield address
+    loader = Loader()
+    read = loader.checkpoint
+    loader.checkpoint = lambda asked: model._predictor if asked == name else read(asked)
+    with reader_of(path, name, loader) as app, hosting(Guard(app, "127.0.0.1")) as address:
+        yield address
 
 
 def corners_of(polygon):

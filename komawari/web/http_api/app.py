@@ -26,6 +26,7 @@ from comicpage.formats.registry import function_named
 from comicpage.formats.results import frame_to_json
 from comicpage.io.images import opened, upright_rgb
 from komawari.models.loader import Loader
+from komawari.models.ocr import OcrPage
 from komawari.pipeline.page_finder import FindOptions
 from komawari.web.embeddings import BINARY, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.http_api import schemas
@@ -78,6 +79,10 @@ def build_app(defaults: FindOptions, direction: str) -> FastAPI:
 
     def answer(prepared: PreparedPage, options: PageOptions) -> Response:
         page = prepared.page(options.direction or direction, options.order or defaults.order, options.min_score)
+        require(
+            options.format != "transcript" or isinstance(prepared, OcrPage),
+            "a transcript needs the texts' strings; prepare the page with v1/pages?read_text=true",
+        )
         row, file = TEXT_FORMATS[options.format], io.BytesIO()
         function_named(row.writer)(file, [replace(page, name=options.name)], Book(options.name, []))
         return Response(file.getvalue(), media_type=mimetypes.types_map[row.suffixes[0]])

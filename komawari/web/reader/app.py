@@ -2,72 +2,76 @@
 
 import mimetypes
 import uuid
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from comicpage.books.book import PageImage
-from comicpage.books.direction import main_direction, turned
+from comicpage.books.book import Book, PageImage
+from comicpage.books.direction import main_direction
 from comicpage.datasets.corrections import Corrections, StaleRevision, revision_of
 from comicpage.errors import KomawariError, require
 from comicpage.formats.results import box_to_json, frame_to_json, page_from_json, page_to_json
 from comicpage.io.files import read_as
 from comicpage.order import reading_order
 from comicpage.page import Page, plan_views, uncut_views
+from comicpage.runtime.progress import Report
+from comicpage.strips.images import StripImages
 from comicpage.views import View
-from komawari.pipeline.completion import lacks_balloons, with_balloons
+from komawari.models.loader import Loader
+from komawari.models.table import DEFAULT, MODELS
+from komawari.pipeline.book_pages import BookPages
+from komawari.pipeline.page_finder import FindOptions
 from komawari.web.embeddings import RUNTIME, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.reader.editing import Line, merge_frames, split_frames, storable, untangled
 from komawari.web.reader.page_cache import PageCache
-from komawari.web.reader.pictures import picture_of
-from komawari.web.reader.strips import Strips
+from komawari.web.reader.pages import ReaderPages
+from komawari.web.reader.pictures import picture_from, picture_of
 from komawari.web.reader.survey import Survey
 
 MAX_SHAPES = 2000  # on one page
 ScreenSide = Annotated[int, Query(ge=50, le=20_000)]
 
 
-@dataclass
-class Settings:
-    models: list[str]
-    detector: str
-    order: str
-    strip: bool | None = None
+@contextmanager
+def reader_app(
+    book: Book, corrections: Corrections, options: FindOptions, strip: bool | None = None, loader: Loader | None = None
+) -> Iterator[FastAPI]:
+    """The web page of an open book. Its model is loaded, and its direction settled, before the first request."""
+    loader, models = loader or Loader(), list(dict.fromkeys([str(options.model or DEFAULT), *MODELS]))
+    loader.check_detector(options.detector)
+    frames_only = partial(replace(options, categories=["frame"]).load, loader)
+    survey = Survey(BookPages(book, frames_only, Report(lambda error: None), strip=strip))
+    with closing(PageCache(book, options, loader)) as cache, closing(survey):
+        reader = ReaderPages(cache, corrections, strip)
+        reader.pipeline(models[0]).settle_directions()
+        yield _build_app(reader, survey, models)
 
 
-def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settings: Settings) -> FastAPI:
-    app, images = FastAPI(openapi_url=None), cache.book.images
+def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAPI:
+    cache, corrections, options = reader.cache, reader.corrections, reader.cache.options
+    app, images, strips = FastAPI(openapi_url=None), cache.book.images, StripImages(cache.book)
     # In every address, so that a tab left open cannot save its page into the next book served on this port.
     identity = uuid.uuid5(uuid.NAMESPACE_URL, ascii([corrections.folder.resolve(), [i.name for i in images]])).hex
     whole, pages = APIRouter(prefix=f"/api/{identity}"), APIRouter(prefix=f"/api/{identity}/pages/{{number}}")
-    strips = Strips(cache, corrections, settings.order, settings.strip)
-    forced = {image for volume in cache.book.volumes if volume.forced for image in volume.images}
-    forced.update(images if corrections.direction else ())
 
     async def image_of(number: int) -> PageImage:
         if not 0 <= number < len(images):
             raise HTTPException(404, "no such page")
         return images[number]
 
-    async def model_of(model: Annotated[int, Query(ge=0, lt=len(settings.models))] = 0) -> str:
-        return settings.models[model]
+    async def model_of(model: Annotated[int, Query(ge=0, lt=len(models))] = 0) -> str:
+        return models[model]
 
     one_image, one_model = Depends(image_of), Depends(model_of)
 
-    def corrected(image: PageImage) -> tuple[Page | None, str]:
-        """The saved page, turned if the user has chosen a direction, and its revision."""
-        page = corrections.get(image)
-        return turned(page, image.direction) if page and image in forced else page, revision_of(page)
-
-    def detected(number: int, model: str, direction: str) -> Page:
-        return cache.prepared(model, number).page(direction, settings.order)
-
     def store(image: PageImage, page: Page | None, revision: str) -> dict[str, str]:
         revision = corrections.put(image, page, revision)
-        strips.forget()
+        reader.forget()
         return {"revision": revision}
 
     @app.exception_handler(KomawariError)
@@ -80,7 +84,7 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
             "id": identity,
             "title": _shown(cache.book.title),
             "labels": _shown(str(corrections.folder)),
-            "models": [_shown(model) for model in settings.models],
+            "models": [_shown(model) for model in models],
             "pages": [{"name": _shown(image.name)} for image in images],
         }
 
@@ -100,18 +104,18 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
     def turn(direction: Annotated[Literal["ltr", "rtl"], Body(embed=True)]) -> dict:
         for volume in cache.book.volumes:  # first, so that a book in a read-only folder can still be read that way
             volume.turn(direction)
-        forced.update(images)
+            volume.forced = True
         try:
             corrections.turn(direction)
         finally:
-            strips.forget()
+            reader.forget()
         return {}
 
     @pages.get("/image")
     def picture(number: int, uncut: bool = False, image: PageImage = one_image, model: str = one_model) -> Response:
         """With `uncut`, a slice's picture is the stretch of its strip that its views lie on."""
-        page = strips.slice(model, number) if uncut else None
-        content, suffix = strips.picture(page.uncut) if page and page.uncut else picture_of(image)
+        page = reader.slice(model, number) if uncut else None
+        content, suffix = picture_from(strips.pixels(page.uncut)) if page and page.uncut else picture_of(image)
         return Response(content, media_type=mimetypes.types_map[suffix])
 
     @pages.get("/ready")
@@ -124,7 +128,7 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
 
     @whole.get("/decoder")
     def decoder(request: Request, model: str = one_model) -> Response:
-        return decoder_response(cache.model(model), request)
+        return decoder_response(cache.loader.checkpoint(model), request)
 
     @pages.get("/embedding")
     def embedding(number: int, tile: int, _: PageImage = one_image, model: str = one_model) -> Response:
@@ -137,36 +141,34 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
 
     @pages.get("/boxes")
     def boxes(image: PageImage = one_image) -> list[dict[str, Any]]:
-        detector = cache.model(settings.detector)
+        detector = cache.loader.checkpoint(options.detector)
         prepared = detector.for_categories(tuple(detector.known_categories)).prepare(image.pixels())
         return [box_to_json(box) for box in prepared.found().boxes]
 
     @pages.get("/labels")
     def labels(number: int, fresh: bool = False, image: PageImage = one_image, model: str = one_model) -> Response:
         """The saved corrections if there are any, unless a `fresh` detection is asked for."""
-        page, revision = corrected(image)
-        if fresh or not page:
-            found = detected(number, model, (page or image).direction)
-            page = replace(found, frames=list(map(untangled, found.frames)), boxes=[], labelled=("frame",))
-        cache.look_ahead(model, number, whole=True)
+        page, revision = reader.pipeline(models[0]).correction(image), revision_of(corrections.get(image))
+        if page and not fresh:
+            cache.look_ahead(model, number, whole=True)
+        else:
+            found = reader.uncorrected(model, number, page.direction) if page else reader.page(model, number)
+            # A slice's parts are linked anew whenever its strip is read.
+            frames = [untangled(replace(frame, link=None)) for frame in found.frames]
+            page = replace(found, frames=frames, boxes=[], labelled=("frame",), strip_top=None)
         return JSONResponse({"page": page_to_json(replace(page, name="")), "revision": revision})
 
     @pages.get("/views")
     def views(
-        number: int, width: ScreenSide, height: ScreenSide, image: PageImage = one_image, model: str = one_model
+        number: int, width: ScreenSide, height: ScreenSide, _: PageImage = one_image, model: str = one_model
     ) -> dict[str, Any]:
         """What a reader steps through, on a screen of this size."""
-        page = strips.slice(model, number)
-        if page and page.uncut:
-            cache.ahead(number, partial(strips.slice, model))
+        page = reader.page(model, number)
+        if page.uncut:
             own = uncut_views(page, (width, height))
             # A slice on which no frame starts is passed over, and is shown only if all the others are too.
             shown = _views_to_json(page.uncut.page, own or [View((0, 0, page.width, page.uncut.page.height))])
             return shown | {"uncut": True, "skip": not own}
-        page = corrected(image)[0] or detected(number, model, image.direction)
-        if lacks_balloons(page):
-            page = with_balloons(page, detected(number, model, page.direction))
-        cache.look_ahead(model, number, whole=True)
         return _views_to_json(page, plan_views(page, (width, height)))
 
     @pages.put("/labels")
@@ -180,12 +182,12 @@ def build_app(cache: PageCache, corrections: Corrections, survey: Survey, settin
     @pages.post("/order")
     def order(page: Annotated[dict, Body(embed=True)], image: PageImage = one_image) -> list[dict]:
         given = _parsed(page, image)
-        ordered = reading_order(given.frames, given.width, given.height, given.direction, settings.order)
+        ordered = reading_order(given.frames, given.width, given.height, given.direction, options.order)
         return list(map(frame_to_json, ordered))
 
     @pages.post("/split")
     def split(page: Annotated[dict, Body()], line: Annotated[Line, Body()], image: PageImage = one_image) -> list[dict]:
-        return list(map(frame_to_json, split_frames(_parsed(page, image), line, settings.order)))
+        return list(map(frame_to_json, split_frames(_parsed(page, image), line, options.order)))
 
     @pages.post("/merge")
     def merge(page: Annotated[dict, Body()], line: Annotated[Line, Body()], image: PageImage = one_image) -> list[dict]:

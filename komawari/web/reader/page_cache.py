@@ -5,11 +5,13 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 
-from comicnet.predictor import Predictor, PreparedPage
+from comicnet.predictor import PreparedPage
 from comicpage.books.book import Book
 from comicpage.runtime.threads import once
 from komawari.models.loader import Loader
+from komawari.pipeline.page_finder import FindOptions, PageFinder
 
 CACHE_SIZE = 6  # prepared pages
 
@@ -21,14 +23,11 @@ def lower_priority() -> None:
 
 
 class PageCache:
-    def __init__(self, book: Book) -> None:
-        self.book = book
-        self.loader = Loader()
-        self.model, self.reader, self.prepared = (
-            self.loader.checkpoint,
-            once(self._new_reader),
-            once(self._prepare, CACHE_SIZE),
-        )
+    """A model's name stands in for that of `options`."""
+
+    def __init__(self, book: Book, options: FindOptions, loader: Loader) -> None:
+        self.book, self.options, self.loader = book, options, loader
+        self.finder, self.prepared = once(self._new_finder), once(self._prepare, CACHE_SIZE)
         self._background = ThreadPoolExecutor(1, initializer=lower_priority)
         self._waiting: Future | None = None
 
@@ -52,9 +51,8 @@ class PageCache:
     def close(self) -> None:
         self._background.shutdown(cancel_futures=True)
 
-    def _new_reader(self, name: str) -> Predictor:
-        """Views need texts, which `fast` finds in the same pass as the frames."""
-        return self.loader.load(name, ("frame", "text"))
+    def _new_finder(self, name: str) -> PageFinder:
+        return replace(self.options, model=name, categories=["frame"], for_views=True).load(self.loader)
 
     def _prepare(self, name: str, number: int) -> PreparedPage:
-        return self.reader(name).prepare(self.book.images[number].pixels())
+        return self.finder(name).model.prepare(self.book.images[number].pixels())

@@ -1,12 +1,10 @@
 """Rates every page of the book in the background, so that the most doubtful can be corrected first."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache
 
-from comicnet.predictor import Predictor
-from comicpage.books.book import Book
-from comicpage.errors import KomawariError
+from komawari.pipeline.book_pages import BookPages
 from komawari.web.reader.page_cache import lower_priority
 
 
@@ -17,19 +15,25 @@ class Survey:
         confidences: By page number, as far as they are known. A page that cannot be read has 1: it cannot be corrected.
     """
 
-    def __init__(self, book: Book, model: Predictor) -> None:
+    def __init__(self, pages: BookPages) -> None:
         self.confidences: dict[int, float] = {}
-        self._book, self._model = book, model.for_categories(("frame",))
+        self._pages, self._closed = pages, threading.Event()
         self._background = ThreadPoolExecutor(1, initializer=lower_priority)
-        self.start = cache(lambda: [self._background.submit(self._rate, n) for n in range(len(book.images))])
+        self.start = cache(lambda: self._background.submit(self._rate))
 
-    def _rate(self, number: int) -> None:
-        confidence = 1.0
-        with suppress(KomawariError):
-            page = self._model.prepare(self._book.images[number].pixels()).found()
+    def _rate(self) -> None:
+        numbers = {image.name: number for number, image in enumerate(self._pages.book.images)}
+        for page in (result.page for result in self._pages):
+            if self._closed.is_set():
+                return
+            self._pass_over(numbers[page.name])
             lowest = min((frame.score for frame in page.frames), default=0)  # for a model that gives no confidence
-            confidence = lowest if page.confidence is None else page.confidence
-        self.confidences[number] = confidence
+            self.confidences[numbers[page.name]] = lowest if page.confidence is None else page.confidence
+        self._pass_over(len(numbers))
+
+    def _pass_over(self, until: int) -> None:
+        self.confidences.update(dict.fromkeys(range(len(self.confidences), until), 1.0))
 
     def close(self) -> None:
-        self._background.shutdown(cancel_futures=True)
+        self._closed.set()
+        self._background.shutdown()
