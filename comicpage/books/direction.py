@@ -1,5 +1,6 @@
-"""The reading direction of a book's pages: the one that most have, and turning a page to the other."""
+"""The reading direction of a book's pages: that of a language, that of most pages, and turning a page."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,6 +9,31 @@ from comicpage.assignment import order_boxes
 from comicpage.books.book import PageImage
 from comicpage.order import ORDERS, reading_order
 from comicpage.page import Page
+
+# ISO 639 codes, and what taggers write in their place.
+JAPANESE = {"ja", "jpn", "jp", "japanese", "日本語"}
+EITHER_WAY = JAPANESE | {"zh", "zho", "chi", "cmn", "yue", "cn", "tw", "chs", "cht"}
+RIGHT_TO_LEFT = {
+    "ar", "ara", "arz", "arabic", "fa", "fas", "per", "persian", "he", "heb", "iw", "hebrew", "ur", "urd", "urdu",
+    "ckb", "dv", "div", "ps", "pus", "sd", "snd", "ug", "uig", "yi", "yid",
+}  # fmt: skip
+NO_LANGUAGE = {"und", "mul", "mis", "zxx", "all", "raw", "unk", "xx"}
+
+
+def _primary(language: str) -> str:
+    return re.split(r"[-_ ]", language.strip().lower())[0]
+
+
+def is_japanese(language: str) -> bool:
+    return _primary(language) in JAPANESE
+
+
+def direction_of_language(language: str) -> str | None:
+    """For a tag such as "en-US". None if it is no language, or one whose books run either way."""
+    code = _primary(language)
+    if code in RIGHT_TO_LEFT:
+        return "rtl"
+    return "ltr" if re.fullmatch("[a-z]{2,3}|english", code) and code not in EITHER_WAY | NO_LANGUAGE else None
 
 
 def main_direction(pages: Iterable[Page | PageImage]) -> str:

@@ -1,43 +1,31 @@
-"""Settles a book's reading direction: what it says, or else what its corrections or its lettering show."""
+"""Settles a book's reading direction: what it says, or else what its corrections, language or lettering show."""
 
-import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from comicnet.predictor import Predictor
 from comicpage.books.book import PageImage, Volume
-from comicpage.books.direction import main_direction
+from comicpage.books.direction import direction_of_language, is_japanese, main_direction
+from comicpage.books.lettering import is_vertical
 from comicpage.datasets.corrections import Corrections
 from comicpage.errors import KomawariError
 from comicpage.page import Box
 from komawari.pipeline.completion import default_text_finder
 
 SAMPLED_PAGES = 8
-ELONGATED_FROM = 1.2  # a text's longer side over its shorter; a squarer one says nothing
-VERTICAL_FROM = 2 / 3  # the share of the elongated texts that must be tall
-SURE_FROM = 2.5  # standard deviations above an even split, which takes 7 tall texts at the least
+VERTICAL_FROM = 0.4  # of the texts that can be told. Manga has 0.55 to 0.9, and Latin script about 0.1 at most
+LEAST_VERTICAL = 4  # texts
 WORDS = {"ltr": "left to right", "rtl": "right to left"}
 
 TextFinder = Callable[[np.ndarray], Iterable[Box]]  # from a page's RGB pixels
 
 
-def count_texts(boxes: Iterable[Box]) -> tuple[int, int]:
-    """How many of the text boxes are tall, and how many wide."""
-    sides = [(x1 - x0, y1 - y0) for x0, y0, x1, y1 in (box.bounds for box in boxes if box.category == "text")]
-    return sum(h > ELONGATED_FROM * w for w, h in sides), sum(w > ELONGATED_FROM * h for w, h in sides)
-
-
-def is_vertical(tall: int, wide: int) -> bool:
-    """Whether tall texts outnumber wide ones by more than chance would make them, by a sign test."""
-    return tall > VERTICAL_FROM * (tall + wide) and tall - wide > SURE_FROM * math.sqrt(tall + wide)
-
-
 def settle_direction(volume: Volume, find_text: TextFinder, corrections: Corrections | None = None) -> str | None:
     """Give a volume's images their direction.
 
-    The first of these decides: the user's flag, their choice on the web page, the book's metadata, its corrected
-    pages, the lettering of up to `SAMPLED_PAGES` pages. Vertical text means right to left, and all else left to right.
+    The first of these decides: the user's flag, their choice on the web page, the direction that the book states, its
+    corrected pages, its language, and the lettering of up to `SAMPLED_PAGES` pages.
 
     Args:
         volume: One of `book.volumes`.
@@ -56,28 +44,38 @@ def settle_direction(volume: Volume, find_text: TextFinder, corrections: Correct
     elif corrections and (pages := list(filter(None, map(corrections.peek, volume.images)))):
         direction, reason = main_direction(pages), "as its corrected pages are"
     else:
-        tall, wide = count_texts(_sampled_texts(volume.images, find_text))
-        share = f"{tall} of {tall + wide} sampled texts are vertical"
-        if is_vertical(tall, wide):
-            direction, reason = "rtl", f"since {share}"
-        else:
-            unstated = "is a manga of no stated direction" if volume.metadata.manga else "states no direction"
-            direction, reason = "ltr", f"assumed since it {unstated}" + (f" and only {share}" if tall + wide else "")
+        direction, reason = _from_script(volume, find_text)
     volume.turn(direction)
     volume.settled = True
     return f"{volume.where}: {WORDS[direction]} ({direction}), {reason}; --direction changes that"
 
 
-def _sampled_texts(images: list[PageImage], find_text: TextFinder) -> list[Box]:
-    """From the middles of equal stretches, which spares a long book's covers."""
-    boxes: list[Box] = []
+def _from_script(volume: Volume, find_text: TextFinder) -> tuple[str, str]:
+    """The direction and the reason. Japanese and Chinese run either way, so there the lettering tells."""
+    language = volume.metadata.language
+    if direction := direction_of_language(language):
+        return direction, f"since its language is {language} and it states no direction"
+    vertical, total = _sampled_texts(volume.images, find_text)
+    share = f"{vertical} of {total} sampled texts are vertical"
+    if vertical >= VERTICAL_FROM * total:
+        if vertical >= LEAST_VERTICAL:
+            return "rtl", f"since {share}"
+        if is_japanese(language):
+            return "rtl", f"since its language is {language}"
+    unstated = "is a manga of no stated direction" if volume.metadata.manga else "states no direction"
+    return "ltr", f"assumed since it {unstated}" + (f" and only {share}" if total else "")
+
+
+def _sampled_texts(images: list[PageImage], find_text: TextFinder) -> tuple[int, int]:
+    """How many are vertical, and how many can be told. The middles of equal stretches spare a long book's covers."""
+    told: list[bool | None] = []
     for number in dict.fromkeys(int((n + 0.5) * len(images) / SAMPLED_PAGES) for n in range(SAMPLED_PAGES)):
         try:
             pixels = images[number].pixels()
         except KomawariError:
             continue  # it is named when its turn comes
-        boxes += find_text(pixels)
-    return boxes
+        told += [is_vertical(pixels, box.bounds) for box in find_text(pixels) if box.category == "text"]
+    return told.count(True), len(told) - told.count(None)
 
 
 def text_finder(model: Callable[[], Predictor]) -> TextFinder:
