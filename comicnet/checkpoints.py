@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
+from comicnet.migrations import upgraded_config, upgraded_weights
 from comicpage.errors import KomawariError, first_line
 from comicpage.io.files import check_version, write_bytes
 
@@ -18,12 +19,12 @@ def describe(model: str, config: dict[str, Any]) -> dict[str, str]:
 
 
 def read_description(path: Path, metadata: dict[str, str] | None) -> tuple[str, dict[str, Any]]:
-    """The model's name and its config."""
+    """The model's name and its config, in today's form."""
     try:
         record = json.loads((metadata or {})[KEY])
         check_version(path, record["format_version"], FORMAT_VERSION)
-        return record["model"], record["config"]
-    except (KeyError, TypeError, ValueError) as error:
+        return record["model"], upgraded_config(record["model"], record["config"])
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise KomawariError(f"{path}: not a Komawari checkpoint; use one that `komawari train` wrote") from error
 
 
@@ -61,6 +62,6 @@ def load_weights(path: Path, network: Any) -> None:
     from safetensors.torch import load_file
 
     try:
-        network.load_state_dict(load_file(path))
+        network.load_state_dict(upgraded_weights(load_file(path), network.state_dict()))
     except RuntimeError as error:
         raise KomawariError(f"{path}: its weights do not fit the model's config") from error

@@ -17,13 +17,13 @@ SQUASHED_SIDE = 448
 
 @dataclass
 class SamConfig:
-    """The defaults are for checkpoints and runs that lack an option. Those of a new run are in conf/model/sam.yaml."""
+    """conf/model/sam.yaml explains the options."""
 
     encoder: str = "vit_b"
-    width: int = SQUASHED_SIDE  # with both 0, a page keeps its shape
-    height: int = SQUASHED_SIDE
+    width: int = 0  # with both 0, a page keeps its shape
+    height: int = 0
     pixels: int = SQUASHED_SIDE**2  # the area of the input, where a page keeps its shape
-    neck: str = "small"
+    neck: str = "large"
     head: str = "heatmap"
     loss: str = "l1"
     canonical_order: bool = True

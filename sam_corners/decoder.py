@@ -98,10 +98,6 @@ class CornerDecoder(nn.Module):
         self.no_mask.copy_(prompts.no_mask_embed.weight[0])
         self.upscale.weight.copy_(masks.output_upscaling[0].weight.permute(2, 3, 1, 0).reshape(-1, WIDTH))
 
-    def grow_from(self, smaller: "CornerDecoder") -> None:
-        """Take the weights of a decoder with the small neck, and so its answers."""
-        self.load_state_dict(smaller.state_dict(), strict=False)
-
     def forward(self, pixels: Tensor, features: Tensor, points: Tensor, flip: int) -> tuple[Tensor, dict[str, Tensor]]:
         embedding, maps = self.embed(pixels, features, flip)
         return maps, vars(self.answer(embedding, points.float()))

@@ -2,14 +2,14 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from comicnet.checkpoints import config_from, load_weights, read_safetensors_description, save_weights
+from comicnet.checkpoints import load_weights, save_weights
 from comicnet.learner import Batches, Learner
 from comicnet.predictor import PreparedPage
 from comicpage.datasets.labelled import Sample
@@ -36,15 +36,10 @@ class SamLearner(Learner):
         self._encoder: Encoder | None = None
 
     def start_from(self, checkpoint: Path | None) -> None:
-        if not checkpoint:
-            self.network.inherit(load_sam(self.config.encoder))
-            return
-        stored = config_from(checkpoint, SamConfig, read_safetensors_description(checkpoint)[1])
-        if (stored.neck, self.config.neck) == ("small", "large"):
-            load_weights(checkpoint, smaller := CornerDecoder(replace(self.config, neck="small")))
-            self.network.grow_from(smaller)
-        else:
+        if checkpoint:
             load_weights(checkpoint, self.network)
+        else:
+            self.network.inherit(load_sam(self.config.encoder))
 
     def batches(self, samples: Sequence[Sample], cache: Path | None) -> Batches:
         """Without a cache, they hold no features, and `losses` encodes them."""

@@ -18,7 +18,7 @@ SIZE = (SQUASHED_SIDE, SQUASHED_SIDE)
 
 class UntrainedSam(Predictor):
     def __init__(self) -> None:
-        config = SamConfig()
+        config = SamConfig(neck="small")  # which taps no inner block
         self.encoder = Encoder(config, best_device())
         sam = load_sam(config.encoder)
         self.prompts, self.masks = sam.prompt_encoder.to(best_device()), sam.mask_decoder.to(best_device())

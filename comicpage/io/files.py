@@ -165,19 +165,26 @@ def working_in(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def claim_run(folder: Path, identity: dict[str, Any]) -> None:
-    """Record what a folder is being filled with, and refuse to mix another run, or other files, into it."""
-    path = folder / "run.json"
-    if not path.exists():
-        if any(not entry.name.startswith(".") for entry in folder.iterdir()):
-            raise KomawariError(f"{folder}: already holds other files; choose an empty or new out=")
-        write_json(path, {"format_version": RUN_FORMAT_VERSION, "config": identity})
-        return
+def read_run(folder: Path) -> dict[str, Any] | None:
+    """What `claim_run` recorded, if anything."""
+    if not (path := folder / "run.json").exists():
+        return None
     record = read_json(path)
     if not isinstance(record, dict) or not isinstance(record.get("config"), dict):
         raise KomawariError(f"{path}: was not written by Komawari; choose another out=")
     check_version(path, record.get("format_version"), RUN_FORMAT_VERSION)
-    stored, wanted = record["config"], json.loads(json.dumps(identity))
+    return record["config"]
+
+
+def claim_run(folder: Path, identity: dict[str, Any], upgraded: Callable[[dict], dict] = dict) -> None:
+    """Record what a folder is being filled with, and refuse to mix another run, or other files, into it."""
+    if (stored := read_run(folder)) is None:
+        if any(not entry.name.startswith(".") for entry in folder.iterdir()):
+            raise KomawariError(f"{folder}: already holds other files; choose an empty or new out=")
+        write_json(folder / "run.json", {"format_version": RUN_FORMAT_VERSION, "config": identity})
+        return
+    with read_as("a run's record", folder / "run.json"):
+        stored, wanted = json.loads(json.dumps([upgraded(stored), identity]))
     if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
         raise KomawariError(
             f"{folder}: holds another run, which differs in {', '.join(differing)}; choose another out="

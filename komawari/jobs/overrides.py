@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from comicpage.errors import KomawariError, first_line, require
 from comicpage.extras import missing_extra, require_torch
 from comicpage.runtime.environment import environment
 from komawari.jobs.options import SCHEMAS
-from komawari.models.table import config_for, trainable_checkpoint
+from komawari.models.table import trainable_checkpoint
 
 CONFIGS = "komawari.conf"
 PATH_OPTIONS = (
@@ -155,8 +155,7 @@ def _implied_by_init(overrides: list[str]) -> list[str]:
     (model, config), *others = (read_safetensors_description(trainable_checkpoint(name)) for name in names)
     require(all(other == model for other, _ in others), "init: the checkpoints of one sweep must be of one model")
     require(given.get("model", f"model={model}") == f"model={model}", f"init is a {model} model; leave model= out")
-    complete = asdict(config_for({"name": model} | config))  # an older checkpoint lacks the newer options
-    implied = {"model": model, "preset": "finetune"} | {f"model.{key}": value for key, value in complete.items()}
+    implied = {"model": model, "preset": "finetune"} | {f"model.{key}": value for key, value in config.items()}
     return [f"{key}={value}" for key, value in implied.items() if key not in given]
 
 

@@ -14,6 +14,7 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+from comicnet.migrations import upgraded_run
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.io.files import claim_run, read_json, working_in, write_json
 from comicpage.runtime.engines import ray_session
@@ -70,7 +71,8 @@ def run_sweep(invocation: Invocation, work: Callable[[Any], float | None]) -> in
         if out:
             stack.enter_context(working_in(out))
             own = {key: values for key, values in choices.items() if not key.startswith("hydra")}
-            claim_run(out, {"sweep": invocation.command} | {k: v for k, v in own.items() if k not in NO_PART_OF_A_RUN})
+            identity = {"sweep": invocation.command} | {k: v for k, v in own.items() if k not in NO_PART_OF_A_RUN}
+            claim_run(out, identity, upgraded_run)
         folder = out.absolute() / ".sweep" if out else Path(stack.enter_context(tempfile.TemporaryDirectory()))
         shutil.rmtree(folder, ignore_errors=True)
         overrides = [*invocation.overrides, f"hydra.sweep.dir={literal(folder)}", *_for_optuna(hydra, choices)]

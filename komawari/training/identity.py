@@ -1,14 +1,21 @@
 """What tells one training run from another, so that a folder only ever resumes its own."""
 
 from dataclasses import asdict, fields, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from comicpage.io.files import read_as, read_json
+from comicnet.migrations import Options, upgraded_run
+from comicpage.io.files import claim_run, read_as, read_run
+from comicpage.runtime.progress import notify
 from komawari.generating import identity_of
 from komawari.jobs.options import NO_PART_OF_A_RUN, PageOptions, TrainOptions
+from komawari.jobs.overrides import PATH_OPTIONS, compose
 from komawari.training.data import Split, fingerprint
 from komawari.training.stream import PageStream
+
+RELEASE = "release"  # the key of the version that began a run
+NEVER_TAKEN = {*PATH_OPTIONS, "style", "model"} - {"mix"}  # from a record, which holds hashes of most inputs
 
 
 def own_options(options: TrainOptions) -> dict[str, Any]:
@@ -17,25 +24,42 @@ def own_options(options: TrainOptions) -> dict[str, Any]:
     return {key: value for key, value in asdict(options).items() if options.streams or key not in unused}
 
 
-def run_identity(options: TrainOptions, own: Split, stream: PageStream | None) -> dict[str, Any]:
+def claim(options: TrainOptions, own: Split, stream: PageStream | None) -> None:
+    """Record the run in its folder, or refuse a folder that holds another."""
     identity = {key: value for key, value in own_options(options).items() if key not in NO_PART_OF_A_RUN}
     identity |= identity_of(options, stream.encoder.generator) if stream else {"data": own.fingerprint}
-    # An option that is off counts as absent, as it is in the record of a run that is older than the option.
-    return identity | {
-        "average": options.average or None,
-        "keep_init": options.keep_init or None,
-        "echo": options.echo if options.echo > 1 else None,
-        "validation": options.validation and fingerprint(own.validation),
-    }
+    identity |= {"validation": options.validation and fingerprint(own.validation), RELEASE: version("komawari")}
+
+    def comparable(stored: Options) -> Options:
+        """Another release's styles were those of its own generator, so only their names count."""
+        stored = upgraded_run(stored)
+        if _is_ours(stored) or stored.get("style", {}).keys() != identity.get("style", {}).keys():
+            return stored | {RELEASE: identity[RELEASE]}
+        return stored | {key: identity.get(key) for key in (RELEASE, "style")}
+
+    claim_run(Path(options.out), identity, comparable)
 
 
 def as_begun(options: TrainOptions) -> TrainOptions:
-    """A run that was begun before a model gained an option goes on with its default."""
-    if not (path := Path(options.out, "run.json")).exists():
-        return options
-    with read_as("a run's record", path):
-        begun = read_json(path)["config"].get("model", options.model)
-        model = {key: value for key, value in options.model.items() if key in begun}
-        if "pixels" not in begun:  # sam's size had no 0, which is now the default
-            model |= {key: begun[key] for key in ("width", "height") if model.get(key) == 0}
-        return replace(options, model=model)
+    """Defaults change. A run that another release began keeps its own value of each option that is at its default."""
+    out = Path(options.out)
+    with read_as("a run's record", out / "run.json"):
+        begun = upgraded_run(read_run(out) or {})
+        if _is_ours(begun) or "sweep" in begun or begun.get("model", {}).get("name") != options.model["name"]:
+            return options
+    start = f"init={options.init}" if options.init else f"model={options.model['name']}"
+    defaults = asdict(compose("train", [start, "data=.", "out=."]))
+    own = _kept({key: begun[key] for key in begun.keys() - NEVER_TAKEN}, asdict(options), defaults)
+    model = _kept(begun["model"], options.model, defaults["model"])
+    words = [f"{key}={value}" for key, value in own.items()] + [f"model.{key}={value}" for key, value in model.items()]
+    if words:
+        notify(f"{out}: another release began this run, so it keeps {' '.join(sorted(words))}")
+    return replace(options, **own, model=options.model | model)
+
+
+def _is_ours(record: Options) -> bool:
+    return record.get(RELEASE) == version("komawari")
+
+
+def _kept(begun: Options, given: Options, defaults: Options) -> Options:
+    return {key: value for key, value in begun.items() if key in defaults and value != given[key] == defaults[key]}

@@ -18,7 +18,7 @@ from torch.utils.data import DataLoader
 from comicnet.learner import DIFFICULTY, Learner
 from comicnet.photometric import photometric_jitter
 from comicpage.errors import KomawariError, require
-from comicpage.io.files import claim_run, scratch_for, working_in, write_bytes
+from comicpage.io.files import scratch_for, working_in, write_bytes
 from comicpage.runtime.memory import keep_freed_memory
 from comicpage.runtime.progress import notify, progress
 from komawari.generating import build_generator
@@ -28,7 +28,7 @@ from komawari.training.average import WeightAverage, float_weights
 from komawari.training.data import Split, Steps, mixed_in, own_pages, with_parts
 from komawari.training.devices import has_bfloat16, launch, wants_cuda
 from komawari.training.echo import Echo
-from komawari.training.identity import as_begun, own_options, run_identity
+from komawari.training.identity import as_begun, claim, own_options
 from komawari.training.metrics import scorable, validate
 from komawari.training.optimisers import OPTIMISERS
 from komawari.training.record import RunState, TensorBoardLog
@@ -53,7 +53,7 @@ def train(options: TrainOptions) -> float:
             f"{options.validation or options.data}: no validation page labels frames, as {learner.metric} needs",
         )
         learner.start_from(init)
-        claim_run(out, run_identity(options, own, stream))
+        claim(options, own, stream)
         write_bytes(out / "config.yaml", OmegaConf.to_yaml(own_options(options)).encode())
         mix = mixed_in(options, learner.categories, scratch)
         learner.adapt_to(own.labelled | (mix.labelled if mix else set()))

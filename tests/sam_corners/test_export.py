@@ -56,7 +56,7 @@ def test_an_export_finds_frames_without_torch(export, exported, tmp_path):
 
 @pytest.mark.download
 @pytest.mark.parametrize("name", ["sam", "exported"])
-def test_the_decoder_alone_answers_points_from_an_embedding(request, fast, name):
+def test_the_decoder_alone_answers_points_from_an_embedding(request, fast, export, name):
     model = request.getfixturevalue(name)
     prepared = model.prepare(draw_page())
     assert isinstance(model, HasDecoder) and isinstance(prepared, HasEmbeddings) and not isinstance(fast, HasDecoder)

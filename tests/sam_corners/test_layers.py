@@ -52,7 +52,7 @@ def test_the_two_way_transformer():
 
 
 def test_positions_and_sampling():
-    decoder = CornerDecoder(SamConfig())
+    decoder = CornerDecoder(SamConfig(neck="small"))
     assert torch.allclose(decoder._grid_positions(5, 7), decoder.positions((5, 7)).flatten(1).T, atol=1e-4)
     grid, points = torch.randn(2, 5, 7, 3), torch.rand(2, 40, 2)
     wanted = grid_sample(grid.permute(0, 3, 1, 2), 2 * points[:, None] - 1, padding_mode="border", align_corners=False)

@@ -13,14 +13,14 @@ from sam_corners.learner import SamLearner
 pytestmark = pytest.mark.slow
 
 
-def test_one_side_alone_squashes_as_in_the_release():
-    assert SamConfig(width=192, height=0).tiling(700, 9000).size == SamConfig(width=192).squashed_to == (192, 448)
-    assert SamConfig(width=0, height=0).tiling(800, 1140).size == (368, 528)
+def test_one_side_alone_squashes():
+    assert SamConfig(width=192).tiling(700, 9000).size == (192, 448)
+    assert SamConfig().tiling(800, 1140).size == (368, 528)
 
 
 def test_the_large_neck_starts_with_the_small_ones_answers(tmp_path):
     torch.manual_seed(0)
-    SamLearner(SamConfig()).save(tmp_path / "small", [])
+    SamLearner(SamConfig(neck="small")).save(tmp_path / "small", [])
     pixels, features = torch.randint(256, (1, 64, 96, 3), dtype=torch.uint8), torch.randn(1, 256 + 1536, 4, 6)
     answers = []
     for neck, channels in (("small", 256), ("large", None)):
@@ -35,7 +35,7 @@ def test_the_large_neck_starts_with_the_small_ones_answers(tmp_path):
 
 @pytest.mark.download
 def test_without_a_cache_the_loss_encodes_the_batch(pages):
-    learner = SamLearner(SamConfig(width=0, height=0, pixels=8000, neck="large"))
+    learner = SamLearner(SamConfig(pixels=8000))
     batch = learner.batches(read_labelled(pages), None)(2, np.random.default_rng(0))
     assert "features" not in batch and batch["pixels"].dtype == np.uint8
     losses = learner.losses(learner.network, {name: torch.tensor(array) for name, array in batch.items()})
@@ -53,7 +53,7 @@ def test_the_targets_of_a_long_pages_tiles_lie_on_its_frames(tmp_path, cached):
         pixels[y0:y1, x0:x1] = 0
     Image.fromarray(pixels).save(tmp_path / "page.png")
     sample = Sample(tmp_path, tmp_path / "page.png", Page(200, 1000, [box(*bounds) for bounds in boxes]))
-    learner = SamLearner(SamConfig(width=0, height=0, pixels=10_000))
+    learner = SamLearner(SamConfig(pixels=10_000, neck="small"))
     batches = learner.batches([sample], tmp_path / "cache" if cached else None)
     assert (len(list(tmp_path.glob("cache/*/*"))) > 1) == cached
     for seed in range(12):
