@@ -2,7 +2,7 @@
 """Runs Komawari from a clone, and installs into `.venv` only what the command needs.
 
 python3 run.py demo [PAGE]   or any other komawari command
-python3 run.py test          the tests; further arguments go to pytest
+python3 run.py test          the tests, in parallel; further arguments go to pytest, such as -n 0
 python3 run.py setup         only install: everything, with the tools for development
 """
 
@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = ENVIRONMENT / "installed.json"  # the extras installed, and a hash of the project that they were installed for
+PARALLEL = ("-n", "logical", "--maxprocesses", "4", "--dist", "loadgroup")  # a worker takes up to 4 GB
 
 
 def install(*extras: str) -> None:
@@ -58,6 +59,7 @@ def run_komawari(arguments: list[str]) -> int:
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before pip can check
         sys.exit("Komawari needs Python 3.11 or newer.")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip is told to compile nothing, so each start would do it all
     command = arguments[0] if arguments else ""
     if command in ("serve", "test", "setup"):
         subprocess.call([sys.executable, str(ROOT / "tools/web_runtime.py")])  # the web page works without it too
@@ -65,7 +67,9 @@ def main(arguments: list[str]) -> int:
         install()
         return run_komawari(arguments)
     install("dev")
-    return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT) if command == "test" else 0
+    return (
+        subprocess.call([str(PYTHON), "-m", "pytest", *PARALLEL, *arguments[1:]], cwd=ROOT) if command == "test" else 0
+    )
 
 
 if __name__ == "__main__":

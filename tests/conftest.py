@@ -1,3 +1,12 @@
+import os
+import sys
+
+# run.py installs without bytecode. Unless Python may keep it, each process that a test starts compiles torch anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+if "PYTEST_XDIST_WORKER" in os.environ:  # a core each. torch and numpy read this as they are imported
+    os.environ["OMP_NUM_THREADS"] = "1"
+
 import pytest
 from hypothesis import settings
 
@@ -22,6 +31,18 @@ def pytest_collection_modifyitems(items):
             item.add_marker("download")
         if fixtures & SLOW_FIXTURES or item.get_closest_marker("download"):
             item.add_marker("slow")
+        if group := group_of(item):
+            item.add_marker(pytest.mark.xdist_group(group))
+
+
+def group_of(item):
+    """The tests of a group go to one worker: a costly fixture is then built once, and one Ray runs at a time."""
+    if "ray" in item.originalname.split("_"):
+        return "ray"
+    if "export" in item.fixturenames:
+        return "export"
+    scopes = {fixtures[-1].scope for fixtures in item._fixtureinfo.name2fixturedefs.values()}
+    return item.path.stem if "module" in scopes else None
 
 
 @pytest.fixture
