@@ -1,7 +1,9 @@
 """The card of a generated set: a README.md in the form that Hugging Face `datasets` reads."""
 
 import re
+import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import indent
@@ -9,12 +11,14 @@ from typing import Any
 
 import yaml
 
-from comicpage.io.files import write_bytes
+from comicpage.errors import KomawariError
+from comicpage.formats.generated import CARD, SUFFIXES, TALLIES
+from comicpage.io.files import read_json, write_bytes, write_json
+from comicpage.runtime.progress import notify
 from procgen.credits import CREDITS, Credit, credits_of, credits_table
-from procgen.shards import SHARD_FORMATS
 from procgen.tally import Tally
 
-CARD = "README.md"
+WRITTEN = "card.json"  # among the tallies: the checksums of the card and the credits, by which edits are known
 FORMAT_VERSION = 1
 CREDITED_BY = ("author", "licence", "license")  # the columns that the card sums up; the table keeps all
 
@@ -27,12 +31,9 @@ class Part:
 
 
 def write_card(out: Path, parts: list[Part], config: dict[str, Any], credits: dict[str, Credit]) -> None:
-    """For one folder of shards, or for the folder above several. One that is there stays: it may be edited."""
-    if (out / CARD).exists():
-        return
+    """For one folder of shards, or for the folder above several. A rerun brings it and the credits up to date."""
     art = set().union(*(part.tally.art for part in parts))
-    if rows := credits_of(art, credits):
-        write_bytes(out / CREDITS, credits_table(rows))
+    rows = credits_of(art, credits)
     weights = {name: style["weight"] for name, style in config["style"].items()}
     sections = [
         f"---\n{_yaml(_header(out, parts, config['format']))}---",
@@ -47,7 +48,22 @@ def write_card(out: Path, parts: list[Part], config: dict[str, Any], credits: di
         "## Art",
         *_art(len(art), rows),
     ]
-    write_bytes(out / CARD, ("\n\n".join(sections) + "\n").encode(errors="replace"))
+    card = ("\n\n".join(sections) + "\n").encode(errors="replace")
+    _write_unless_edited(out, ({CREDITS: credits_table(rows)} if rows else {}) | {CARD: card})
+
+
+def _write_unless_edited(out: Path, files: dict[str, bytes]) -> None:
+    record, written = out / TALLIES / WRITTEN, {}
+    with suppress(KomawariError, LookupError, TypeError, ValueError):
+        written = dict(read_json(record)["files"])
+    for name, content in files.items():
+        old = path.read_bytes() if (path := out / name).exists() else b""
+        if old in (b"", content) or zlib.crc32(old) == written.get(name):
+            write_bytes(path, content)
+            written[name] = zlib.crc32(content)
+        elif zlib.crc32(content) != written.get(name):
+            notify(f"{path}: is out of date, but was edited, so it stays; delete it to have it written again")
+    write_json(record, {"format_version": FORMAT_VERSION, "files": written})
 
 
 def _yaml(content: dict[str, Any]) -> str:
@@ -56,7 +72,7 @@ def _yaml(content: dict[str, Any]) -> str:
 
 def _header(out: Path, parts: list[Part], shard_format: str) -> dict[str, Any]:
     header: dict[str, Any] = {"format_version": FORMAT_VERSION, "task_categories": ["object-detection"]}
-    if suffix := SHARD_FORMATS[shard_format].suffix:
+    if suffix := SUFFIXES[shard_format]:
         files = [{"split": p.name, "path": (p.folder.relative_to(out) / f"shard-*{suffix}").as_posix()} for p in parts]
         header["configs"] = [{"config_name": "default", "data_files": files}]
     return header

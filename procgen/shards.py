@@ -11,17 +11,19 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from comicpage.datasets.labelled import read_labelled
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.formats.coco import to_coco
+from comicpage.formats.generated import shard_name, tally_of
 from comicpage.formats.packed import StyledPage
 from comicpage.formats.reading import LABELS
 from comicpage.io.files import claim_run, read_as, read_json, scratch_for, working_in, write_json
+from comicpage.page import CATEGORIES
 from comicpage.runtime.engines import Workers
 from comicpage.runtime.progress import notify, progress
 from procgen.encoding import EncodedPage, PageEncoder
 from procgen.tally import Tally
 
-TALLIES = ".tallies"
 MOST_SHARED = 50  # shards. The driver writes about this many times as fast as one worker draws
 
 
@@ -36,15 +38,15 @@ def write_labelled(folder: Path, pages: Iterable[StyledPage]) -> None:
 
 @dataclass(frozen=True)
 class ShardFormat:
-    suffix: str
+    name: str
     writer: str  # `module:function`, imported when it is used. It takes a new path, and `StyledPage`s
     library: str | None = None  # the module of the `shards` extra that writes it
 
 
 SHARD_FORMATS = {
-    "labelled": ShardFormat("", f"{__name__}:write_labelled"),
-    "webdataset": ShardFormat(".tar", "comicpage.formats.webdataset:write_shard", "webdataset"),
-    "parquet": ShardFormat(".parquet", "comicpage.formats.parquet:write_shard", "pyarrow"),
+    "labelled": ShardFormat("labelled", f"{__name__}:write_labelled"),
+    "webdataset": ShardFormat("webdataset", "comicpage.formats.webdataset:write_shard"),
+    "parquet": ShardFormat("parquet", "comicpage.formats.parquet:write_shard", "pyarrow"),
 }
 
 
@@ -55,10 +57,43 @@ class Shard:
 
     @property
     def tally(self) -> Path:
-        return self.path.parent / TALLIES / f"{self.path.stem}.json"
+        return tally_of(self.path)
 
     def is_finished(self) -> bool:
-        return self.path.exists() and self.tally.exists()
+        """It is read only if its size is not that in its tally, or it was changed after that was written."""
+        try:
+            size, written = read_json(self.tally)["bytes"], self.tally.stat().st_mtime_ns
+            files = [file.stat() for file in _files(self.path)]
+        except (KomawariError, LookupError, TypeError, OSError):
+            return False
+        untouched = sum(file.st_size for file in files) == size and all(file.st_mtime_ns <= written for file in files)
+        return untouched or not self.damage()
+
+    def damage(self) -> KomawariError | None:
+        """Why it cannot be read whole, if so. A shard that someone has edited is not damaged."""
+        try:
+            for sample in read_labelled(self.path, CATEGORIES):
+                sample.pixels()
+        except KomawariError as error:
+            return error
+        return None
+
+    def mend(self, fresh: Path) -> None:
+        """From a new copy. A folder's files may hold edits, so only those that are gone or cut short are replaced."""
+        if fresh.is_file():
+            fresh.replace(self.path)
+            return
+        for file in _files(fresh):
+            old = self.path / file.relative_to(fresh)
+            if not old.exists() or file.read_bytes().startswith(old.read_bytes().rstrip(b"\0")):
+                old.parent.mkdir(exist_ok=True)
+                file.replace(old)
+        if error := self.damage():
+            raise KomawariError(f"{error}; delete {self.path.name} to have it drawn again")
+
+
+def _files(shard: Path) -> list[Path]:
+    return [file for file in shard.rglob("*") if file.is_file()] if shard.is_dir() else [shard]
 
 
 @dataclass
@@ -86,10 +121,13 @@ class ShardWriter:
         attempt = self.scratch / secrets.token_hex(8)  # a worker that is taken for dead may still be at this shard
         try:
             resolve_name(self.format.writer)(attempt, counted())
-            tally.save(attempt.with_suffix(".json"))
-            attempt.with_suffix(".json").replace(shard.tally)
+            tally.save(attempt.with_suffix(".json"), sum(file.stat().st_size for file in _files(attempt)))
             if not shard.path.exists():
                 attempt.rename(shard.path)
+            elif damage := shard.damage():
+                shard.mend(attempt)
+                notify(f"{damage}; it is written again")
+            attempt.with_suffix(".json").replace(shard.tally)  # last, or it would vouch for a shard that is damaged
         except OSError as error:
             raise KomawariError(
                 f"{shard.path}: cannot write: {first_line(error)}; finished shards are whole, and the same command "
@@ -126,7 +164,7 @@ def holding_run(out: Path, identity: dict[str, Any]) -> Iterator[None]:
 
 def shards_of(out: Path, count: int, shard_size: int, shard_format: ShardFormat) -> list[Shard]:
     return [
-        Shard(out / f"shard-{index:05d}{shard_format.suffix}", range(start, min(count, start + shard_size)))
+        Shard(out / shard_name(index, shard_format.name), range(start, min(count, start + shard_size)))
         for index, start in enumerate(range(0, count, shard_size))
     ]
 

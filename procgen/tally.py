@@ -24,8 +24,9 @@ class Tally:
         self.labels["text in a balloon"] += sum(box.balloon is not None for box in page.boxes)
         self.art |= encoded.art
 
-    def save(self, path: Path) -> None:
-        record = {"styles": self.styles, "labels": self.labels, "art": sorted(self.art)}
+    def save(self, path: Path, size: int) -> None:
+        """`size` is the shard's, in bytes."""
+        record = {"bytes": size, "styles": self.styles, "labels": self.labels, "art": sorted(self.art)}
         path.write_bytes(json_bytes({"format_version": FORMAT_VERSION} | record))
 
     @classmethod

@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -100,7 +101,7 @@ def iter_labelled(
 ) -> Iterator[Sample]:
     """As `read_labelled`, with one file of labels in memory at a time."""
     require(root.exists(), f"{root}: no such folder")
-    omissions: list[KomawariError] = []
+    omissions: list[list[KomawariError]] = []  # the last book's may grow until the search ends
     count, any_label = 0, False
     with ExitStack() as stack:
         for labels in read_labels(LabelFile(root, volumes=volumes, classes=classes, stack=stack)):
@@ -109,13 +110,13 @@ def iter_labelled(
             for page in pages[: most - count if most else None]:
                 count += 1
                 yield _sample(labels, page)
-            omissions += labels.omissions
+            omissions.append(labels.omissions)
             if any_label and count == most:
                 break
     if not any_label:
-        hint = omissions[0] if omissions else "`komawari generate` makes some"
+        hint = next(chain(*omissions), "`komawari generate` makes some")
         raise KomawariError(f"{root}: holds no {LABELS} or other set with {' or '.join(categories)} labels; {hint}")
-    for omission in omissions:
+    for omission in chain(*omissions):
         notify(str(omission))
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from comicpage.assignment import order_boxes
 from comicpage.errors import KomawariError
 from comicpage.formats.classes import Classes
+from comicpage.formats.generated import lost_shards
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.formats.registry import FORMATS, LABELS, Format, function_named
-from comicpage.io.folders import walk
+from comicpage.io.folders import walk_folders
 from comicpage.order import reading_order
 from comicpage.page import Page
 
@@ -71,18 +72,29 @@ def _unknown(file: LabelFile, formats: list[Format]) -> KomawariError:
 
 
 def _search(root: LabelFile) -> Iterator[Labels]:
-    for subfolders, files in walk(root.path):
-        if (yield from _sets_in(root, files)):
-            subfolders.clear()
+    """What a generated set has lost is among the omissions of the next book, or else of the last."""
+    lost: list[KomawariError] = []
+    labels = None
+    for folder, subfolders, files in walk_folders(root.path):
+        lost += lost_shards(folder)
+        for labels in _sets_in(root, files, subfolders):
+            labels.omissions += lost
+            lost.clear()
+            yield labels
+    if lost and not labels:
+        raise lost[0]
+    if labels:
+        labels.omissions += lost
 
 
-def _sets_in(root: LabelFile, files: list[Path]) -> Generator[Labels, None, bool]:
-    """Yield the books that one folder's files describe, and return whether its subfolders belong to them."""
+def _sets_in(root: LabelFile, files: list[Path], subfolders: list[str]) -> Iterator[Labels]:
+    """The books that one folder's files describe. `subfolders` is cleared if they belong to those books."""
     for marker in dict.fromkeys(marker for row in FORMATS for marker in row.markers):
         if group := [path for path in files if fnmatch(path.name.lower(), marker)]:
             file, formats = replace(root, path=group[0], group=group), [r for r in FORMATS if marker in r.markers]
             if (yield from _first_reading(file, formats)):
-                return "*" not in marker
+                if "*" not in marker:
+                    subfolders.clear()
+                return
             if marker == LABELS:
                 raise _unknown(file, formats)
-    return False

@@ -1,12 +1,11 @@
 """WebDataset shards: tar files that hold NAME.jpg and NAME.json for each page."""
 
+import io
 import json
-import sys
 import tarfile
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.formats.labels import LabelFile, Labels
@@ -16,33 +15,17 @@ from comicpage.io.files import json_bytes, read_as, starts_with
 END_OF_TAR = 1024  # bytes
 
 
-@cache
-def _tar_writer() -> Any:
-    """The library imports torch wherever that is installed, at a cost of seconds and 200 MB in each worker.
-
-    So it is imported as if torch were absent, and then forgotten, so that a caller who imports it gets it whole.
-    """
-    hiding = "torch" not in sys.modules and "webdataset" not in sys.modules
-    if hiding:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-    try:
-        from webdataset import TarWriter
-    finally:
-        if hiding:
-            for name in [name for name in sys.modules if name.partition(".")[0] in ("torch", "webdataset")]:
-                del sys.modules[name]
-    return TarWriter
-
-
 def write_shard(path: Path, pages: Iterable[StyledPage]) -> None:
-    with path.open("wb") as file, _tar_writer()(file, encoder=False, mtime=0) as tar:
+    """A page's two files lie together, which is all that makes a tar file a WebDataset. No entry has a time."""
+    with tarfile.open(path, "w", format=tarfile.USTAR_FORMAT) as tar:
         for jpeg, page, style in pages:
-            key = PurePosixPath(page.name).stem
-            tar.write({"__key__": key, "jpg": jpeg, "json": json_bytes(to_record(page, style))})
+            for suffix, content in ((".jpg", jpeg), (".json", json_bytes(to_record(page, style)))):
+                entry = tarfile.TarInfo(PurePosixPath(page.name).stem + suffix)
+                entry.size = len(content)
+                tar.addfile(entry, io.BytesIO(content))
 
 
 def read(file: LabelFile) -> Iterator[Labels]:
-    """With `tarfile`, which gives each image's place in the file: the library reads only from start to end."""
     for path in file.group or [file.path]:
         if file.group or starts_with(path, rb"[^\0./]+\.(jpg|json)\0"):
             if labels := _read_shard(path):
@@ -57,6 +40,8 @@ def _read_shard(path: Path) -> Labels | None:
             members = {member.name: member for member in tar if member.isfile()}
             if tar.offset + END_OF_TAR > path.stat().st_size:  # cut between two files, it would pass for a shorter one
                 raise tarfile.ReadError("it is cut short")
+            if tar.offset + END_OF_TAR + tarfile.RECORDSIZE < path.stat().st_size:  # as would one with a hole
+                raise tarfile.ReadError("it is damaged")
             keys = [name.removesuffix(".json") for name in members if name.endswith(".json")]
             records = [json.loads(_reader(path, members[f"{key}.json"])()) for key in keys]
             if not records or "objects" not in records[0]:

@@ -3,9 +3,13 @@
 import csv
 import io
 import json
+import os
+import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -14,8 +18,10 @@ import pytest
 from helpers import files_in
 from PIL import Image
 
+import komawari
 from comicpage.datasets.labelled import read_labelled
 from comicpage.formats.results import page_to_json
+from comicpage.io.files import remove
 from comicpage.runtime.engines import Workers
 from komawari.cli.main import main
 from komawari.generating import load_generator
@@ -51,6 +57,11 @@ def sets(tmp_path_factory, art):
         run = ["generate", *SMALL, *art, "count=20", "validation_count=2", "test_count=3", "shard_size=18"]
         assert main([*run, f"format={name}", f"out={root / name}"]) == 0
     return root
+
+
+@cache
+def drawn_once(number):
+    return PageEncoder(load_generator(*SMALL), 88)(number)
 
 
 def leaves(value):
@@ -132,6 +143,101 @@ def test_a_shard_that_is_cut_short_is_named(refusal, sets, tmp_path, name, kept)
     shard = sets / name / "test" / f"shard-00000.{SUFFIXES[name]}"
     (tmp_path / shard.name).write_bytes(shard.read_bytes()[: int(kept * shard.stat().st_size)])
     assert f"{shard.name}: cannot read the shard" in refusal("convert", tmp_path)
+
+
+def cut_short(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
+def zero_the_rest(path):
+    """As a crash or a stopped download leaves it. Its size is still right."""
+    size = path.stat().st_size
+    path.write_bytes(path.read_bytes()[:200].ljust(size, b"\0"))
+
+
+def empty_long_ago(path):
+    path.write_bytes(b"")
+    os.utime(path, (0, 0))
+
+
+@pytest.mark.parametrize("harm", [cut_short, zero_the_rest, empty_long_ago, Path.unlink])
+@pytest.mark.parametrize("file", ["tar", "parquet", "annotations.json", "images/00000001.jpg"])
+def test_a_rerun_mends_a_damaged_shard_and_draws_no_other(tmp_path, file, harm):
+    name = next((name for name, suffix in SUFFIXES.items() if suffix == file), "labelled")
+    shards = shards_of(tmp_path, 2, 1, SHARD_FORMATS[name])
+
+    def write():
+        return write_shards(shards, SHARD_FORMATS[name], drawn_once, Workers(1, lambda *job: (x for x in map(*job))))
+
+    assert (write(), write()) == (2, 0)
+    whole = files_in(tmp_path)
+    os.utime(shards[1].tally, (time.time() - 5,) * 2)  # the harm comes later, by any clock
+    assert write() == 0
+    harm(shards[1].path / file if name == "labelled" else shards[1].path)
+    assert write() == 1 and files_in(tmp_path) == whole
+
+
+def test_a_rerun_keeps_edited_labels(cli, tmp_path):
+    run = ("generate", *SMALL, "count=2", "out=set")
+    assert cli(*run)[0] == 0
+    labels, image = (tmp_path / "set" / "shard-00000" / name for name in ("annotations.json", "images/00000001.jpg"))
+    coco, jpeg = json.loads(labels.read_text()), image.read_bytes()
+    labels.write_text(edited := json.dumps(coco | {"annotations": coco["annotations"][:-1]}))
+    assert "0 of them new" in cli(*run)[2]
+    image.unlink()
+    assert "00000001.jpg, which is not in" in cli(*run)[2]
+    assert (labels.read_text(), image.read_bytes()) == (edited, jpeg)
+    labels.write_text(mistyped := edited.replace(",", ";", 1))
+    status, _, errors = cli(*run)
+    assert status == 1 and "delete shard-00000 to have it drawn again" in errors and labels.read_text() == mistyped
+
+
+@pytest.mark.parametrize(
+    ("name", "gone", "named", "left"),
+    [
+        ("webdataset", "train/shard-00000.tar", "train: has lost shard-00000.tar", 7),
+        ("parquet", "train/shard-00001.parquet", "train: has lost shard-00001.parquet", 23),
+        ("parquet", "validation/shard-00000.parquet", "validation: has lost shard-00000.parquet", 23),  # the last
+        ("labelled", "train/shard-00001/annotations.json", "train: has lost shard-00001", 23),
+        ("labelled", "test", "set: has lost test", 22),
+    ],
+)
+def test_a_lost_shard_is_named_by_every_reader(cli, capfd, sets, tmp_path, name, gone, named, left):
+    shutil.copytree(sets / name, tmp_path / "set", ignore=shutil.ignore_patterns(".*"))  # as an upload leaves it
+    remove(tmp_path / "set" / gone)
+    status, output, errors = cli("convert", "set")
+    assert status == 1 and named in errors and len(json.loads(output)["pages"]) == left
+    assert len(read_labelled(tmp_path / "set")) == left and named in capfd.readouterr().err
+    with pytest.raises(komawari.KomawariError, match=named):
+        komawari.read_labels(tmp_path / "set")
+
+
+def test_an_unfinished_set_is_read_with_a_notice_and_one_without_shards_is_refused(cli, refusal, sets, tmp_path):
+    shutil.copytree(sets / "webdataset" / "train", tmp_path / "set")
+    for name in ("README.md", "shard-00001.tar", ".tallies/shard-00001.json"):
+        (tmp_path / "set" / name).unlink()
+    status, _, errors = cli("convert", "set")
+    assert status == 0 and "is unfinished, and lacks shard-00001.tar" in errors
+    (tmp_path / "set" / "shard-00000.tar").unlink()
+    assert "has lost shard-00000.tar, shard-00001.tar" in refusal("convert", "set")
+
+
+def test_a_rerun_brings_the_credits_and_an_unedited_card_up_to_date(cli, refusal, tmp_path):
+    (tmp_path / "art").mkdir()
+    Image.new("RGB", (200, 200), "red").save(tmp_path / "art" / "a.png")
+    table, card, credits = (tmp_path / name for name in ("art/credits.csv", "set/README.md", "set/credits.csv"))
+    run = ("generate", *SMALL, "count=2", "art=art", "out=set")
+    table.write_text("file,author\na.png,Zoë\n", "cp1252")
+    assert "credits.csv: is not UTF-8" in refusal(*run) and not (tmp_path / "set").exists()
+    table.unlink()
+    assert cli(*run)[0] == 0 and "1 have no credit" in card.read_text()
+    table.write_text("file,author\na.png,Zoë\n", "utf-8")
+    assert cli(*run)[0] == 0 and "0 have no credit" in card.read_text("utf-8") and "Zoë" in credits.read_text("utf-8")
+    card.write_text("My own words")
+    assert "README.md" not in cli(*run)[2]
+    table.write_text("file,author\na.png,Bo\n")
+    assert "README.md: is out of date, but was edited" in cli(*run)[2]
+    assert card.read_text() == "My own words" and "Bo" in credits.read_text()
 
 
 def test_workers_write_the_same_packed_bytes_and_import_no_torch(sets, art, tmp_path):
