@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from comicnet.tiling import LONGEST_ASPECT
 from comicpage.assignment import order_boxes
 from comicpage.errors import require
 from comicpage.io.images import ImageLike, read_rgb
@@ -13,6 +14,7 @@ from comicpage.order import ORDERS, reading_order
 from comicpage.page import DIRECTIONS, Box, Frame, Page
 from comicpage.runtime.threads import cached_property
 from comicpage.spreads import SIDEWAYS_CONFIDENCE, is_sideways_spread
+from comicpage.strips.long_frames import with_long_frames_whole
 
 
 class PreparedPage(ABC):
@@ -62,7 +64,8 @@ class PreparedPage(ABC):
 
     @cached_property
     def _all_frames(self) -> list[Frame]:
-        return self._frames()
+        frames = self._frames()
+        return with_long_frames_whole(frames, self.pixels) if self.height > LONGEST_ASPECT * self.width else frames
 
     def _frames_from(self, min_score: float | None) -> list[Frame]:
         return [f for f in self._all_frames if f.score >= (self._cut("frame") if min_score is None else min_score)]

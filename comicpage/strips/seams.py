@@ -10,14 +10,18 @@ import numpy as np
 
 from comicpage.books.book import PageImage
 from comicpage.errors import KomawariError
+from comicpage.strips.slices import widths_fit
 
 CELLS = 160  # across a row; the mean of several pixels is free of screentone and of JPEG's noise
 INK_FROM = 24  # levels by which a cell differs from its row's median
-SAMPLED_ROWS = 64
+DARK_BELOW, SOLID_FROM = 70, 9  # levels, and cells side by side
+SAMPLED_ROWS = 256
+WIDEST_MARGIN = 0.15  # of a page's width
 WIDEST = 3000  # pixels; wider images are scans, and slow to decode
 JOINS_BELOW = 0.35  # two rows' difference, over how much they vary. Unrelated rows have about 1
-RUN, RUNS = 4, 4  # seams are sampled in runs, which share their images
-GIVES_UP_AFTER = 8  # seams with no art across them
+RUN, RUNS = 4, 12  # seams are sampled in runs, which share their images
+ENOUGH = 16  # seams that say something, as a gap between a webtoon's frames does not
+GIVES_UP_AFTER = 8  # such seams with no art across them
 MOST_BROKEN = 1 / 2  # of the seams with art across them: a slice may end just on a border, or end a chapter
 SURE_FROM = 3  # seams with art across them
 OTHERS_DIFFER_FROM = 1 / 4  # the share of the other images' edges that a seam's art must not fit
@@ -25,12 +29,19 @@ OTHERS_DIFFER_FROM = 1 / 4  # the share of the other images' edges that a seam's
 
 @dataclass
 class _Edges:
-    """An image's first and last rows, as (CELLS, 3) levels, and which cells are the same all the way down it."""
+    """What an image's ends look like.
+
+    Attributes:
+        top, bottom: Its first and last rows, as (CELLS, 3) levels.
+        constant: Which cells are the same all the way down it.
+        margins: How far the others stay as they are in those rows, from the top and from the bottom, in widths.
+    """
 
     width: int
     top: np.ndarray
     bottom: np.ndarray
     constant: np.ndarray
+    margins: tuple[float, float]
 
     @classmethod
     def of(cls, image: PageImage) -> "_Edges | None":
@@ -38,14 +49,22 @@ class _Edges:
             pixels = image.pixels()
         except KomawariError:
             return None  # it is named when its turn comes
-        rows = _cells(pixels[np.linspace(0, len(pixels) - 1, SAMPLED_ROWS).astype(int)]).astype(np.float32)
-        return cls(pixels.shape[1], rows[0], rows[-1], np.ptp(rows, axis=0).max(1) < INK_FROM)
+        height, width = pixels.shape[:2]
+        rows = _cells(pixels[np.linspace(0, height - 1, SAMPLED_ROWS).astype(int)]).astype(np.float32)
+
+        def margin(inwards: np.ndarray) -> float:
+            changed = np.abs(inwards - inwards[0]).max((1, 2)) >= INK_FROM
+            return changed.argmax() / SAMPLED_ROWS * height / width if changed.any() else np.inf
+
+        constant = np.ptp(rows, axis=0).max(1) < INK_FROM
+        return cls(width, rows[0].copy(), rows[-1].copy(), constant, (margin(rows), margin(rows[::-1])))
 
 
 def are_slices(images: Sequence[PageImage]) -> bool:
-    """Whether consecutive images are the slices of one strip. At most 20 are decoded, one at a time.
+    """Whether consecutive images are the slices of one strip. At most 60 are decoded, one at a time.
 
     Pages that bleed have art at their edges too, but it does not fit the next page's, or else it fits every page's.
+    It may fit by chance, above all where it is dark. So a few such seams must outweigh those between two margins.
     """
     edges = cache(lambda number: _Edges.of(images[number]))
     seams: list[tuple[_Edges, _Edges]] = []
@@ -54,39 +73,53 @@ def are_slices(images: Sequence[PageImage]) -> bool:
         upper, lower = edges(number), edges(number + 1)
         if upper and lower and min(upper.width, lower.width) > WIDEST:
             return False
-        if upper and lower and upper.width == lower.width:
-            kinds[_kind(upper, lower, lower.top)] += 1
+        if upper and lower and widths_fit(upper.width, lower.width):
+            kind = _kind(upper, lower, lower.top)
+            if kind == "blank":
+                kind = "margins" if max(upper.margins[1], lower.margins[0]) < WIDEST_MARGIN else "gap"
+            kinds[kind] += 1
             seams.append((upper, lower))
         else:
             kinds["none"] += 1
-        if kinds["broken"] > 1 + kinds["art"] or (kinds.total() >= GIVES_UP_AFTER and not kinds["art"]):
+        telling = kinds.total() - kinds["gap"]
+        if kinds["broken"] > 1 + kinds["art"] or (telling >= GIVES_UP_AFTER and not kinds["art"]):
             return False
-    crossed = sum(_is_crossed(*seam, seams) for seam in seams)
-    return crossed >= max(1, min(SURE_FROM, len(seams) // RUN)) and kinds["broken"] <= MOST_BROKEN * crossed
+        if telling >= ENOUGH:
+            break
+    crossed = [seam for seam in seams if _is_crossed(*seam, seams)]
+    dark = sum(_only_darkness_crosses(*seam) for seam in crossed)
+    least = max(1, min(2, len(seams) // (2 * RUN)), kinds["margins"])
+    enough = len(crossed) - dark >= SURE_FROM or len(crossed) - dark / 2 >= least
+    return enough and kinds["broken"] <= MOST_BROKEN * len(crossed)
 
 
 def _sampled(seams: int) -> Iterator[int]:
-    """From the middle outwards, which spares a long book's covers."""
-    if seams <= RUN * RUNS:
-        yield from range(seams)
-        return
-    for run in sorted(range(RUNS), key=lambda run: abs(2 * run + 1 - RUNS)):
-        start = round((run + 0.5) * seams / RUNS - RUN / 2)
-        yield from range(start, start + RUN)
+    """Every third run comes first, so that a few already span the book. They spare a long one's covers."""
+    runs = min(RUNS, -(-seams // RUN))
+    for run in sorted(range(runs), key=lambda run: (run % 3 != 1, abs(2 * run + 1 - runs))):
+        start = RUN * run if seams <= RUN * RUNS else int((run + 0.5) * seams / RUNS - RUN / 2)
+        yield from range(start, min(start + RUN, seams))
 
 
-def _kind(upper: _Edges, lower: _Edges, row: np.ndarray) -> str:
+def _kind(upper: _Edges, lower: _Edges, row: np.ndarray, ignored: np.ndarray | bool = False) -> str:
     """How an image's last row meets a row below: "blank", "art" that runs on, or "broken".
 
     What runs down both images unchanged, as a scanner's black bars do, says nothing.
     """
-    rows = np.stack([upper.bottom, row])[:, ~(upper.constant & lower.constant)]
+    rows = np.stack([upper.bottom, row])[:, ~(upper.constant & lower.constant | ignored)]
     if not rows.size:
         return "blank"
     variation, difference = np.abs(rows - np.median(rows, axis=1, keepdims=True)), np.abs(rows[0] - rows[1]).mean()
     if variation.max() < INK_FROM:
         return "blank" if difference < INK_FROM else "broken"
     return "art" if difference < JOINS_BELOW * 2 * variation.mean() else "broken"
+
+
+def _only_darkness_crosses(upper: _Edges, lower: _Edges) -> bool:
+    """Whether nothing runs on but solid dark areas, of which any two fit each other."""
+    dark = (np.maximum(upper.bottom, lower.top).max(1) < DARK_BELOW).astype(np.uint8)
+    solid = cv2.dilate(cv2.erode(dark, np.ones(SOLID_FROM, np.uint8)), np.ones(SOLID_FROM + 4, np.uint8))
+    return _kind(upper, lower, lower.top, solid.ravel() > 0) != "art"
 
 
 def _is_crossed(upper: _Edges, lower: _Edges, seams: list[tuple[_Edges, _Edges]]) -> bool:

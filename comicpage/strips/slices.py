@@ -6,6 +6,7 @@ A slice is a `Page` with a `strip_top`. The parts of a frame or a box that a sea
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from typing import TypeVar
 
@@ -20,6 +21,7 @@ SLIVER = 3  # pixels: a thinner part is left out, and a corrected corner so near
 APART = 0.1  # pixels by which a shape that ends at a seam is kept off it, so that it is not linked
 FITS_FROM = 0.5  # the IoU of the stretches along which two parts touch their seam
 CONTEXT = 0.5  # widths of the strip that an uncut page shows above and below what is on it
+ALIKE_FROM = 0.85  # the narrower of two slices over the other; sites scale each slice on its own
 LOOKS_BACK = 3  # widths of the strip, for the upper parts of a text
 
 Shape = TypeVar("Shape", Frame, Box)
@@ -30,6 +32,27 @@ Neighbours = Callable[[int], Page | None]  # the slice so many steps down the sa
 def shifted(page: Page, down: float) -> Page:
     frames, boxes = [moved_frame(f, down) for f in page.frames], [moved_box(b, down) for b in page.boxes]
     return replace(page, frames=frames, boxes=boxes)
+
+
+def widths_fit(first: int, second: int) -> bool:
+    """Whether slices of these widths can belong to one strip."""
+    return min(first, second) >= ALIKE_FROM * max(first, second)
+
+
+def stretched(page: Page, width: int) -> Page:
+    """The labels of the same rows at another width."""
+    if width == page.width:
+        return page
+
+    def scaled(points: np.ndarray) -> np.ndarray:
+        return points * (width, 1) / (page.width, 1)
+
+    def scaled_box(box: Box) -> Box:
+        balloon = None if box.balloon is None else scaled(box.balloon)
+        return replace(box, bounds=bounds_of(scaled(box_corners(box.bounds))), balloon=balloon)
+
+    frames = [replace(frame, corners=scaled(frame.corners)) for frame in page.frames]
+    return replace(page, width=width, frames=frames, boxes=list(map(scaled_box, page.boxes)))
 
 
 def slice_of(strip: Page, top: int, height: int) -> Page:
@@ -69,7 +92,7 @@ def as_slice(page: Page, top: int | None) -> Page:
 
 
 def _follows(upper: Page, lower: Page) -> bool:
-    return upper.strip_top is not None and (lower.width, lower.strip_top) == (upper.width, _bottom(upper))
+    return upper.strip_top is not None and lower.strip_top == _bottom(upper) and widths_fit(upper.width, lower.width)
 
 
 def linked(slices: Iterable[Page]) -> Iterator[Page]:
@@ -78,20 +101,20 @@ def linked(slices: Iterable[Page]) -> Iterator[Page]:
     for page in slices:
         frames, boxes = [replace(f, link=None) for f in page.frames], [replace(b, link=None) for b in page.boxes]
         if upper:
-            _link(upper.frames, frames, upper.height, numbers)
-            _link(upper.boxes, boxes, upper.height, numbers)
+            _link(upper.frames, frames, upper.height, upper.width / page.width, numbers)
+            _link(upper.boxes, boxes, upper.height, upper.width / page.width, numbers)
             yield upper
         upper = replace(page, frames=frames, boxes=boxes)
     if upper:
         yield upper
 
 
-def _link(above: list[Shape], below: list[Shape], seam: int, numbers: Iterator[int]) -> None:
-    """Pair the shapes that fit best first."""
+def _link(above: list[Shape], below: list[Shape], seam: int, scale: float, numbers: Iterator[int]) -> None:
+    """Pair the shapes that fit best first. `scale` takes the lower slice to the width of the upper."""
     fits = [
         ((min(a1, b1) - max(a0, b0)) / (max(a1, b1) - min(a0, b0)), i, j)
-        for i, a0, a1 in _touching(above, seam)
-        for j, b0, b1 in _touching(below, 0)
+        for i, a0, a1 in _touching(above, seam, 1)
+        for j, b0, b1 in _touching(below, 0, scale)
         if getattr(above[i], "category", None) == getattr(below[j], "category", None)
     ]
     taken = set()
@@ -102,12 +125,12 @@ def _link(above: list[Shape], below: list[Shape], seam: int, numbers: Iterator[i
             above[i], below[j] = replace(above[i], link=link), replace(below[j], link=link)
 
 
-def _touching(shapes: list[Shape], row: int) -> Iterator[tuple[int, float, float]]:
+def _touching(shapes: list[Shape], row: int, scale: float) -> Iterator[tuple[int, float, float]]:
     """The places of the shapes that have a side on a row, each with that side's ends."""
     for place, shape in enumerate(shapes):
         x, y = (shape.corners if isinstance(shape, Frame) else box_corners(shape.bounds)).T
         if len(x := x[np.abs(y - row) < APART / 2]) and x.max() > x.min():
-            yield place, x.min(), x.max()
+            yield place, scale * x.min(), scale * x.max()
 
 
 def with_uncut(pages: Iterable[Page]) -> Iterator[Page]:
@@ -141,8 +164,9 @@ def _bottom(page: Page) -> int:
     return _top(page) + page.height
 
 
-def _uncut(page: Page, neighbour: Neighbours) -> StripCrop:
+def _uncut(page: Page, neighbours: Neighbours) -> StripCrop:
     """The frames that start on a slice, with their boxes, and the boxes in no frame whose largest part is on it."""
+    neighbour = cache(lambda step: (other := neighbours(step)) and stretched(other, page.width))
     owned = [place for place, frame in enumerate(page.frames) if min(_parts(frame, 0, page, neighbour)) == 0]
     frames = [_parts(page.frames[place], 0, page, neighbour) for place in owned]
     boxes = []

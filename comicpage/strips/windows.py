@@ -14,7 +14,8 @@ import numpy as np
 from comicpage.assignment import same_box
 from comicpage.geometry import overlap_matrix
 from comicpage.page import Box, Frame, Page
-from comicpage.strips.slices import shifted, slice_of
+from comicpage.strips.images import stacked
+from comicpage.strips.slices import shifted, slice_of, stretched
 
 # Lengths are in widths of the strip.
 WINDOW = 5.0
@@ -45,7 +46,7 @@ def read_strip(slices: Iterable[np.ndarray], detect: Callable[[np.ndarray], Page
     """Yield a page for each slice, with the parts of the frames and boxes that lie on it. They are not yet linked.
 
     Args:
-        slices: RGB images of one width, from the top down. They are read only a window ahead.
+        slices: RGB images of about one width, from the top down. They are read only a window ahead.
         detect: Finds the layout of a window's pixels.
     """
     unread = iter(slices)
@@ -62,7 +63,7 @@ def read_strip(slices: Iterable[np.ndarray], detect: Callable[[np.ndarray], Page
         last = held[-1].bottom < start + length + SHORTEST_TAIL * unit
         end = held[-1].bottom if last else start + round(length)
         window = (part.pixels[max(0, start - part.top) : max(0, end - part.top)] for part in held)
-        found = _new(shifted(detect(np.concatenate(list(window))), start), kept)
+        found = _new(shifted(detect(stacked(window, width)), start), kept)
         whole, following = (found, end) if last else _whole(found, kept, end, unit, length == longest)
         if not last and following < start + LEAST_STEP * unit:
             if length < longest:
@@ -75,7 +76,8 @@ def read_strip(slices: Iterable[np.ndarray], detect: Callable[[np.ndarray], Page
                 part.confidence = min(found.confidence, 1 if part.confidence is None else part.confidence)
         while held and held[0].bottom <= following:
             done = held.popleft()
-            yield replace(slice_of(kept, done.top, len(done.pixels)), confidence=done.confidence)
+            page = stretched(slice_of(kept, done.top, len(done.pixels)), done.pixels.shape[1])
+            yield replace(page, confidence=done.confidence)
             kept.frames = [frame for frame in kept.frames if frame.bounds[3] > done.bottom]
             kept.boxes = [box for box in kept.boxes if box.bounds[3] > done.bottom]
         start, length = following, WINDOW * unit

@@ -17,7 +17,7 @@ from comicpage.errors import KomawariError, require
 from comicpage.page import Page
 from comicpage.runtime.progress import Report
 from comicpage.strips.seams import are_slices, inked_rows
-from comicpage.strips.slices import as_slice, linked, with_uncut
+from comicpage.strips.slices import as_slice, linked, widths_fit, with_uncut
 from comicpage.strips.windows import read_strip
 from komawari.pipeline.direction import settle_direction, text_finder
 from komawari.pipeline.page_finder import PageFinder
@@ -133,19 +133,20 @@ class BookPages:
         return self._sliced[chapter]
 
     def _sheets(self, images: list[PageImage]) -> Iterator[_Sheet]:
-        """A strip ends where the width changes, and at a slice that cannot be read."""
-        failures = 0
+        """A strip ends where the width changes much, and at a slice that cannot be read."""
+        breaks, width = 0, 0
         for image in images:
             try:
                 pixels = image.pixels()
                 corrected = self.correction(image)
             except KomawariError as error:
                 self._report.error(error)
-                failures += 1
+                breaks += 1
             else:
                 chapter = self._chapters[image]
                 self._settle(chapter.volume)
-                strip = (chapter, pixels.shape[1], failures) if self.is_slice(image) else None
+                breaks, width = breaks + (not widths_fit(width, pixels.shape[1])), pixels.shape[1]
+                strip = (chapter, breaks) if self.is_slice(image) else None
                 yield _Sheet(image, pixels, corrected, strip)
             self._report.advance(1)
 

@@ -16,6 +16,7 @@ from PIL import Image, ImageOps
 from comicpage import Box, Frame, Page
 from comicpage.books.book import PageImage
 from comicpage.geometry import iou, moved_frame
+from comicpage.strips.long_frames import with_long_frames_whole
 from comicpage.strips.seams import are_slices, inked_rows
 from comicpage.strips.slices import as_slice, linked, slice_of, with_uncut
 from comicpage.strips.windows import read_strip
@@ -75,6 +76,28 @@ def test_memory_does_not_grow_with_the_strip(gutter):
         return most
 
     assert peak(150) < 1.2 * peak(30)
+
+
+def test_slices_of_slightly_different_widths_are_one_strip():
+    pixels = np.full((900, WIDTH, 3), 255, np.uint8)
+    pixels[50:700, 20:180] = 90
+    widths = [WIDTH, WIDTH + 1, WIDTH - 20]
+    slices = [cv2.resize(part, (width, 300)) for part, width in zip(np.split(pixels, 3), widths, strict=True)]
+    pages = list(linked(read_strip(slices, rectangles)))
+    assert [page.width for page in pages] == widths
+    assert pages[2].frames[0].bounds == pytest.approx((18, 0, 162, 100), abs=1)
+    (frame,) = whole_frames(pages)
+    assert len(frame.corners) == 4 and frame.bounds == pytest.approx((20, 50, 180, 700), abs=1)
+
+
+@pytest.mark.parametrize(("gutter", "count"), [(None, 1), (slice(499, 501), 2), (slice(490, 510), 2)])
+def test_pieces_of_a_long_frame_are_joined_where_no_border_parts_them(gutter, count):
+    pixels = np.array(draw_page([(20, 20, 180, 1400)], (WIDTH, 1500), sparse=True))
+    if gutter:
+        pixels[gutter] = 0
+    pieces = [box(20, 960, 180, 1400), box(20, 20, 180, 495), box(21, 505, 179, 990)]
+    frames = with_long_frames_whole(pieces, pixels)
+    assert len(frames) == count and sum(frame.shape.area for frame in frames) == pytest.approx(160 * 1380, rel=0.02)
 
 
 def test_slanted_frames_and_insets_are_joined_to_their_own_parts():
@@ -148,6 +171,29 @@ def test_a_cover_and_a_damaged_slice_do_not_hide_a_strip():
     book = images([Image.new("RGB", (500, 700), "red"), *sliced(strip, 450)])
     book[4].source = lambda: b"damaged"
     assert are_slices(book)
+
+
+def test_a_strip_is_recognised_though_few_seams_cut_a_frame():
+    cut_frames = [(20, top - 150, 180, top + 150) for top in (300, 6900, 8400)]
+    whole_ones = [(20, top + 60, 180, top + 240) for top in range(900, 6300, 600)]
+    assert are_slices(images(sliced(draw_page(cut_frames + whole_ones, (WIDTH, 9000)), 300)))
+
+
+@pytest.mark.parametrize(("count", "nights"), [(2, [0]), (3, [1]), (8, [2]), (12, [1, 4, 7])])
+@pytest.mark.parametrize("level", [0, 30])
+def test_dark_frames_that_bleed_into_each_other_make_no_strip(count, nights, level):
+    pages = [draw_page([(15, 15, 285, 150 + n), (15, 160 + n, 285, 385)], (300, 400)) for n in range(count)]
+    for number in nights:
+        pages[number].paste((level,) * 3, (0, 200, 140, 400))
+        pages[number + 1].paste((level,) * 3, (0, 0, 140, 150))
+    assert not are_slices(images(pages))
+
+
+def test_a_dark_strip_is_recognised():
+    strip = Image.new("RGB", (300, 3000), "white")
+    for top in range(100, 2800, 500):
+        strip.paste((20, 20, 40), (20 + top // 40, top, 280, top + 350))
+    assert are_slices(images(sliced(strip, 330)))
 
 
 def test_pages_are_no_slices():

@@ -1,5 +1,6 @@
 """A sliced webtoon through the commands and Python, with the shipped model."""
 
+import io
 import json
 import zipfile
 from pathlib import Path
@@ -59,6 +60,15 @@ def test_a_cut_frame_is_one_view_and_one_crop(found, book, strip, cli):
     assert [crop.parent.name for crop in crops] == ["1.png", "1.png", "2.png", "4.png", "5.png", "6.png"]
     longest, (x0, y0, x1, y1) = Image.open(crops[2]).convert("RGB"), np.round(found[1].views()[0]).astype(int)
     assert np.abs(np.subtract(longest, strip.crop((x0, y0 + 500, x1, y1 + 500)), dtype=int)).mean() < 2
+
+
+def test_slices_that_were_scaled_one_by_one_are_one_strip(slices, tmp_path, cli):
+    scaled = [
+        (name, encoded(Image.open(io.BytesIO(content)).resize((400 + n % 3, 500))))
+        for n, (name, content) in enumerate(slices[:4])
+    ]
+    status, output, _ = cli("detect", write_folder(tmp_path / "book", scaled), "--direction", "ltr", "--crops", "crops")
+    assert (status, links(pages_in(output))) == (0, PARTS[:4]) and len(list(Path("crops").rglob("*.png/*.png"))) == 4
 
 
 def test_the_flags_decide_in_place_of_the_seams(fast, book, slices, tmp_path, cli):
