@@ -6,6 +6,7 @@ But only Japanese and Chinese letters are squares at a fixed pitch, so the ink d
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from comicpage.geometry import whole_bounds
 from comicpage.page import Bounds
@@ -51,7 +52,7 @@ def _ink(pixels: np.ndarray, bounds: Bounds) -> np.ndarray:
     return is_letter[labels]
 
 
-def _runs(mask: np.ndarray) -> np.ndarray:
+def _runs(mask: ArrayLike) -> np.ndarray:
     """(n, 2) starts and ends."""
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
