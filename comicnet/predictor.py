@@ -9,7 +9,7 @@ import numpy as np
 from comicnet.tiling import LONGEST_ASPECT
 from comicpage.assignment import order_boxes
 from comicpage.errors import require
-from comicpage.io.images import ImageLike, read_rgb
+from comicpage.io.images import ImageLike, read_page
 from comicpage.order import ORDERS, reading_order
 from comicpage.page import DIRECTIONS, Box, Frame, Page
 from comicpage.runtime.threads import cached_property
@@ -109,7 +109,7 @@ class Predictor(ABC):
 
     def prepare(self, image: ImageLike) -> PreparedPage:
         """Run the network on a page once, to ask about it often."""
-        return self._prepare(read_rgb(image))
+        return self._prepare(read_page(image))
 
     def detect(
         self, image: ImageLike, direction: str = "ltr", order: str = "rows", min_score: float | None = None

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from comicnet.embeddings import HasDecoder
 from comicnet.predictor import Predictor, PreparedPage, check_arguments
 from comicpage.books.book import Book
-from comicpage.books.loader import open_books
 from comicpage.errors import KomawariError, require
 from comicpage.formats.writing import Destination
 from comicpage.io.images import ImageLike
@@ -19,8 +18,11 @@ from comicpage.strips.slices import with_uncut
 from komawari.models.loader import Loader
 from komawari.models.table import PathLike
 from komawari.pipeline.book_pages import BookPages, open_corrections
+from komawari.pipeline.inputs import open_inputs
 from komawari.pipeline.labelled import open_labels, with_images
+from komawari.pipeline.outputs import BookWriter, OutputOptions
 from komawari.pipeline.page_finder import PageFinder
+from komawari.pipeline.sources import FileSource, PixelSource, named
 
 OnError = Callable[[KomawariError], object]
 
@@ -53,7 +55,8 @@ class Model:
             >>> page = komawari.load().detect("page.jpg", direction="rtl")
             >>> [(frame.bounds, frame.score) for frame in page.frames]
         """
-        return self.prepare(image).page(direction, order, min_score)
+        prepared = self.prepare(image)
+        return replace(prepared.page(direction, order, min_score), source=PixelSource.of(prepared.pixels))
 
     def prepare(self, image: ImageLike) -> PreparedPage:
         """Run the network on a page once, to ask about it often.
@@ -86,7 +89,7 @@ class Model:
             order, min_score: As for `detect`.
             strip: Whether the images are the slices of a webtoon. By default, their seams tell.
             labels: A folder of corrections, which take the place of detections.
-            on_error: Is given the error of each page that cannot be read, and the book goes on without that page.
+            on_error: Is given the error of each page, or each of several books, that cannot be read; the rest goes on.
                 By default the error is raised.
 
         Example:
@@ -95,11 +98,13 @@ class Model:
         """
         check_arguments(direction or "ltr", order, min_score)
         finder = PageFinder(self._predictor, set(self._predictor.categories), order, min_score)
-        source = _Source(_paths(book))
+        paths = _paths(book)
 
         def pages() -> Iterator[Page]:
-            with open_books(source.books, direction) as opened:
+            with open_inputs(paths, direction) as opened:
                 corrections = None if labels is None else open_corrections(Path(labels), opened)
+                files = [*opened.files, *([corrections.path.absolute()] if corrections else [])]
+                source = FileSource(paths, files=files)
                 for found in BookPages(opened, lambda: finder, _report(on_error), corrections, strip):
                     yield replace(found.page, source=source)
 
@@ -161,8 +166,9 @@ def read_labels(
     """
     check_arguments(direction or "ltr")
     mapping = ",".join(f"{theirs}={ours}" for theirs, ours in (classes or {}).items())
-    source = _Source(() if images is None else _paths(images), Path(path).absolute(), mapping)
     with open_labels(Path(path), None if images is None else Path(images), direction, mapping) as labels:
+        files = [file.absolute() for file in labels.book.files]
+        source = FileSource(() if images is None else _paths(images), Path(path).absolute(), mapping, files)
         for error in labels.omissions:
             _report(on_error).error(error)
         return [replace(page, source=source) for page in with_uncut(labels.pages)]
@@ -185,58 +191,33 @@ def write(
         pages: From `detect_book`, `read_labels` or `detect`, or your own.
         path: The file, or a data set's folder.
         format: A name that `--format` takes. By default the path's suffix chooses.
-        images: The book, for a format that holds images. By default, the one that the pages came from.
+        images: The book, for a format that holds images. By default, the one that the pages came from. A page is
+            matched to its image by its name; one from `detect`, which has none, by its pixels.
         screen: Width and height in pixels, for a CBZ, an EPUB or a PDF with one view on each page.
         join: Make one CBZ, EPUB or PDF of several books.
-        force: Replace an output that Komawari did not write. An input is never replaced.
+        force: Replace an output that Komawari did not write, or that was changed since. An input is never replaced.
         on_error: Is given an error for each page or file that is left out. By default the first is raised.
 
     Example:
         >>> komawari.write(model.detect_book("book.cbz"), "guided.cbz")
     """
     destination, report = Destination.of(format and format.lower(), Path(path), force, screen), _report(on_error)
-    destination.check([])  # before a lazy book is worked through
+    destination.check()  # before a lazy book is worked through
     pages = [pages] if isinstance(pages, Page) else list(pages)
     require(bool(pages), f"{path}: there are no pages to write")
-    origins = list(dict.fromkeys(page.source for page in pages if isinstance(page.source, _Source)))
-    sources = origins if images is None else [_Source(_paths(images))]
+    origins = list(dict.fromkeys(page.source for page in pages if isinstance(page.source, FileSource)))
+    sources = origins if images is None else [FileSource(_paths(images))]
     inputs = [file for source in (*sources, *origins) for file in source.paths]
     with ExitStack() as stack:
-        book = Book(inputs[0].stem if inputs else Path(path).stem, [])
+        book, homes = Book(inputs[0].stem if inputs else Path(path).stem, []), list[str]()
         if destination.needs_images:
             require(len(sources) == 1, f"{path}: {destination.format.name} holds the images; name them with images=")
-            book, separate = sources[0].open(stack, destination.earlier_output())
-            if not join:
-                destination.check_joining(separate)
-            if len(pages) == len(book.images):  # `detect` gives no names
-                pages = [replace(p, name=p.name or image.name) for p, image in zip(pages, book.images, strict=True)]
-        destination.check([*inputs, *book.files])
+            book, homes = sources[0].open(stack)
+        writer = BookWriter(OutputOptions(destination, join=join), book, inputs, homes=homes)
         if destination.needs_images:
-            pages = [found.with_texts for found in with_images(pages, book, destination.needs_views, report)]
+            pages = writer.collect(with_images(named(pages, book), book, destination.needs_views, report), report)
             require(bool(pages), f"{path}: none of the pages has its image")
-        for error in destination.write(pages, book):
-            report.error(error)
-
-
-@dataclass(frozen=True)
-class _Source:
-    """Where pages came from, so that `write` can open their images again."""
-
-    books: tuple[Path, ...]
-    labels: Path | None = None
-    classes: str = ""
-
-    @property
-    def paths(self) -> list[Path]:
-        return [*self.books, *filter(None, [self.labels])]
-
-    def open(self, stack: ExitStack, output: Path | None) -> tuple[Book, list[str]]:
-        """The images, and the paths of the separate books among them."""
-        if not self.labels:
-            book = stack.enter_context(open_books(self.books, output=output))
-            return book, book.separate_books()
-        found = stack.enter_context(open_labels(self.labels, next(iter(self.books), None), None, self.classes, output))
-        return found.book, max(found.homes, found.book.separate_books(), key=len)
+        writer.write(pages, report)
 
 
 def _paths(book: PathLike | Iterable[PathLike]) -> tuple[Path, ...]:

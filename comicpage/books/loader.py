@@ -9,8 +9,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from PIL import ImageSequence
-
 from comicpage.books.archives import LimitExceeded, Unpacker
 from comicpage.books.book import Book, PageImage, Volume
 from comicpage.books.entries import Entry, Scratch
@@ -19,17 +17,14 @@ from comicpage.books.metadata import Metadata, from_acbf_file, from_comic_info
 from comicpage.books.page_order import page_key
 from comicpage.errors import KomawariError, require
 from comicpage.io.folders import visible_files
-from comicpage.io.images import NO_IMAGES, encoded, opened, upright_rgb
+from comicpage.io.images import NO_IMAGES, encoded, opened, tiff_pages, upright_rgb
 from comicpage.io.names import made_unique, relative_name
-
-SUBFILE_TYPE, REDUCED = 254, 1  # how a TIFF marks a thumbnail
 
 
 @contextmanager
 def open_books(
     inputs: Sequence[Path],
     direction: str | None = None,
-    output: Path | None = None,
     files: Callable[[Path], list[Path]] = visible_files,
 ) -> Iterator[Book]:
     """Open all the inputs as one book, whose pages can be read inside the block.
@@ -40,7 +35,6 @@ def open_books(
     Args:
         inputs: Images, folders, archives, PDF and EPUB files.
         direction: "ltr" or "rtl", in place of what the books say.
-        output: An earlier output, which is not read even if it lies in one of the folders.
         files: Lists those of a folder that belong to the book.
 
     Example:
@@ -50,7 +44,7 @@ def open_books(
     full = {Path(os.path.abspath(path)): path for path in inputs}  # noqa: PTH100 - a link keeps its own name
     with ExitStack() as stack:
         scratch = Scratch(stack)
-        books = {path: _Loader(stack, scratch, output).load(given, files) for path, given in full.items()}
+        books = {path: _Loader(stack, scratch).load(given, files, len(full) == 1) for path, given in full.items()}
         book = next(iter(books.values())) if len(books) == 1 else _as_one_book(books)
         for volume in book.volumes:
             volume.turn(direction or volume.metadata.direction or "ltr")
@@ -59,7 +53,8 @@ def open_books(
 
 
 def _as_one_book(books: dict[Path, Book]) -> Book:
-    loose = {path for path in books if path.is_file() and not container_of(path)}
+    readable = (path for path, book in books.items() if book.volumes[0].separate)
+    loose = {path for path in readable if path.is_file() and not container_of(path)}
     images = [image for book in books.values() for image in book.images]
     if len({image.name.casefold() for image in images}) < len(images):
         homes = {path: path.parent if path in loose else path for path in books}  # a lone image's name holds its file's
@@ -82,18 +77,27 @@ def _as_one_book(books: dict[Path, Book]) -> Book:
 class _Loader:
     """Gathers the pages of one input, and of all that lies inside it."""
 
-    def __init__(self, stack: ExitStack, scratch: Scratch, output: Path | None) -> None:
-        self.stack, self.scratch, self.output = stack, scratch, output and output.resolve()
+    def __init__(self, stack: ExitStack, scratch: Scratch) -> None:
+        self.stack, self.scratch = stack, scratch
         self.book = Book("", [])
 
-    def load(self, path: Path, listed: Callable[[Path], list[Path]]) -> Book:
+    def load(self, path: Path, listed: Callable[[Path], list[Path]], alone: bool) -> Book:
+        """Among other inputs, one that cannot be opened is listed as a page, as it is inside a folder."""
         require(path.exists(), f"{path}: no such file or folder; check the path")
         require(path.is_dir() or path.is_file(), f"{path}: is neither a file nor a folder")
+        try:
+            return self._load(path, listed)
+        except KomawariError as error:
+            if alone:
+                raise
+            page = _page(Entry.unreadable(path.resolve().name, str(path), error))
+            return Book(path.stem, [page], [path], [Volume(str(path), images=[page], separate=False)])
+
+    def _load(self, path: Path, listed: Callable[[Path], list[Path]]) -> Book:
         book, volume = self.book, self._volume(str(path), None)
         if path.is_dir():
             book.title = path.resolve().name
-            files = [f for f in listed(path) if not (self.output and f.resolve().is_relative_to(self.output))]
-            names = sorted((file.relative_to(path) for file in files), key=page_key)
+            names = sorted((file.relative_to(path) for file in listed(path)), key=page_key)
             self._add_files([entry_at(path / name, name.as_posix()) for name in names], "", volume)
         else:
             book.title, book.files, entry = path.stem, [path], Entry.on_disk(path, path.name)
@@ -238,9 +242,7 @@ def _tiff_pages(entry: Entry) -> list[int]:
     """The numbers of a TIFF's images, less its thumbnails. A broken one is named when its turn comes."""
     if entry.name.lower().endswith((".tif", ".tiff")):
         with suppress(KomawariError), opened(entry.path or io.BytesIO(entry.read())) as image:
-            if image.format == "TIFF":
-                sheets = enumerate(ImageSequence.Iterator(image))
-                return [number for number, sheet in sheets if not sheet.getexif().get(SUBFILE_TYPE, 0) & REDUCED]
+            return tiff_pages(image)
     return []
 
 

@@ -23,6 +23,7 @@ from comicpage.io.files import (
     check_new_folder,
     check_version,
     json_bytes,
+    name_with,
     read_as,
     read_json,
     remove_scratch,
@@ -44,7 +45,7 @@ class StaleRevision(KomawariError):
 def default_folder(book: Path) -> Path:
     """`book.cbz.labels`, beside the book."""
     path = book.resolve()
-    return path.with_name(path.name + CORRECTIONS_ENDING)
+    return path.with_name(name_with(path.name, CORRECTIONS_ENDING))
 
 
 def holds_corrections(folder: Path) -> bool:

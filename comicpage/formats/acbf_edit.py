@@ -15,6 +15,7 @@ from comicpage.geometry import box_corners
 from comicpage.io.files import read_as
 from comicpage.io.xml import Element, edited_xml, in_namespace_of, insert_before, named, node, parse_xml, to_xml
 from comicpage.page import Page
+from comicpage.runtime.progress import notify
 
 NAMESPACE = "http://www.acbf.info/xml/acbf/1.1"
 LANGUAGE = "und"  # undetermined: the layer of the strings that we add
@@ -74,18 +75,29 @@ def edited_acbf(
     root = parse_xml(content, where, remarks=True)
     with read_as("ACBF", where):
         records: dict[PageImage, Element] = {}
+        redrawn = set()
         for record in page_records(root):
             for link in named(record, "image"):
                 if (image := linked_image(link.get("href", ""), name, book)) and image in pages:
                     records[image] = record
                     if not book.is_archive:
                         link.set("href", pages[image].name)
+                    before = _frames_in(record)
                     _label(root, record, pages[image].page)
+                    if before and before != _frames_in(record):
+                        redrawn.add(image)
+        if redrawn:
+            pages_of = f"{len(redrawn)} page{'s' * (len(redrawn) > 1)}"
+            notify(f"{where}: its own frames on {pages_of} are replaced in the copy; `komawari convert` keeps them")
         if complete:
             _add_unlisted(root, posixpath.dirname(name) if book.is_archive else "", records, pages)
         for stated in named(root, "meta-data", "book-info", "reading-direction"):
             stated.text = main_direction(pages[image].page or image for image in records).upper()
     return edited_xml(root)
+
+
+def _frames_in(record: Element) -> list[str]:
+    return [_points(frame_corners(frame)) for frame in named(record, "frame")]
 
 
 def _add_unlisted(

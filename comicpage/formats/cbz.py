@@ -3,8 +3,7 @@
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from comicpage.books.book import Book, PageImage, Volume
@@ -28,16 +27,6 @@ def read(file: LabelFile) -> Iterator[Labels]:
         entries = [volume.acbf for volume in archive.volumes if volume.acbf]
         require(bool(entries), f"{file.path}: holds no ACBF file with frames; `komawari detect` finds them")
         yield from_acbf(file.path, entries, file.book or archive)
-
-
-def is_ours(path: Path) -> bool:
-    """We write the ACBF file last. A tagger that has been at the book since has added its own file after it."""
-    with suppress(zipfile.BadZipFile, IndexError), zipfile.ZipFile(path) as archive:
-        last = archive.infolist()[-1]
-        return last.comment.startswith(SIGNATURE) or (
-            last.filename == ACBF and b"<nickname>Komawari</nickname>" in archive.read(last)
-        )
-    return False
 
 
 def check(book: Book) -> None:

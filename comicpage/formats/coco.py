@@ -14,7 +14,7 @@ from comicpage.formats.classes import ClassMap
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.formats.registry import LABELS
 from comicpage.geometry import bounds_of, box_corners, canonical, ring_of, signed_area
-from comicpage.io.files import check_version, json_bytes, optional_int, read_as, starts_with, write_bytes, write_json
+from comicpage.io.files import check_version, json_bytes, optional_int, read_as, write_bytes, write_json
 from comicpage.io.images import LARGEST_IMAGE
 from comicpage.io.names import file_names
 from comicpage.layout import TEXT_KINDS
@@ -183,10 +183,6 @@ def read(file: LabelFile) -> Iterator[Labels]:
         classes = ClassMap(file.classes)
         labels = file.labels(from_coco(file.json, file.path, classes, file.direction))
         yield replace(labels, omissions=classes.omissions(file.path))
-
-
-def is_ours(path: Path) -> bool:
-    return starts_with(path, rb'\{"info": \{"description": "%b"' % DESCRIPTION.encode())
 
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:

@@ -5,8 +5,6 @@ import hashlib
 import re
 import uuid
 import zipfile
-from contextlib import suppress
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -28,15 +26,8 @@ XHTML, OPS, DUBLIN_CORE = (
 )
 TYPE = f"{{{OPS}}}type"
 PAGE_TYPE, IMAGE_TYPES = "application/xhtml+xml", {".jpg": "image/jpeg", ".png": "image/png"}
-LAST_FILES = ["EPUB/toc.xhtml", "EPUB/regions.xhtml", "EPUB/book.opf"]
 LANGUAGE_TAG = re.compile("[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*")
 UPRIGHT_FROM = 0.985  # the share of its bounding box that a frame must fill to pass for a rectangle
-
-
-def is_ours(path: Path) -> bool:
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return archive.namelist()[-3:] == LAST_FILES and b'id="uid">urn:uuid:' in archive.read(LAST_FILES[-1])
-    return False
 
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:

@@ -10,7 +10,7 @@ import numpy as np
 from comicpage.books.book import Book
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.io.files import json_bytes, optional_int, read_as, starts_with
+from comicpage.io.files import json_bytes, optional_int, read_as
 from comicpage.page import Frame, Page
 
 
@@ -71,8 +71,3 @@ def read(file: LabelFile) -> Iterator[Labels]:
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
     file.write(json_bytes(to_kumiko(pages)))
-
-
-def is_ours(path: Path) -> bool:
-    """Kumiko itself gives a time."""
-    return starts_with(path, rb'\[\{"filename": .*?"processing_time": null\}')

@@ -12,7 +12,7 @@ from comicpage.errors import require
 from comicpage.formats.classes import ClassMap
 from comicpage.formats.labels import LabelFile, Labels, sibling_folder, subfolder
 from comicpage.geometry import box_corners, whole_bounds
-from comicpage.io.files import optional_int, read_as, read_text, starts_with, write_bytes
+from comicpage.io.files import optional_int, read_as, read_text, write_bytes
 from comicpage.io.images import encoded
 from comicpage.io.names import file_names
 from comicpage.io.xml import Element, local_name, named, node, to_xml
@@ -113,10 +113,6 @@ def read_set(file: LabelFile) -> Iterator[Labels]:
         book = replace(file, path=path)
         require(local_name(book.xml) == "book", f"{path}: is not a Manga109 book")
         yield from read(book)
-
-
-def is_ours(path: Path) -> bool:
-    return starts_with(path, rb'<\?xml[^>]*>\s*<book .*?<page [^>]* direction="..." labelled="')
 
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:

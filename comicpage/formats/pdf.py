@@ -1,6 +1,5 @@
 """A PDF of JPEG pages, for e-readers. It is written a page at a time, and the images are not encoded again."""
 
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from PIL.PdfParser import PdfBinary, PdfDict, PdfName, PdfParser, encode_text
@@ -8,10 +7,8 @@ from PIL.PdfParser import PdfBinary, PdfDict, PdfName, PdfParser, encode_text
 from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
 from comicpage.errors import KomawariError
-from comicpage.io.files import starts_with
 from comicpage.page import Page
 
-SIGNATURE = "Komawari"
 POINTS_PER_PIXEL = 72 / 300  # as on most e-readers
 JPEG: dict[str, Any] = {
     "Type": PdfName("XObject"),
@@ -22,16 +19,11 @@ JPEG: dict[str, Any] = {
 }
 
 
-def is_ours(path: Path) -> bool:
-    return starts_with(path, rb"%%PDF-1\.\d\n%% %b\n" % SIGNATURE.encode())
-
-
 def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
     """The book's images are RGB JPEG files, as `fitted_to_screen` makes them. Returns why any are left out."""
     pdf, omissions = PdfParser(), []
     pdf.f = file
     pdf.write_header()
-    pdf.write_comment(SIGNATURE)
     tree = pdf.next_object_id(0)
     for page in pages:
         try:

@@ -29,8 +29,7 @@ class Format:
         suffixes: The files that its reader is tried on. Of the formats that share a suffix, `-o` chooses the first.
         reader: `read(file: LabelFile)` yields `Labels` for each book, or nothing if the file is in another format.
         writer: `write(target, pages, book)`. The target is an open binary file, or for a `FOLDER` an empty folder. It
-            may return errors for what it left out. The module of a file's writer also has `is_ours(path)`, which says
-            whether it wrote a file.
+            may return errors for what it left out.
         loses: What it cannot hold.
         markers: Patterns, in lower case, for the file by which a folder is known to hold such a data set.
         check: `check(book)` raises what the writer would, but without the pages.
@@ -45,6 +44,11 @@ class Format:
     loses: str = ""
     markers: tuple[str, ...] = ()
     check: str | None = None
+
+    @property
+    def needs_strings(self) -> bool:
+        """Whether it would be empty unless the texts are read."""
+        return self.name == "transcript"
 
 
 LABELS = "annotations.json"

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 from comicpage.books.book import Book
 from comicpage.formats.labels import LabelFile, Labels
-from comicpage.io.files import check_version, json_bytes, optional_int, read_as, starts_with
+from comicpage.io.files import check_version, json_bytes, optional_int, read_as
 from comicpage.page import Bounds, Box, Frame, Page
 
 FORMAT_VERSION = 1
@@ -112,7 +112,3 @@ def read(file: LabelFile) -> Iterator[Labels]:
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
     file.write(json_bytes(to_json(pages)))
-
-
-def is_ours(path: Path) -> bool:
-    return starts_with(path, rb'\{"format_version": \d+, "pages": \[\{"name": "[^\n]*?", "width": ')

@@ -1,20 +1,14 @@
 """A book's words as plain text, by page and frame in reading order."""
 
 from itertools import groupby
-from pathlib import Path
 from typing import BinaryIO
 
 from comicpage.assignment import order_boxes
 from comicpage.books.book import Book
-from comicpage.io.files import starts_with
 from comicpage.page import Page
 from comicpage.runtime.progress import notify
 
 HEADING = "Komawari transcript, version 1"
-
-
-def is_ours(path: Path) -> bool:
-    return starts_with(path, f"{HEADING}\n".encode())
 
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:

@@ -1,4 +1,4 @@
-"""Where results go: the choice of a format, the checks before the work starts, and the writing itself."""
+"""Where results go: the choice of a format, what may be replaced, and the writing itself."""
 
 import sys
 from collections.abc import Iterable
@@ -7,11 +7,13 @@ from pathlib import Path
 
 from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
+from comicpage.books.kinds import TEXTS
 from comicpage.errors import KomawariError, require
 from comicpage.formats.registry import LABELS, WRITABLE, Format, Output, function_named
-from comicpage.io.files import check_replaceable, protect, remove_scratch, replacing
+from comicpage.io.files import protect, remove_scratch, replacing
 from comicpage.io.images import SUFFIXES
-from comicpage.io.output_folder import check_replaceable_folder, is_our_folder, replacing_folder
+from comicpage.io.output_folder import check_replaceable_folder, replacing_folder
+from comicpage.io.receipts import check_not_last_copy, check_unchanged, write_receipt
 from comicpage.page import Page
 from comicpage.runtime.progress import notify
 
@@ -26,12 +28,12 @@ class Destination:
 
     Attributes:
         path: None for standard output.
-        force: Replace what Komawari did not write. An input is never replaced.
+        force: Replace what Komawari did not write, or what was changed since. An input is never replaced.
         screen: Width and height in pixels, to write a book with one view on each page.
 
     Example:
         >>> destination = Destination.of(None, Path("guided.cbz"))
-        >>> destination.check(book.files)
+        >>> destination.check(book.files, book)
         >>> omissions = destination.write(pages, book)
     """
 
@@ -75,12 +77,7 @@ class Destination:
     def needs_images(self) -> bool:
         return self.format.output is not Output.TEXT
 
-    def earlier_output(self) -> Path | None:
-        """The path, if it holds what Komawari wrote."""
-        path = self.path
-        return path if path and (_is_our_file(path) if path.is_file() else is_our_folder(path)) else None
-
-    def check(self, inputs: Iterable[Path]) -> None:
+    def check(self, inputs: Iterable[Path] = (), book: Book | None = None) -> None:
         """Refuse, before the work starts, what would destroy a user's file. Clear what a killed run left."""
         if not (path := self.path):
             return
@@ -93,21 +90,10 @@ class Destination:
             labels = path.name.lower() == LABELS and (path.parent / "images").is_dir()
             require(not (labels and path.exists()), f"{path}: holds a folder's labels; choose another output")
             if not self.force:
-                check_replaceable(path, _is_our_file)
+                check_unchanged(path)
+        if book and not self.force:
+            check_not_last_copy(path, book.files)
         remove_scratch([path])
-
-    def check_joining(self, books: list[str]) -> None:
-        """Refuse to make one CBZ, EPUB or PDF of several books, given by their names."""
-        if self.format.output is Output.BOOK and len(books) > 1:
-            raise KomawariError(
-                f"{self.path}: would join {len(books)} books ({books[0]}, {books[1]}{', ...' * (len(books) > 2)}); "
-                "run the command once for each, or add --join"
-            )
-
-    def check_book(self, book: Book) -> None:
-        """Refuse, before the work starts, a book that the writer could not copy."""
-        if self.format.check and not self.screen:
-            function_named(self.format.check)(book)
 
     def write(self, pages: list[Page], book: Book) -> list[KomawariError]:
         """Write the output whole or not at all. Returns why any of the book's files are not in it."""
@@ -117,23 +103,25 @@ class Destination:
             write(sys.stdout.buffer, pages, book)
             sys.stdout.flush()
             return []
-        self.check([])  # the work may have taken hours
+        self.check()  # the work may have taken hours
+        sources = [file for file in book.files if self.needs_images and file.suffix.lower() not in TEXTS]
         if self.format.output is Output.FOLDER:
             with replacing_folder(self.path) as folder:
-                return write(folder, pages, book) or []
+                omissions = write(folder, pages, book) or []
+            write_receipt(self.path, None, sources)
+            return omissions
         if self.format.output is Output.BOOK and len({page.direction for page in pages}) > 1:
             notify(
                 f"{self.path}: has one direction, {main_direction(pages)}, though some pages' frames run the other way"
             )
-        omissions: list[KomawariError] = []
+        omissions = []
         if self.screen:
             from comicpage.books.screens import fitted_to_screen  # which loads lxml
 
             pages, book, omissions = fitted_to_screen(pages, book, self.screen)
-        with replacing(self.path) as scratch, scratch.open("wb") as file:
-            return omissions + (write(file, pages, book) or [])
-
-
-def _is_our_file(path: Path) -> bool:
-    """Told by its content, so a file stays ours when it is moved or copied."""
-    return any(function_named(f"{row.writer}".replace(":write", ":is_ours"))(path) for row in FILE_FORMATS)
+        with replacing(self.path) as scratch:
+            with scratch.open("wb") as file:
+                omissions += write(file, pages, book) or []
+            if scratch.is_file():  # and no pipe
+                write_receipt(self.path, scratch, sources)
+        return omissions

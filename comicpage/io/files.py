@@ -6,6 +6,8 @@ import os
 import re
 import secrets
 import shutil
+import sys
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +19,7 @@ from comicpage.errors import KomawariError, first_line
 from comicpage.io.names import is_stray
 
 RUN_FORMAT_VERSION = 1
+LONGEST_NAME = 255  # bytes on Linux, and letters on Windows and macOS
 SCRATCH = f".{'[0-9a-f]' * 32}.partial"
 
 
@@ -27,6 +30,44 @@ def scratch_for(path: Path) -> Path:
 
 def _scratch_prefix(path: Path) -> str:
     return f".{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}"
+
+
+def name_with(stem: str, ending: str) -> str:
+    """A file's name. A stem that would make it too long for the file system is cut, and gets a hash of itself."""
+    length = (lambda name: len(os.fsencode(name))) if sys.platform == "linux" else len
+    if length(stem + ending) <= LONGEST_NAME:
+        return stem + ending
+    ending = f"~{hashlib.sha256(os.fsencode(stem)).hexdigest()[:8]}{ending}"
+    while length(stem + ending) > LONGEST_NAME:
+        stem = stem[:-1]
+    return stem + ending
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """A path from a folder, so that the two may move together; but absolute where it lies on another drive."""
+    try:
+        return os.path.relpath(path, folder)
+    except ValueError:
+        return str(path.absolute())
+
+
+def digest_of(file: Path) -> str | None:
+    if not file.is_file():  # a pipe would never end
+        return None
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def is_cut_short(file: Path) -> bool:
+    """Whether a file is empty, or a ZIP or a line of JSON that lacks its end. No edit leaves one so."""
+    with file.open("rb") as opened:
+        start = opened.read(2)
+        if start.startswith((b"{", b"[")) and not (line := start + opened.readline()).endswith(b"\n"):
+            try:
+                json.loads(line)
+            except ValueError:
+                return True
+    return not start or (start == b"PK" and not zipfile.is_zipfile(file))
 
 
 def remove_scratch(outputs: Iterable[Path]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.io import jpeg, png
@@ -32,6 +32,7 @@ LARGEST_IMAGE = 178_000_000  # pixels
 LONGEST_JPEG = 65_000  # pixels a side
 BAND_PIXELS = 100_000
 COMPLETED = "completed"  # in the `info` of a JPEG that lacks its last bytes: the file with them
+SUBFILE_TYPE, REDUCED = 254, 1  # how a TIFF marks a thumbnail
 SOFTWARE = "Komawari"
 
 
@@ -110,6 +111,28 @@ def read_rgb(source: ImageLike) -> np.ndarray:
         return _flatten(source if source.format == "JXL" else ImageOps.exif_transpose(source))
     with _opened_file(source) as image:
         return upright_rgb(image)
+
+
+def read_page(source: ImageLike) -> np.ndarray:
+    """As `read_rgb`, but a file of several pages is refused."""
+    if isinstance(source, np.ndarray | Image.Image):
+        return read_rgb(source)
+    with _opened_file(source) as image:
+        seek_only_page(image, source if isinstance(source, str | os.PathLike) else "the image")
+        return upright_rgb(image)
+
+
+def tiff_pages(image: Image.Image) -> list[int]:
+    """The numbers of a TIFF's images, less its thumbnails. Any other kind of file has none."""
+    sheets = enumerate(ImageSequence.Iterator(image) if image.format == "TIFF" else ())
+    return [number for number, sheet in sheets if not sheet.getexif().get(SUBFILE_TYPE, 0) & REDUCED]
+
+
+def seek_only_page(image: Image.Image, where: object) -> None:
+    pages = tiff_pages(image)
+    require(len(pages) < 2, f"{where}: is a TIFF of {len(pages)} pages; give one at a time, or read it as a book")
+    if image.format == "TIFF":
+        image.seek(0)
 
 
 def _opened_file(source: object) -> AbstractContextManager[Image.Image]:

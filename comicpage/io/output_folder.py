@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from comicpage.errors import KomawariError, first_line, require
-from comicpage.io.files import read_json, remove, scratch_for, write_json
+from comicpage.io.files import is_cut_short, read_json, remove, remove_scratch, scratch_for, write_json
 from comicpage.io.folders import visible_files
 
 MANIFEST = ".komawari.json"  # the checksum of each file that we wrote
@@ -30,12 +30,16 @@ def _manifest(folder: Path) -> dict[str, int]:
 def foreign_file(folder: Path) -> str | None:
     """The name of a file in the folder that we did not write, or that was changed since; None if there is none."""
     written = _manifest(folder)
-    files = _files(folder).items()
-    return next((name for name, file in files if name not in written or written[name] != _checksum(file)), None)
+
+    def is_ours(name: str, file: Path) -> bool:
+        return name in written and (written[name] == _checksum(file) or is_ruined(file))
+
+    return next((name for name, file in _files(folder).items() if not is_ours(name, file)), None)
 
 
-def is_our_folder(folder: Path) -> bool:
-    return (folder / MANIFEST).is_file() and not foreign_file(folder)
+def is_ruined(file: Path) -> bool:
+    """Whether a data set's file was cut short. But to empty a YOLO file is to say that its page has no frames."""
+    return file.suffix != ".txt" and is_cut_short(file)
 
 
 @contextmanager
@@ -45,7 +49,9 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     They replace the entries of the same names, and those of our last output. All else in `path` stays.
     """
     target = path.resolve()
-    scratch = scratch_for(target)
+    places = [target, target / MANIFEST]  # one that exists may be a drive of its own, which no rename can enter
+    remove_scratch(places)
+    scratch = scratch_for(places[target.exists()])
     try:
         (new := scratch / "new").mkdir(parents=True)
         yield new

@@ -5,7 +5,6 @@ from argparse import Namespace
 from pathlib import Path
 
 from comicpage.errors import require
-from comicpage.io.files import remove_scratch
 from comicpage.io.output_folder import check_replaceable_folder, replacing_folder
 from comicpage.runtime.progress import notify
 from komawari.models.table import DEFAULT, MODELS, Checkpoint, checkpoint_path
@@ -17,7 +16,6 @@ def export(options: Namespace) -> int:
     exportable = " and ".join(name for name, row in MODELS.items() if row.exported)
     require(bool(names), f"{options.model}: the {source.name} model has no ONNX form; {exportable} have one")
     check_replaceable_folder(out, [source.path], options.force)
-    remove_scratch([out])
     with replacing_folder(out) as folder:
         _write(source, [folder / name for name in names])
     notify(f"{out}: exported; run it with --model {out}")

@@ -4,6 +4,7 @@ Nothing heavy is imported before `main` is there to catch Ctrl-C.
 """
 
 import argparse
+import io
 import os
 import pkgutil
 import re
@@ -21,7 +22,7 @@ HANDLERS = {
     "demo": "komawari.cli.demo:demo",
     "sheet": "komawari.cli.sheet:sheet",
     "detect": "komawari.cli.detect:detect",
-    "library": "komawari.library.run:library",
+    "library": "komawari.cli.library:library",
     "query": "komawari.cli.detect:query",
     "convert": "komawari.cli.convert:convert",
     "serve": "komawari.web.server:serve",
@@ -80,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     finding.add_argument("--min-score", type=_share, metavar="SCORE", help="default: the model's own cut")
     finding.add_argument("--read-text", action="store_true", help="find texts and read them; needs the ocr extra")
     force = _Parser(add_help=False)
-    force.add_argument("--force", action="store_true", help="replace an output that Komawari did not write")
+    force.add_argument("--force", action="store_true", help="replace an output that is not as Komawari wrote it")
     classes = _Parser(add_help=False)
     classes.add_argument("--classes", metavar="THEIRS=OURS,...", help="OURS is frame, text, face, body or none")
     writing = _Parser(add_help=False, parents=[force])
@@ -134,7 +135,6 @@ def _parser() -> argparse.ArgumentParser:
     query = commands.add_parser("query", parents=[model], help="print the frame under each point")
     query.add_argument("image", type=Path, metavar="IMAGE")
     query.add_argument("points", nargs=argparse.ONE_OR_MORE, metavar="X,Y", help="in pixels from the top left")
-    query._negative_number_matcher = re.compile(r"-[\d.]")  # so that -5,10 is a point off the page, not a flag
 
     sheet = commands.add_parser("sheet", parents=[classes, force], help="draw a contact sheet of labelled pages")
     sheet.add_argument("data", type=Path, metavar="DIR")
@@ -157,6 +157,8 @@ def _run(arguments: list[str]) -> int:
         from komawari.jobs.dispatch import run_job
 
         return run_job(arguments[0], arguments[1:])
+    if arguments[:1] == ["query"]:  # argparse would take -5,10 for a flag, and it is a point off the page
+        arguments = [re.sub(r"^(?=-[\d.].*,)", " ", argument) for argument in arguments]
     options = _parser().parse_args(arguments)
     return pkgutil.resolve_name(HANDLERS[options.command])(options)
 
@@ -182,6 +184,8 @@ def _is_interrupt(error: BaseException | None) -> bool:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, by default the one in `sys.argv`. Returns 0, 1 if anything failed, or 130 after Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have letters that the console's code page lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _reporting(sys.argv[1:] if arguments is None else arguments)
     except (KeyboardInterrupt, Exception) as error:

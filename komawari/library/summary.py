@@ -8,15 +8,16 @@ from typing import Any
 from comicpage.io.files import starts_with
 from komawari.library.records import Outcome
 
-SUMMARY, FORMAT_VERSION = "summary", 1
+FORMAT_VERSION = 1
 MOST_DOUBTFUL = 10  # books
+SHOWN_PICTURES = 10  # of those that were passed over
 
 
 def is_summary(path: Path) -> bool:
     return starts_with(path, rb'\{\s*"format_version": \d+,\s*"books": \d+,\s*"pages": ')
 
 
-def summary_of(outcomes: list[Outcome], new: int) -> dict[str, Any]:
+def summary_of(outcomes: list[Outcome], new: int, passed_over: list[str]) -> dict[str, Any]:
     """Of the whole library, whichever run did each book. `new` of them were tried in this one."""
     doubtful = nlargest(MOST_DOUBTFUL, (each for each in outcomes if each.doubtful), lambda each: each.doubtful)
     return {
@@ -27,6 +28,7 @@ def summary_of(outcomes: list[Outcome], new: int) -> dict[str, Any]:
         "failed": [outcome.book for outcome in outcomes if not outcome.result],
         "incomplete": [outcome.book for outcome in outcomes if outcome.result and outcome.errors],
         "most_doubtful": [outcome.book for outcome in doubtful],
+        "passed_over": passed_over,
         "results": list(map(asdict, outcomes)),
     }
 
@@ -48,6 +50,9 @@ def as_text(summary: dict[str, Any], path: Path) -> str:
     ]
     doubtful = [f"{b}: {results[b]['doubtful']} of {results[b]['pages']}" for b in summary["most_doubtful"]]
     lists = {"Failed": summary["failed"], "Incomplete": summary["incomplete"], "Most doubtful pages": doubtful}
+    pictures = summary["passed_over"]
+    more = [f"and {len(pictures) - SHOWN_PICTURES} more"] * (len(pictures) > SHOWN_PICTURES)
+    lists["Pictures that were passed over, as the covers of books beside them"] = pictures[:SHOWN_PICTURES] + more
     for heading, books in lists.items():
         lines += [f"{heading}:"] * bool(books) + [f"  {book}" for book in books]
     lines.append(f"Each book is listed in {path}")

@@ -10,7 +10,6 @@ import numpy as np
 
 from comicpage.books.book import Book, PageImage
 from comicpage.books.direction import main_direction, turned
-from comicpage.books.loader import open_books
 from comicpage.datasets.labelled import fitted
 from comicpage.errors import KomawariError, require
 from comicpage.formats.classes import parse_classes
@@ -22,6 +21,7 @@ from comicpage.page import Page
 from comicpage.runtime.progress import Report
 from komawari.pipeline.book_pages import PageResult, with_strip_crops
 from komawari.pipeline.completion import default_text_finder, lacks_balloons, with_balloons
+from komawari.pipeline.inputs import open_inputs
 
 
 @dataclass
@@ -46,15 +46,14 @@ def open_labels(
     images: Path | None = None,
     direction: str | None = None,
     classes: str | None = None,
-    output: Path | None = None,
 ) -> Iterator[LabelledBook]:
-    """The arguments are the flags of `convert`. `output` is an earlier one, which is not taken for images."""
+    """The arguments are the flags of `convert`."""
     require(path.exists(), f"{path}: no such file or folder; check the path")
     require(not is_image(path), f"{path}: is an image, not labels; `komawari detect` finds its frames")
     with ExitStack() as stack:
         file = LabelFile(path, classes=parse_classes(classes), stack=stack)
         if images:
-            file.book = stack.enter_context(open_books([images], output=output))
+            file.book = stack.enter_context(open_inputs([images]))
             file.images = images if images.is_dir() else None
             file.direction = main_direction(file.book.images)
         found = list(read_labels(file))

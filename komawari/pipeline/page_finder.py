@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from comicnet.predictor import Predictor
 from comicpage.page import Page
 from komawari.models.loader import Loader
 from komawari.models.ocr import OcrPredictor
-from komawari.models.table import PathLike
+from komawari.models.table import DEFAULT, PathLike, checkpoint_path
 from komawari.pipeline.completion import lacks_balloons, with_balloons, with_missing_boxes
 
 
@@ -24,6 +25,9 @@ class FindOptions:
     min_score: float | None = None
     read_text: bool = False
     for_views: bool = False
+
+    def checkpoints(self) -> list[Path]:
+        return [checkpoint_path(name) for name in (self.model or DEFAULT, self.detector) if name]
 
     def load(self, loader: Loader | None = None) -> "PageFinder":
         loader = loader or Loader()

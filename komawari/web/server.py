@@ -7,10 +7,10 @@ from pathlib import Path
 
 import uvicorn
 
-from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.runtime.progress import notify
+from komawari.pipeline.inputs import open_inputs
 from komawari.pipeline.page_finder import FindOptions
 from komawari.web.address import addresses, show_qr_code, token_for
 from komawari.web.guard import Guard
@@ -34,7 +34,7 @@ def _serve_api(options: Namespace) -> None:
 
 
 def _serve_book(options: Namespace) -> None:
-    with open_books([options.book], options.direction) as book:
+    with open_inputs([options.book], options.direction, notify) as book:
         folder: Path = options.labels or default_folder(options.book)
         inside = folder.resolve().is_relative_to(options.book.resolve())
         require(not inside, f"{folder}: lies inside the book, where its copies would be taken for pages")

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import socket
@@ -6,16 +7,29 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import FIVE, assert_frames, command, complaints, draw_page, encoded, names_in, write_zip
+from helpers import (
+    FIVE,
+    assert_frames,
+    command,
+    complaints,
+    draw_page,
+    encoded,
+    names_in,
+    tile,
+    write_folder,
+    write_zip,
+)
 
 from comicpage.formats.reading import read_label_file
+
+PAGE = encoded(draw_page())
 
 
 @pytest.fixture
 def book(tmp_path):
     for name in ("book/ch1/2.png", "book/ch1/10.png", "book/ch2/2.png"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        draw_page().save(tmp_path / name)
+        (tmp_path / name).write_bytes(PAGE)
     return tmp_path / "book"
 
 
@@ -136,3 +150,22 @@ def test_a_malformed_acbf_stops_a_copy_before_the_work(body, cli, refusal):
     assert "book.cbz/book.acbf: not" in refusal("detect", book, "-o", "copy.cbz", "--overlay", "look")
     assert list(Path().iterdir()) == [book]
     assert cli("detect", book)[0] == 0
+
+
+@pytest.mark.parametrize("damaged", ["cut.cbz", "cut.pdf", "empty.cbz", "empty"])
+def test_a_damaged_input_costs_no_other(cli, fast, damaged):
+    good = write_zip(Path("good.cbz"), [("1.png", tile(255))])
+    write_folder(Path(), [("cut.cbz", good.read_bytes()[:60]), ("cut.pdf", b"%PDF-1.4"), ("empty/notes.txt", b"")])
+    write_zip(Path("empty.cbz"), [("notes.txt", "")])
+    status, _, errors = cli("detect", damaged, good, "--direction", "ltr", "-o", "out.json")
+    assert (status, names_in(Path("out.json").read_text())) == (1, ["1.png"])
+    assert [line.split(": ")[1] for line in complaints(errors)] == [damaged]
+    errors = []
+    assert len(list(fast.detect_book([good, damaged], "ltr", on_error=errors.append))) == len(errors) == 1
+
+
+def test_a_japanese_name_does_not_crash_a_western_console(cli, monkeypatch):
+    Path("第一話.png").write_bytes(tile(255))
+    monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    assert cli("demo", "第一話.png", "--direction", "ltr")[0] == 0
+    assert console.buffer.getvalue().startswith(rb"demo/\u7b2c")

@@ -6,12 +6,13 @@ import shutil
 import signal
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from helpers import (
-    FIVE,
     assert_frames,
     box,
     command,
@@ -22,6 +23,7 @@ from helpers import (
     files_in,
     kill_when,
     listening_while,
+    pages_in,
     tile,
     wait_for,
     write_folder,
@@ -30,22 +32,23 @@ from helpers import (
 )
 
 import komawari
-from comicpage.books.shelves import find_books
+from comicpage.io.receipts import RECEIPTS
+from comicpage.runtime.engines import local_workers
 from komawari.library.records import RECORDS, Records
-from komawari.models.table import checkpoint_path
+from komawari.library.shelves import find_books
+from komawari.models.table import MODELS, checkpoint_path
 
 LEFT, RIGHT = (
     ("ComicInfo.xml", f"<ComicInfo><Manga>{way}</Manga></ComicInfo>".encode()) for way in ("No", "YesAndRightToLeft")
 )
 PAGE = encoded(draw_page(), "JPEG")
 BOOK = zipped([("1.jpg", PAGE), LEFT])
+TINY, OTHER = (zipped([("1.png", tile(level)), LEFT]) for level in (255, 250))
 slow = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
-def one_thread(monkeypatch):
-    """As in a worker, so that `detect` rounds alike."""
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+def no_cluster(monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
 
 
@@ -56,6 +59,22 @@ def summary(out="out"):
 def done(errors):
     """The books that a run worked on, by its lines of progress."""
     return sorted(line.partition("] ")[2].partition(":")[0] for line in errors.splitlines() if line.startswith("["))
+
+
+def assert_as_detected(result, output):
+    """A worker has one thread, and may round otherwise than `detect`."""
+    for ours, theirs in zip(pages_in(Path(result).read_text()), pages_in(output), strict=True):
+        assert (ours.name, ours.direction, ours.labelled) == (theirs.name, theirs.direction, theirs.labelled)
+        for shapes in ((ours.frames, theirs.frames), (ours.boxes, theirs.boxes)):
+            np.testing.assert_allclose(*([shape.bounds for shape in own] for own in shapes), atol=2)
+
+
+@pytest.fixture
+def run_here(cli, monkeypatch):
+    """Run `library in out` with its worker in this process, which spares a start. Returns its status and errors."""
+    monkeypatch.setattr("komawari.library.run.process_workers", lambda count: local_workers(1))
+    monkeypatch.setattr("komawari.library.worker.limit_threads", lambda count: None)
+    return lambda *flags, books="in", out="out": cli("library", books, out, *flags)[::2]
 
 
 def test_what_counts_as_a_book(tmp_path):
@@ -76,7 +95,8 @@ def test_what_counts_as_a_book(tmp_path):
             ("described/skipped/1.cbz", archive),
         ],
     )
-    books = find_books(tmp_path, lambda folder: folder.name == "skipped")
+    pictures = []
+    books = find_books(tmp_path, lambda folder: folder.name == "skipped", pictures.extend)
     assert {str(b.path.relative_to(tmp_path)): [f.name for f in b.files()] for b in books} == {
         "kindle.mobi": ["kindle.mobi"],
         "described": ["1.png", "1.png", "ComicInfo.xml"],
@@ -87,6 +107,7 @@ def test_what_counts_as_a_book(tmp_path):
         "plain/ch2": ["cover.png"],
         **{f"series/{name}": [name] for name in ("1.CBZ", "2.cbr", "no suffix")},
     }
+    assert [str(p.relative_to(tmp_path)) for p in pictures] == ["plain/folder.jpg", "series/1.png", "series/cover.jpg"]
 
 
 @slow
@@ -120,7 +141,7 @@ def test_each_book_gets_the_result_of_detect_and_a_bad_one_stops_no_other(cli):
     }
     for book in ("a/manga.cbz", "a/Vol. 2"):
         alone = cli("detect", root / book, "--categories", "frame,text")[1]
-        assert Path("out", results[book]["result"]).read_text() == alone
+        assert_as_detected(Path("out", results[book]["result"]), alone)
     assert (status, len(complaints(errors)), files_in(root)) == (1, 3, before)
     assert [results[book]["direction"] for book in ("a/manga.cbz", "torn.cbz")] == ["rtl", "ltr"]
     assert (summary()["failed"], summary()["incomplete"]) == (["broken.cbz", "empty.cbz"], ["torn.cbz"])
@@ -132,37 +153,36 @@ def test_each_book_gets_the_result_of_detect_and_a_bad_one_stops_no_other(cli):
     assert (summary()["pages"], summary()["unchanged"]) == (7, 6)
 
 
-@slow
-def test_a_rerun_does_only_what_has_changed(cli):
+def test_a_rerun_does_only_what_has_changed(run_here):
     names = ["changed.cbz", "corrected.cbz", "lost.cbz", "touched.cbz"]
     root = write_folder(
-        Path("in"), [*((name, BOOK) for name in names), ("folder/1.jpg", PAGE), (f"folder/{LEFT[0]}", LEFT[1])]
+        Path("in"), [*((name, TINY) for name in names), ("folder/1.png", tile(255)), (f"folder/{LEFT[0]}", LEFT[1])]
     )
 
     def run(*flags):
-        status, _, errors = cli("library", "in", "in/out", "--format", "cbz", "--workers", 1, *flags)
+        status, errors = run_here("--format", "cbz", *flags, out="in/out")
         assert status == 0
         return done(errors)
 
     assert len(run()) == 5
     assert run() == [] and summary("in/out")["books"] == 5
     status = (root / "changed.cbz").stat()
-    write_zip(root / "changed.cbz", [("2.jpg", PAGE), LEFT])
+    write_zip(root / "changed.cbz", [("2.png", tile(255)), LEFT])
     os.utime(root / "changed.cbz", ns=(status.st_atime_ns, status.st_mtime_ns))
-    corrected = komawari.Page(800, 1140, [box(*FIVE[0])], name="1.jpg")
+    corrected = komawari.Page(24, 32, [box(2, 2, 20, 12)], name="1.png")
     komawari.write(corrected, root / "corrected.cbz.labels", "labelled", images=root / "corrected.cbz")
     (root / "out" / "lost.cbz").unlink()
     (root / "touched.cbz").touch()
-    write_folder(root, [("folder/2.jpg", PAGE), ("new.cbz", BOOK)])
+    write_folder(root, [("folder/2.png", tile(255)), ("new.cbz", TINY)])
     assert run() == ["changed.cbz", "corrected.cbz", "folder", "lost.cbz", "new.cbz"]
-    assert_frames(komawari.read_labels(root / "out" / "corrected.cbz")[0], FIVE[:1])
+    assert_frames(komawari.read_labels(root / "out" / "corrected.cbz")[0], [(2, 2, 20, 12)])
     assert len(run("--direction", "rtl")) == 6
     assert komawari.read_labels(root / "out" / "new.cbz")[0].direction == "rtl"
 
 
-@slow
+@pytest.mark.usefixtures("run_here")
 def test_a_model_is_known_by_its_content(cli):
-    write_folder(Path("in"), [("a.cbz", BOOK)])
+    write_folder(Path("in"), [("a.cbz", TINY)])
     model = Path(shutil.copy(checkpoint_path("fast"), "mine.onnx"))
     runs = [done(cli("library", "in", "out", *flags)[2]) for flags in ([], ["--model", model])]
     model.write_bytes(model.read_bytes() + b"\x32\x01x")  # ONNX's doc_string
@@ -172,7 +192,7 @@ def test_a_model_is_known_by_its_content(cli):
     assert status == 1 and "not an ONNX model" in errors and not done(errors)
 
 
-@slow
+@pytest.mark.usefixtures("run_here")
 def test_pictures_and_data_sets_go_into_the_same_tree(cli):
     write_folder(Path("in"), [("a/b.cbz", BOOK), ("1.jpg", PAGE), LEFT])
     flags = ("--format", "yolo", "--crops", "in/out/crops", "--overlay", "look")
@@ -209,13 +229,104 @@ def test_nothing_is_written_among_the_books(refusal):
     assert files_in(Path()) == before and not Path("out").exists()
 
 
-@slow
+@pytest.mark.usefixtures("run_here")
 def test_a_result_replaces_no_book_and_no_foreign_file(cli):
     write_folder(Path(), [("in/a.cbz", BOOK), ("in/in/a.cbz", BOOK), ("a.cbz", b"theirs")])
     status, _, errors = cli("library", "in", ".", "--format", "cbz")
     assert (status, len(complaints(errors)), Path("a.cbz").read_bytes()) == (1, 2, b"theirs")
     assert cli("library", "in", ".", "--format", "cbz", "--force")[0] == 1
     assert (summary(".")["failed"], Path("in/a.cbz").read_bytes()) == (["in/a.cbz"], BOOK)
+
+
+def test_an_upgrade_does_every_book_again(run_here, monkeypatch):
+    write_folder(Path("in"), [("a.cbz", TINY)])
+    mine, default = (Path(shutil.copy(checkpoint_path("fast"), name)) for name in ("mine.onnx", "default.onnx"))
+    monkeypatch.setitem(MODELS, "fast", replace(MODELS["fast"], weights=default.absolute()))
+    assert [done(run_here("--model", mine)[1]) for _ in "12"] == [["a.cbz"], []]
+    default.write_bytes(default.read_bytes() + b"\x32\x01x")  # which may be what tells the direction
+    assert done(run_here("--model", mine)[1]) == ["a.cbz"]
+    monkeypatch.setattr("komawari.library.options.version", lambda name: "99")
+    assert done(run_here("--model", mine)[1]) == ["a.cbz"]
+
+
+def test_after_records_of_version_1_only_the_edited_results_need_force(run_here):
+    write_folder(Path("in"), [("edited.cbz", TINY), ("plain.cbz", TINY)])
+    run_here()
+    shutil.rmtree(Path("out", RECEIPTS))
+    for path in Path("out", RECORDS).glob("[!.]*"):
+        record = json.loads(path.read_text())
+        del record["library"]
+        path.write_text(json.dumps(record | {"format_version": 1, "settings": "", "outputs": [*record["outputs"]]}))
+    edited = Path("out/edited.json")
+    edited.write_text(content := edited.read_text().replace("ltr", "rtl"))
+    os.utime(edited, (later := Path("out/summary.json").stat().st_mtime + 0.1, later))
+    assert [run_here()[0] for _ in "12"] == [1, 1]
+    assert (summary()["failed"], edited.read_text()) == (["edited.cbz"], content)
+
+
+@pytest.mark.parametrize("name", ["json", "cbz"])
+def test_another_librarys_result_is_not_replaced(run_here, name):
+    write_folder(Path(), [("in/1.cbz", TINY), ("other/1.cbz", OTHER)])
+    run_here("--format", name)
+    Path("in").rename("moved")
+    assert run_here("--format", name, books="moved") == (0, "")
+    before = Path(f"out/1.{name}").stat().st_mtime_ns
+    for _ in range(2):
+        status, errors = run_here("--format", name, books="other")
+        assert status == 1 and "another library" in errors and Path(f"out/1.{name}").stat().st_mtime_ns == before
+    assert run_here("--format", name, "--force", books="other")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "output"),
+    [
+        ("", "out/a.json"),
+        ("--format cbz", "out/a.cbz"),
+        ("--format labelled", "out/a.labelled/annotations.json"),
+        ("--overlay look", "look/a/1.png.frames.jpg"),
+    ],
+)
+def test_a_ruined_output_is_written_again(run_here, flags, output):
+    write_folder(Path("in"), [("a.cbz", TINY)])
+    run_here(*flags.split())
+    whole = Path(output).read_bytes()
+    for ruined in (b"", *[whole[:-30]] * (not output.endswith(".jpg"))):
+        Path(output).write_bytes(ruined)
+        status, errors = run_here(*flags.split())
+        assert (status, done(errors), Path(output).stat().st_size) == (0, ["a.cbz"], len(whole))
+
+
+def test_an_edited_result_is_kept(run_here):
+    write_folder(Path("in"), [("a.cbz", TINY)])
+    run_here()
+    result = Path("out/a.json")
+    result.write_text(edited := json.dumps(json.loads(result.read_text()), indent=1))
+    for flags, expected in (([], 0), (["--order", "columns"], 1)):
+        status, errors = run_here(*flags)
+        assert (status, result.read_text()) == (expected, edited) and "was changed since" in errors
+
+
+def test_pictures_in_no_book_are_listed_and_the_longest_names_are_read(run_here, cli):
+    long = [f"{'長' * 83}{last}.cbz" for last in "ab"]
+    pictures = ["Series/1.png", "Tale/cover.png"]
+    pages = [(name, tile(255)) for name in (*pictures, "Series/1/01.png", "Tale/pages/01.png")]
+    write_folder(Path("in"), [*pages, *((name, TINY) for name in long)])
+    status, output, _ = cli("library", "in", "out", "--format", "labelled", "--direction", "ltr")
+    assert (status, summary()["pages"], summary()["passed_over"]) == (0, 4, pictures) and pictures[1] in output
+    assert len({result["result"] for result in summary()["results"]}) == 4 and cli("detect", f"in/{long[0]}")[0] == 0
+
+
+def test_outputs_may_lie_on_another_drive(run_here, monkeypatch):
+    def relpath(path, start, real=os.path.relpath):
+        if len({Path(each).absolute().relative_to(Path.cwd()).parts[0] for each in (path, start)}) > 1:
+            raise ValueError("path is on another mount")  # as on Windows, were each folder here a drive
+        return real(path, start)
+
+    write_folder(Path("in"), [("a.cbz", TINY)])
+    with monkeypatch.context() as windows:
+        windows.setattr(os.path, "relpath", relpath)
+        runs = [run_here("--format", "cbz", "--overlay", "look") for _ in "12"]
+    assert [(status, done(errors)) for status, errors in runs] == [(0, ["a.cbz"]), (0, [])]
 
 
 def long_book(pages):
@@ -257,4 +368,4 @@ def test_a_book_that_kills_its_workers_stops_no_other(tmp_path):
 def test_ray_gives_the_same_results_and_stays_on_this_machine(cli):
     write_folder(Path("in"), [("a.cbz", BOOK), ("b.cbz", long_book(2))])
     assert listening_while("library", "in", "out", "--engine", "ray", "--workers", 2) == {"127.0.0.1"}
-    assert Path("out/b.json").read_text() == cli("detect", "in/b.cbz")[1]
+    assert_as_detected("out/b.json", cli("detect", "in/b.cbz")[1])

@@ -1,11 +1,13 @@
 """No output costs the user a file, or a book its metadata."""
 
+import errno
 import json
 import os
 import signal
 import subprocess
 import time
 import zipfile
+from pathlib import Path
 
 import pytest
 import yaml
@@ -237,3 +239,71 @@ def test_a_stopped_run_leaves_no_traceback_and_its_rerun_no_scratch(cli, tmp_pat
         assert run.communicate()[1] == b"" and run.returncode in (130, -signal.SIGKILL)
     assert any(tmp_path.glob(".*.partial")) == (stop == signal.SIGKILL) and not (tmp_path / "out").exists()
     assert cli(*arguments)[0] == 0 and not any(tmp_path.glob(".*.partial"))
+
+
+@pytest.mark.parametrize("name", [name for name, row in WRITABLE.items() if row.output is not Output.FOLDER])
+def test_an_edited_output_needs_force_and_an_emptied_one_does_not(cli, refusal, tmp_path, name):
+    arguments, out = (
+        (*CONVERT, "--format", name, "-o", "out", *["--screen=100x100"] * (name == "pdf")),
+        tmp_path / "out",
+    )
+    assert cli(*arguments)[0] == 0
+    whole = out.read_bytes()
+    for edited in (whole + b"a note\n", whole.replace(b"1", b"7", 1)):
+        out.write_bytes(edited)
+        assert "was changed since" in refusal(*arguments) and out.read_bytes() == edited
+    for ruined in (b"", *[whole[:-40]] * (name in ("json", "coco", "kumiko", "cbz", "epub"))):
+        out.write_bytes(ruined)
+        assert cli(*arguments)[0] == 0 and out.stat().st_size > len(ruined)
+
+
+@pytest.mark.parametrize("output", ["out.cbz", "set --format labelled"])
+def test_the_last_copy_of_a_book_needs_force(cli, refusal, tmp_path, output):
+    def arguments(book):
+        return "convert", "found.json", "--images", book, "-o", *output.split()
+
+    write_zip(tmp_path / "other.cbz", [*((name, tile(9)) for name in NAMES), ("notes.txt", "another book")])
+    assert cli(*arguments("other.cbz"))[0] == cli(*arguments("book.cbz"))[0] == 0
+    (tmp_path / "book.cbz").rename("moved.cbz")
+    assert "last copy of" in refusal(*arguments("other.cbz"))
+    assert cli(*arguments("moved.cbz"))[0] == 0
+
+
+def test_a_guided_book_of_other_pages_is_an_input_like_any_other(cli, refusal, tmp_path):
+    write_folder(tmp_path / "series", [("v2.cbz", zipped([("1.png", tile(255))]))])
+    assert cli(*CONVERT, "-o", "series/v1.cbz")[0] == 0
+    before = files_in(tmp_path)
+    assert "one of the inputs" in refusal("detect", "series", "-o", "series/v1.cbz", "--join", "--force")
+    assert files_in(tmp_path) == before and len(names_in(cli("detect", "series", "--direction", "ltr")[1])) == 4
+
+
+def test_no_copy_of_a_folders_pages_is_read_with_them(cli, tmp_path):
+    write_folder(tmp_path / "scans", [(name, tile(level)) for level, name in enumerate(NAMES)])
+    for output in ("b/guided.cbz", "screens.pdf --screen 100x100", "made/set --format yolo"):
+        assert cli("convert", "found.json", "--images", "scans", "-o", *f"scans/{output}".split())[0] == 0
+    (tmp_path / "scans").rename("moved")
+    (tmp_path / "moved" / NAMES[0]).unlink()
+    status, output, errors = cli("detect", "moved", "--direction", "ltr")
+    assert (status, names_in(output), errors.count("is passed over")) == (0, NAMES[1:], 3)
+    write_zip(tmp_path / "moved/b/guided.cbz", [("new.png", tile(9))])
+    assert "b/guided.cbz/new.png" in names_in(cli("detect", "moved", "--direction", "ltr")[1])
+
+
+def test_a_line_says_when_a_books_own_frames_are_replaced(cli, tmp_path):
+    write_book(tmp_path, ("rain.acbf", ACBF))
+    assert "rain.acbf: its own frames on 2 pages are replaced" in cli(*CONVERT, "-o", "out.cbz")[2]
+    assert cli("convert", "book.cbz", "-o", "out.cbz")[::2] == (0, "")
+
+
+def test_a_data_set_may_be_the_top_of_another_drive(cli, tmp_path, monkeypatch):
+    (drive := tmp_path / "drive").mkdir()
+    rename = Path.rename
+
+    def within_one_drive(source, target):
+        if source.is_relative_to(drive) != target.is_relative_to(drive):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", within_one_drive)
+    assert [cli(*CONVERT, "--format", "labelled", "-o", drive)[0] for _ in "12"] == [0, 0]
+    assert sorted(path.name for path in drive.iterdir()) == [".komawari.json", "annotations.json", "images"]

@@ -6,10 +6,12 @@ import re
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import FIVE, assert_frames, draw_page, encoded, pages_in, write_zip
+from helpers import FIVE, assert_frames, draw_page, encoded, pages_in, tile, write_folder, write_zip
+from PIL import Image
 
 import komawari
 from comicnet.predictor import PreparedPage
@@ -170,3 +172,29 @@ def test_a_model_shows_only_what_the_manual_lists(fast):
     assert shown == {"detect", "prepare", "detect_book", "decoder_onnx"} and not hasattr(fast, "config")
     with pytest.raises(komawari.KomawariError, match="no decoder"):
         fast.decoder_onnx()
+
+
+def test_pages_from_detect_are_matched_to_their_images_by_their_pixels(fast, book, found, images, tmp_path):
+    pages = [fast.detect(images[2]), fast.detect(Image.open(io.BytesIO(images[0])))]
+    komawari.write(pages, path := tmp_path / "out.cbz", images=book)
+    counts = [(page.name, len(page.frames)) for page in komawari.read_labels(path)]
+    assert counts == [("1.jpg", 5), ("2.jpg", 0), ("10.jpg", 3)]
+    with pytest.raises(komawari.KomawariError, match="page 1 has no name"):
+        komawari.write([replace(page, name="", source=None) for page in found], path, images=book)
+
+
+def test_a_tiff_of_several_pages_is_no_page(fast, tmp_path):
+    sheet = Image.new("L", (9, 9))
+    sheet.save(path := tmp_path / "two.tif", save_all=True, append_images=[sheet])
+    for source in (path, path.read_bytes(), io.BytesIO(path.read_bytes())):
+        with pytest.raises(komawari.KomawariError, match="TIFF of 2 pages"):
+            fast.detect(source)
+
+
+def test_write_makes_the_checks_of_the_command(fast, tmp_path):
+    acbf = b'<ACBF><body><page><frame points="1,2 x"/></page></body></ACBF>'
+    folder = write_folder(tmp_path / "book", [("1.png", tile(255)), ("book.acbf", acbf), RIGHT_TO_LEFT])
+    pages = list(fast.detect_book(folder))
+    for path, cause in [(folder / "ComicInfo.xml", "one of the inputs"), (tmp_path / "out.cbz", r"book\.acbf: not")]:
+        with pytest.raises(komawari.KomawariError, match=cause):
+            komawari.write(pages, path, force=True)

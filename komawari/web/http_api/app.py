@@ -14,17 +14,15 @@ import numpy as np
 from cachetools import LRUCache
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
-from PIL import ImageSequence
 from starlette.exceptions import HTTPException
 
 from comicnet.devices import usable_cores
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.books.book import Book
-from comicpage.books.loader import REDUCED, SUBFILE_TYPE
 from comicpage.errors import require
 from comicpage.formats.registry import function_named
 from comicpage.formats.results import frame_to_json
-from comicpage.io.images import opened, upright_rgb
+from comicpage.io.images import opened, seek_only_page, upright_rgb
 from komawari.models.loader import Loader
 from komawari.models.ocr import OcrPage
 from komawari.pipeline.page_finder import FindOptions
@@ -78,12 +76,12 @@ def build_app(defaults: FindOptions, direction: str) -> FastAPI:
         return FindOptions(*models, options.categories, read_text=options.read_text).load(loader).model
 
     def answer(prepared: PreparedPage, options: PageOptions) -> Response:
+        row, file = TEXT_FORMATS[options.format], io.BytesIO()
         page = prepared.page(options.direction or direction, options.order or defaults.order, options.min_score)
         require(
-            options.format != "transcript" or isinstance(prepared, OcrPage),
+            not row.needs_strings or isinstance(prepared, OcrPage),
             "a transcript needs the texts' strings; prepare the page with v1/pages?read_text=true",
         )
-        row, file = TEXT_FORMATS[options.format], io.BytesIO()
         function_named(row.writer)(file, [replace(page, name=options.name)], Book(options.name, []))
         return Response(file.getvalue(), media_type=mimetypes.types_map[row.suffixes[0]])
 
@@ -104,7 +102,7 @@ def build_app(defaults: FindOptions, direction: str) -> FastAPI:
     @app.post("/v1/detect", response_model=schemas.Results, openapi_extra=IMAGE_BODY)
     async def detect(request: Request, options: Annotated[DetectOptions, Query()]) -> Response:
         """Find a page's frames in reading order, and its boxes."""
-        options.read_text |= options.format == "transcript"
+        options.read_text |= TEXT_FORMATS[options.format].needs_strings
 
         def work(body: BinaryIO) -> Response:
             model = predictor(options)
@@ -175,12 +173,9 @@ def _decoded(body: BinaryIO, one_large: threading.Lock) -> Iterator[np.ndarray]:
         raise HTTPException(415 if start else 400, f"the body is {'a form or a book' if start else 'empty'}; {advice}")
     with ExitStack() as turn:
         with opened(body, "the body") as image:
-            sheets = ImageSequence.Iterator(image) if image.format == "TIFF" else ()
-            pages = sum(not sheet.getexif().get(SUBFILE_TYPE, 0) & REDUCED for sheet in sheets)
-            require(pages < 2, f"the body is a TIFF of {pages} pages; send one page at a time")
-            image.seek(0)
+            seek_only_page(image, "the body")
             if image.width * image.height > LARGE_FROM:
                 turn.enter_context(one_large)
             pixels = upright_rgb(image)
-        del image, sheets  # they hold a larger copy
+        del image  # it holds a larger copy
         yield pixels

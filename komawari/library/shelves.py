@@ -16,7 +16,7 @@ ARTWORK = {"cover", "folder", "poster", "default", "thumb", "thumbnail", "fanart
 
 
 @dataclass(frozen=True)
-class Shelved:
+class LibraryBook:
     """A book in a library.
 
     Attributes:
@@ -35,20 +35,29 @@ class Shelved:
         return sorted((file for file in files if is_description(file.name) or _is_page(file)), key=natural_key)
 
 
-def find_books(root: Path, is_skipped: Callable[[Path], bool]) -> Iterator[Shelved]:
-    """The books at any depth, folder by folder. `is_skipped` says which subfolders to leave out."""
+def find_books(
+    root: Path, is_skipped: Callable[[Path], bool], pass_over: Callable[[list[Path]], object]
+) -> Iterator[LibraryBook]:
+    """The books at any depth, folder by folder.
+
+    Args:
+        is_skipped: Says which subfolders to leave out.
+        pass_over: Is given the pictures that are in no book.
+    """
     for folder, subfolders, files in _walk(root, is_skipped):
         books = [file for file in files if _is_book(file)]
         if subfolders and not books and (chapters := _chapters(folder, files, is_skipped)):
             subfolders.clear()
-            yield Shelved(folder, chapters)
+            yield LibraryBook(folder, chapters)
             continue
         pages = [file for file in files if _is_page(file)]
         # Servers and shelves keep pictures of their books beside them.
         artwork = ARTWORK | {name.casefold() for name in subfolders} | {book.stem.casefold() for book in books}
         if any(not (books or subfolders) or page.stem.casefold() not in artwork for page in pages):
-            yield Shelved(folder)
-        yield from map(Shelved, books)
+            yield LibraryBook(folder)
+        else:
+            pass_over(pages)
+        yield from map(LibraryBook, books)
 
 
 def _walk(root: Path, is_skipped: Callable[[Path], bool]) -> Iterator[tuple[Path, list[str], list[Path]]]:

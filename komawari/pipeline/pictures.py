@@ -3,22 +3,18 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from comicpage.books.book import Book
 from comicpage.books.kinds import OVERLAY_ENDING
 from comicpage.draw.crops import write_crops
 from comicpage.draw.overlay import draw_overlay, thumbnail
 from comicpage.errors import KomawariError, require
-from comicpage.formats.writing import Destination
 from comicpage.io.files import protect, remove_scratch
 from comicpage.io.images import LONGEST_JPEG, write_image
 from comicpage.io.names import file_names
-from comicpage.page import Page
-from comicpage.runtime.progress import Report
 from comicpage.strips.images import StripImages
 from komawari.pipeline.book_pages import PageResult
 
 
-class ImageOutputs:
+class Pictures:
     """Where the pictures of the pages called `names` go. With `force`, they replace files that are not ours."""
 
     def __init__(
@@ -29,7 +25,6 @@ class ImageOutputs:
         grow: bool = False,
         force: bool = False,
     ) -> None:
-        require(bool(crops) or not grow, "--grow changes the crops; add --crops DIR")
         self.overlays, self.crops, self.grow, self.force = overlays, crops, grow, force
         self.files = dict(zip(names, file_names(names), strict=True)) if overlays or crops else {}
 
@@ -47,16 +42,9 @@ class ImageOutputs:
     def overlay_path(self, name: str) -> Path:
         return Path(self.overlays or "", f"{self.files[name]}{OVERLAY_ENDING}")
 
-    def write_all(
-        self, pages: Iterable[PageResult], book: Book, destination: Destination, report: Report
-    ) -> list[Page]:
-        """Write each page's pictures as it comes, and return the pages as the destination needs them."""
-        kept, strips = [], StripImages(book)
-        for found in pages:
-            for error in (*self._overlay(found), *self._crops(found, strips)):
-                report.error(error)
-            kept.append(found.with_texts if destination.needs_views else found.page)
-        return kept
+    def write(self, found: PageResult, strips: StripImages) -> list[KomawariError]:
+        """Returns why any of a page's pictures were not written."""
+        return [*self._overlay(found), *self._crops(found, strips)]
 
     def _overlay(self, found: PageResult) -> Iterator[KomawariError]:
         if self.overlays:
