@@ -87,7 +87,8 @@ def _is_fold(parting: _Parting, width: float, height: float) -> bool:
     if _is_central(parting, width, height):  # a strip of two rows may have this shape too
         return not parting.rows_line_up or parting.exceeds(WIDE_FROM, level)
     if parting.has_aspect(WIDE_PAGES) and parting.exceeds(WIDE_FROM, upright, level):
-        return upright is not None or not parting.rows_line_up
+        two_by_two = upright is None and parting.rows_line_up and len(parting.rows[0]) == 2
+        return not two_by_two or parting.has_aspect(UPRIGHT_PAGES)
     if parting.balance < ALIKE_FROM or not parting.has_rows:
         return False
     if parting.has_aspect(SQUARE_PAGES):

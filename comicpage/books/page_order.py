@@ -15,7 +15,7 @@ TOKEN = re.compile(
     r"|(?P<WORD>[^\s\d.\-!#$%&+@~]+)"
 )
 # A title and "cover", with no number to place it. "zz cover" and "variant cover" are meant to come last.
-TITLED_COVER = re.compile(rf"(?!~|[xz]+\b|.*\b(?:back|rear|inside|inner|variant|alt)\b)\D*\b(?={FRONT})")
+TITLED_COVER = re.compile(rf"(?!~|[xz]+\b|.*\b(?:back|rear|inside|inner|variant|alt)\b)\D*\b(?=(?:{COVER})[\W\d]*$)")
 
 
 class Rank(IntEnum):

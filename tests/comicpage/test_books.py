@@ -74,7 +74,16 @@ def test_natural_order_strays_and_direction(tmp_path, write):
         ["tale-#0001", "tale-001", "tale-002"],
         ["tale_07_fc", "tale_07_01", "tale_07_02", "tale_07_backcover"],
         ["cover", "cover2", "_00", "01", "02_cover", "p3", "variant cover", "zz_cover", "back cover", "~credits"],
-        ["cover", "Chapter 1/cover", "Chapter 1/1", "Chapter_2/1", "Chapter10/1", "Cover Story/1", "Covers/1"],
+        [
+            "cover",
+            "Chapter 1/cover",
+            "Chapter 1/1",
+            "Chapter_2/1",
+            "Chapter10/1",
+            "Cover Story/1",
+            "Covers/1",
+            "The Front/1",
+        ],
         ["Ch.23_Storm/1", "Ch.23.5_Extra/1", "Ch.24_Calm/1"],
         ["c9 - p1", "c9 - p2", "c9,5 - p1", "c9.6 - p1", "c10 - p1"],
         ["1.2", "1.10", "2.1"],
@@ -90,13 +99,22 @@ def test_covers_come_first_and_half_chapters_after_whole_ones(tmp_path, write, n
 @pytest.mark.slow
 def test_repeated_and_escaping_names_stay_apart_and_inside(cli, tmp_path):
     names = ["a.png", "a.png", "../../up.png", "/root.png", "C:\\drive.png", "./A.PNG"]
-    write_zip(tmp_path / "book.cbz", [(name, PAGE) for name in names])
+    page = encoded(draw_page([(20, 20, 280, 190), (20, 210, 280, 400)], (300, 420)))
+    write_zip(tmp_path / "book.cbz", [(name, page) for name in names])
     outputs = ("--crops", "out/deep/crops", "--overlay", "out/deep/overlays", "-o", "out/deep/yolo", "--format", "yolo")
-    assert cli("detect", "book.cbz", *outputs)[0] == 0
+    assert cli("detect", "book.cbz", "--direction", "ltr", *outputs)[0] == 0
     written = [path.relative_to(tmp_path).parts[:3] for path in tmp_path.rglob("*") if path.is_file()]
     counts = {place[-1]: written.count(place) for place in written}
-    assert counts == {"book.cbz": 1, "crops": 30, "overlays": 6, "yolo": 14}
-    assert names_in(cli("detect", "book.cbz")[1]) == ["A.PNG", "a.png", "a (2).png", "drive.png", "root.png", "up.png"]
+    assert counts == {"book.cbz": 1, "crops": 12, "overlays": 6, "yolo": 14}
+    with open_books([tmp_path / "book.cbz"]) as book:
+        assert [image.name for image in book.images] == [
+            "A.PNG",
+            "a.png",
+            "a (2).png",
+            "drive.png",
+            "root.png",
+            "up.png",
+        ]
 
 
 @given(st.lists(st.text("aA./\\: (2)\x00é", max_size=8), max_size=8))
@@ -144,7 +162,7 @@ def test_without_libarchive_a_cbr_is_read_and_a_cb7_gets_a_hint(tmp_path):
 @pytest.mark.parametrize("name", ["book.pdf", "book.tiff"])
 def test_pages_of_a_pdf_or_a_tiff_keep_their_resolution(cli, tmp_path, name):
     draw_page().save(tmp_path / name, save_all=True, append_images=[draw_page(FIVE[:3])], resolution=133)
-    first, second = pages_in(cli("detect", name)[1])
+    first, second = pages_in(cli("detect", name, "--direction", "ltr")[1])
     assert (first.width, first.height) == (800, 1140) and first.name < second.name
     assert_frames(first, FIVE)
     assert_frames(second, FIVE[:3])
@@ -167,7 +185,7 @@ def test_every_kind_of_image_gives_the_clean_pages_frames_and_size(cli, tmp_path
         **{f"turned.{kind}": encoded(sideways, kind, exif=turned) for kind in ("JPEG", "TIFF", "WEBP", "PNG")},
     }
     write_zip(tmp_path / "book.cbz", entries.items())
-    pages = pages_in(cli("detect", "book.cbz")[1])
+    pages = pages_in(cli("detect", "book.cbz", "--direction", "ltr", "--no-strip")[1])
     assert len(pages) == len(entries)
     for found in pages:
         assert_frames(found, FIVE)

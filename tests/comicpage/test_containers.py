@@ -243,7 +243,9 @@ def test_an_encrypted_rar_is_named(tmp_path, any_system):
 def test_cb7_names_in_the_c_locale(tmp_path):
     with archives._unicode_names:
         path = seven_zipped(tmp_path / "book.cb7", [("頁２.png", tile(2)), ("頁１.png", tile(1))])
-    run = subprocess.run(command("detect", path), env=os.environ | {"LC_ALL": "C"}, capture_output=True, check=True)
+    run = subprocess.run(
+        command("detect", path, "--direction", "ltr"), env=os.environ | {"LC_ALL": "C"}, capture_output=True, check=True
+    )
     assert names_in(run.stdout) == ["頁１.png", "頁２.png"]
 
 

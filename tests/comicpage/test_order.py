@@ -45,6 +45,7 @@ CASES = {
     "spread squeezed upright": (PAGE, [Frame(frame.corners * (0.5, 1)) for frame in FACING]),
     "spread of square pages": ((200, 100), [Frame(frame.corners * (1, 0.7)) for frame in GRIDS]),
     "spread of wide pages": ((200, 70), [Frame(frame.corners * (1, 0.5)) for frame in GRIDS]),
+    "even tiers, off centre": ((260, 150), [box(x, y, x + 88, y + 40) for x in (6, 106) for y in (6, 50, 94)]),
     "spread askew": ((240, 160), [Frame(frame.corners @ [[1, 0.06], [-0.06, 1]] + 10) for frame in GRIDS]),
     "spread that bleeds, off centre": ((250, 140), [
         box(0, 0, 100, 40), box(0, 43, 100, 90), box(0, 93, 100, 140),

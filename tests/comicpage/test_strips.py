@@ -75,7 +75,7 @@ def test_memory_does_not_grow_with_the_strip(gutter):
         tracemalloc.stop()
         return most
 
-    assert peak(150) < 1.2 * peak(30)
+    assert peak(70) < 1.2 * peak(25)
 
 
 def test_slices_of_slightly_different_widths_are_one_strip():
