@@ -14,7 +14,7 @@ from comicpage.page import Box
 from komawari.pipeline.completion import default_text_finder
 
 SAMPLED_PAGES = 8
-VERTICAL_FROM = 0.4  # of the texts that can be told. Manga has over a half, and Latin script under a tenth
+VERTICAL_FROM = 0.4  # of the texts that can be told. Manga has a half or more, and Latin script up to an eighth
 LEAST_VERTICAL = 4  # texts
 WORDS = {"ltr": "left to right", "rtl": "right to left"}
 
