@@ -105,7 +105,7 @@ def test_repeated_and_escaping_names_stay_apart_and_inside(cli, tmp_path):
     assert cli("detect", "book.cbz", "--direction", "ltr", *outputs)[0] == 0
     written = [path.relative_to(tmp_path).parts[:3] for path in tmp_path.rglob("*") if path.is_file()]
     counts = {place[-1]: written.count(place) for place in written}
-    assert counts == {"book.cbz": 1, "crops": 12, "overlays": 6, "yolo": 14}
+    assert counts == {"book.cbz": 1, ".komawari-outputs": 1, "crops": 12, "overlays": 6, "yolo": 14}
     with open_books([tmp_path / "book.cbz"]) as book:
         assert [image.name for image in book.images] == [
             "A.PNG",
