@@ -11,10 +11,13 @@ from playwright.sync_api import expect
 
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder
+from komawari.models.loader import Loader
 from komawari.pipeline.page_finder import FindOptions
+from komawari.web.guard import Guard
 from komawari.web.reader.app import reader_app
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True, "reduced_motion": "reduce"}
+LOADER = Loader()  # so that the tests of one process load each model once
 expect.set_options(timeout=60_000)
 
 
@@ -33,6 +36,7 @@ def hosting(app):
     """Serve an app from a thread of this process, on loopback. Yields its address."""
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=5))
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
         (thread := threading.Thread(target=server.run, args=([listener],))).start()
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
@@ -79,10 +83,17 @@ def touch(tab, *strokes):
 
 
 @contextmanager
-def reader_of(path, model=None, loader=None):
+def reader_of(path, model=None, loader=LOADER):
     """The web page's app for a book, with its corrections beside it."""
     with (
         open_books([path]) as book,
         reader_app(book, Corrections(default_folder(path), book), FindOptions(model), loader=loader) as app,
     ):
         yield app
+
+
+@contextmanager
+def hosting_book(*arguments):
+    """As `serving`, without the start of a process. The arguments are those of `reader_of`."""
+    with reader_of(*arguments) as app, hosting(Guard(app, "127.0.0.1")) as address:
+        yield address

@@ -146,8 +146,8 @@ def test_write_destroys_nothing(found, book, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [{"categories": ["frame", "face"]}, {"read_text": True}, {"model": "ssd"}])
-def test_threads_share_a_model(options, images):
-    model = komawari.load(**options)
+def test_threads_share_a_model(options):
+    model, images = komawari.load(**options), [encoded(draw_page([bounds]), "JPEG") for bounds in FIVE[:3]]
     alone, filters = as_json(map(model.detect, images)), list(warnings.filters)
     with ThreadPoolExecutor(6) as pool:
         assert as_json(pool.map(model.detect, images * 2)) == alone * 2

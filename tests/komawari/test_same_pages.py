@@ -7,7 +7,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import pytest
-from browsing import correct, hosting, reader_of
+from browsing import correct, hosting, hosting_book
 from helpers import FIVE, box, draw_page, encoded, write_zip
 
 from comicpage import Page
@@ -27,7 +27,7 @@ def ask(url, body=None, method=None):
 @contextmanager
 def reading(book):
     """Yields the address under which the reader has the book's pages."""
-    with reader_of(book) as app, hosting(app) as address:
+    with hosting_book(book) as address:
         yield f"{address}api/{ask(f'{address}api/book')['id']}/pages"
 
 

@@ -77,9 +77,10 @@ def address():
     ],
 )
 def test_an_answer_is_that_of_the_command(address, cli, options):
-    Path("p.jpg").write_bytes(PAGE)
+    page = encoded(draw_page(FIVE[:2]), "JPEG") if "transcript" in options else PAGE  # each text takes long to read
+    Path("p.jpg").write_bytes(page)
     status, output, _ = cli("detect", "p.jpg", *(f"--{option}" for option in options.split("&")))
-    answer = ask(address, f"v1/detect?name=p.jpg&{options}", PAGE)
+    answer = ask(address, f"v1/detect?name=p.jpg&{options}", page)
     assert (status, answer.status) == (0, 200)
     assert answer.content == (output.encode() if "transcript" in options else json.loads(output))
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import cv2
 import numpy as np
 import pytest
-from browsing import drag, hosting, on_screen, reader_of, ready, serving
+from browsing import drag, hosting, hosting_book, on_screen, reader_of, ready, serving
 from helpers import FIVE, command, draw_page, encoded, write_zip
 from PIL import Image
 from playwright.sync_api import expect
@@ -40,7 +40,7 @@ def saved(tab, book):
 
 
 def test_query(visit, book):
-    with serving(book) as address:
+    with hosting_book(book) as address:
         tab = visit(address)
         expect(tab.locator("#pages button").last).to_have_text(HOSTILE)
         for model, slack in (("fast", 3), ("ssd", 70)):  # the detector's boxes are not snapped
@@ -55,7 +55,7 @@ def test_query(visit, book):
 
 
 def test_corrections_survive_a_reload_and_a_restart_and_are_exported(visit, cli, book):
-    with serving(book) as address:
+    with hosting_book(book) as address:
         tab = visit(f"{address}#mode=correct")
         tab.mouse.click(*on_screen(tab, 200, 200))
         drag(tab, (420, 400), (380, 350))
@@ -76,7 +76,7 @@ def test_corrections_survive_a_reload_and_a_restart_and_are_exported(visit, cli,
         drawn = tab.locator("polygon.frame").nth(1).bounding_box()
         tab.reload()
         assert ready(tab).locator("polygon.frame").nth(1).bounding_box() == pytest.approx(drawn, abs=1)
-    with serving(book, "--model", "ssd") as address:
+    with hosting_book(book, "ssd") as address:
         tab = visit(f"{address}#mode=correct")
         expect(tab.locator("#checked")).to_be_checked()
         assert tab.locator("polygon.frame").nth(1).bounding_box() == pytest.approx(drawn, abs=1)
@@ -86,7 +86,7 @@ def test_corrections_survive_a_reload_and_a_restart_and_are_exported(visit, cli,
 
 
 def test_two_tabs_cannot_overwrite_each_other_silently(visit, book):
-    with serving(book) as address:
+    with hosting_book(book) as address:
         first, second = (visit(f"{address}#mode=correct") for _ in range(2))
         first.get_by_label("Delete frame 1").click()
         assert len(saved(first, book).frames) == 4

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from browsing import PHONE, correct, drag, on_screen, ready, serving, touch
+from browsing import PHONE, correct, drag, hosting_book, on_screen, ready, touch
 from helpers import FIVE, box, draw_page, encoded, write_zip
 from PIL import Image
 from playwright.sync_api import expect
@@ -59,7 +59,7 @@ def test_a_frame_that_crosses_itself_is_refused_unless_it_was_stored_so():
 
 def test_the_tools(visit, book):
     correct(book, [five(checked=True)])
-    with serving(book) as address:
+    with hosting_book(book) as address:
         tab = visit(f"{address}#mode=correct")
         tab.mouse.click(*on_screen(tab, 200, 200))
         drag(tab, (120, 400), (120, 350))
@@ -93,7 +93,7 @@ def test_the_tools(visit, book):
 
 
 def test_checking_a_book_and_taking_it_all_back(visit, book):
-    with serving(book) as address:
+    with hosting_book(book) as address:
         tab = visit(f"{address}#mode=correct")
         tab.get_by_label("Delete frame 1").click()
         tab.keyboard.press("c")

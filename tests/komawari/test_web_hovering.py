@@ -11,13 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import hosting, on_screen, reader_of, ready
+from browsing import hosting, hosting_book, on_screen, ready
 from helpers import FIVE, draw_page, encoded, write_zip
 from playwright.sync_api import expect
 
 from comicpage.geometry import box_corners
 from komawari.models.loader import Loader
-from komawari.web.guard import Guard
 from komawari.web.reader import app as api
 
 ROOT = Path(__file__).parents[2]
@@ -33,7 +32,7 @@ def reader(folder, name, model):
     loader = Loader()
     read = loader.checkpoint
     loader.checkpoint = lambda asked: model._predictor if asked == name else read(asked)
-    with reader_of(path, name, loader) as app, hosting(Guard(app, "127.0.0.1")) as address:
+    with hosting_book(path, name, loader) as address:
         yield address
 
 

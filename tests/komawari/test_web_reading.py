@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from browsing import PHONE, correct, drag, on_screen, ready, serving, touch
+from browsing import PHONE, correct, drag, hosting_book, on_screen, ready, touch
 from helpers import FIVE, box, draw_page, encoded, pages_in, write_zip
 from PIL import Image
 from playwright.sync_api import expect
@@ -34,7 +34,7 @@ def assert_place(tab, page, place):
 
 
 def test_reading_a_book_by_touch(visit, book):
-    with serving(book) as address:
+    with hosting_book(book) as address:
         tab = visit(address, **PHONE)
         assert 0 < on_screen(tab, 50, 0)[0] < 15 and 340 < on_screen(tab, 500, 0)[0] < 360
         assert tab.evaluate("document.documentElement.scrollWidth") == 360
@@ -75,7 +75,7 @@ def test_reading_a_book_by_touch(visit, book):
 
 
 def test_keys_and_the_wheel_and_a_direction_that_lasts(visit, cli, book):
-    with serving(book) as address:
+    with hosting_book(book) as address:
         tab = visit(f"{address}#mode=read", reduced_motion="reduce")
         width = on_screen(tab, 800, 0)[0] - on_screen(tab, 0, 0)[0]
         tab.mouse.move(600, 300)
@@ -106,7 +106,7 @@ def test_keys_and_the_wheel_and_a_direction_that_lasts(visit, cli, book):
         tab.route("**/pages/1/image?*", lambda route: route.fulfill(body="cut off"))
         tab.keyboard.press("PageDown")
         expect(tab.get_by_role("alert")).to_contain_text("2.png: this browser cannot show")
-    with serving(book) as address:
+    with hosting_book(book) as address:
         expect(visit(f"{address}#mode=correct").locator("#direction")).to_have_value("rtl")
     pages = pages_in(cli("detect", book, "--labels", f"{book}.labels")[1])
     assert [page.direction for page in pages] == ["rtl"] * 3 and pages[0].frames[0].bounds == FIVE[1]
@@ -117,7 +117,7 @@ def test_a_frame_that_is_cut_across_slices_is_read_as_one(visit, tmp_path):
     spans = [(540, 840), (920, 1280), (1360, 2150), (2240, 2560), (2620, 2900)]
     strip = draw_page([(30, top, 370, bottom) for top, bottom in spans], (400, 3500))
     slices = [(f"{n + 1}.png", encoded(strip.crop((0, 500 * n, 400, 500 * n + 500)))) for n in range(7)]
-    with serving(write_zip(tmp_path / "book.cbz", slices)) as address:
+    with hosting_book(write_zip(tmp_path / "book.cbz", slices)) as address:
         tab = visit(f"{address}#mode=read", viewport={"width": 400, "height": 1000}, reduced_motion="reduce")
 
         def assert_shown(page, span):
