@@ -7,7 +7,7 @@ from importlinter import Contract, ContractCheck, output
 
 
 class NoCircles(Contract):
-    def check(self, graph: Any, verbose: bool) -> ContractCheck:
+    def check(self, graph: Any, verbose: bool, **_: Any) -> ContractCheck:
         try:
             TopologicalSorter({name: graph.find_modules_directly_imported_by(name) for name in graph.modules}).prepare()
         except CycleError as error:
