@@ -45,7 +45,11 @@ def write_receipt(output: Path, content: Path | None, sources: Iterable[Path]) -
     if (old := read_receipt(output)) and (replaced := digest_of(output)) in old.digests:
         digests.append(replaced)
     sizes = {path_from(output.parent, file): size for file, size in _sizes(sources).items()}
-    write_json(_path(output), {"format_version": FORMAT_VERSION, "name": output.name, "sha256": digests, "from": sizes})
+    path = _path(output)
+    # Its folder may be someone else's, as in /tmp. Without a receipt, the next run only needs --force.
+    with suppress(KomawariError, OSError):
+        if path.resolve() == path:  # a link must not lead to another file
+            write_json(path, {"format_version": FORMAT_VERSION, "name": output.name, "sha256": digests, "from": sizes})
 
 
 def read_receipt(output: Path) -> Receipt | None:

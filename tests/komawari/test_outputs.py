@@ -31,6 +31,7 @@ from PIL import Image
 from comicpage import Box, Frame, Page
 from comicpage.formats.registry import WRITABLE, Output
 from comicpage.formats.results import to_json
+from comicpage.io.receipts import RECEIPTS
 
 NAMES = ["b/1.png", "b/2.png", "c/1.png"]
 INFO = "<ComicInfo><Title>Rain</Title><Writer>A, B</Writer><LanguageISO>ja</LanguageISO><Pages/></ComicInfo>"
@@ -307,3 +308,13 @@ def test_a_data_set_may_be_the_top_of_another_drive(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "rename", within_one_drive)
     assert [cli(*CONVERT, "--format", "labelled", "-o", drive)[0] for _ in "12"] == [0, 0]
     assert sorted(path.name for path in drive.iterdir()) == [".komawari.json", "annotations.json", "images"]
+
+
+def test_a_receipt_that_cannot_be_written_costs_no_output_and_no_other_file(cli, tmp_path):
+    write_folder(tmp_path, [(f"closed/{RECEIPTS}", b""), ("mine.txt", b"mine")])
+    assert cli(*CONVERT, "-o", "closed/out.json")[0] == cli(*CONVERT, "--format", "yolo", "-o", "closed/set")[0] == 0
+    assert cli(*CONVERT, "-o", "out.json")[0] == 0
+    (receipt,) = (tmp_path / RECEIPTS).iterdir()
+    receipt.unlink()
+    receipt.symlink_to(tmp_path / "mine.txt")
+    assert cli(*CONVERT, "-o", "out.json", "--force")[0] == 0 and (tmp_path / "mine.txt").read_bytes() == b"mine"
