@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = ENVIRONMENT / "installed.json"  # the extras installed, and a hash of the project that they were installed for
-PARALLEL = ("-n", "logical", "--maxprocesses", "4", "--dist", "loadgroup")  # a worker takes up to 4 GB
+PARALLEL = ("-n", "logical", "--maxprocesses", "4", "--dist", "loadgroup")  # each worker holds torch and its models
 
 
 def install(*extras: str) -> None:
@@ -57,8 +57,8 @@ def run_komawari(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before pip can check
-        sys.exit("Komawari needs Python 3.11 or newer.")
+    if not (3, 11) <= sys.version_info < (3, 15):  # this file runs before pip can check
+        sys.exit("Komawari needs Python 3.11 to 3.14.")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip is told to compile nothing, so each start would do it all
     command = arguments[0] if arguments else ""
     if command in ("serve", "test", "setup"):
