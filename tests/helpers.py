@@ -25,6 +25,13 @@ from komawari.models.table import learner_for
 
 FIVE = [(50, 60, 420, 400), (438, 60, 750, 400), (50, 424, 750, 720), (50, 744, 330, 1080), (348, 744, 750, 1080)]
 
+QUICK_JAVA = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")  # a short run never repays the optimising compiler
+# The quickest run there is. `ssd` writes no ONNX, SGD orthogonalises nothing, and Hydra composes one style, not all.
+LEAST_TRAINING = (
+    "train", "model=ssd", "model.pixels=16384", "model.pretrained=false", "steps=1", "batch_size=1", "optimiser=sgd",
+    "style=strip", "device=cpu",
+)  # fmt: skip
+
 
 def box(*bounds):
     return Frame(box_corners(bounds))
@@ -73,7 +80,9 @@ def assert_frames(found, boxes, least=0.93):
 
 def assert_epub_valid(path):
     checker = Path(shutil.which("epubcheck")).resolve()
-    check = subprocess.run([*["java", "-jar"] * (checker.suffix == ".jar"), checker, path], capture_output=True)
+    check = subprocess.run(
+        [*["java", *QUICK_JAVA, "-jar"] * (checker.suffix == ".jar"), checker, path], capture_output=True
+    )
     assert check.returncode == 0 and b"0 warnings" in check.stdout, check
 
 

@@ -150,7 +150,7 @@ def test_the_published_schedule():
 @pytest.mark.parametrize("fork", ["true", "false"])
 def test_the_paper_preset_trains(cli, pages, tmp_path, fork):
     options = ("model=ssd", "preset=paper", "model.pretrained=false", f"model.fork={fork}", "steps=1", "batch_size=1")
-    assert cli("train", *options, f"data={pages}", "out=out")[0] == 0
+    assert cli("train", *options, "style=strip", f"data={pages}", "out=out")[0] == 0
     assert "optimiser: sgd" in (tmp_path / "out" / "config.yaml").read_text()
     assert komawari.load(tmp_path / "out").detect(draw_page(), min_score=0).labelled == CATEGORIES
 

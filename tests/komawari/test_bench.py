@@ -74,7 +74,7 @@ def test_a_sweep_is_ranked_on_a_chosen_metric_and_bench_scores_each_run(cli, tmp
     small = ("style=western", "style.western.width=[300,300]", "count=2", "validation_count=3", "test_count=1")
     assert cli("generate", *small, "format=parquet", "out=set")[0] == 0
     train = ("train", "-m", "init=ssd", "model.pixels=40000", "mix=null", "steps=1", "batch_size=1", "metric=F1@0.5")
-    assert cli(*train, "data=set", "model.face_weight=0,0.4", "out=sweep")[0] == 0
+    assert cli(*train, "style=strip", "data=set", "model.face_weight=0,0.4", "out=sweep")[0] == 0
     faces = [
         list(csv.DictReader(path.read_text().splitlines()))[-1]["face"]
         for path in sorted(tmp_path.glob("sweep/*/curves.csv"))

@@ -95,7 +95,7 @@ def test_a_full_disk_leaves_finished_shards_whole(cli, refusal, tmp_path, refere
 def test_a_folder_holds_one_run(cli, refusal, tmp_path):
     (tmp_path / "art").mkdir()
     Image.new("RGB", (90, 90), "red").save(tmp_path / "art" / "a.png")
-    run = ("generate", "out=out", "count=1", "art=art")
+    run = ("generate", "out=out", "count=1", "art=art", "style=manga")
     assert cli(*run)[0] == 0
     before = files_in(tmp_path / "out")
     assert "differs in seed" in refusal(*run, "seed=1")
@@ -126,7 +126,7 @@ def test_a_folder_holds_one_run(cli, refusal, tmp_path):
     ],
 )
 def test_bad_options_fail_before_any_work(refusal, tmp_path, override, cause):
-    assert cause in refusal("generate", "out=out", override)
+    assert cause in refusal("generate", "out=out", *["style=manga"] * (override != "style=noir"), override)
     assert not list(tmp_path.iterdir())
 
 
@@ -152,7 +152,7 @@ def test_a_users_own_style(cli, tmp_path):
 
 @pytest.mark.slow
 def test_a_sweep_gives_each_run_its_folder(cli, tmp_path):
-    assert cli("generate", "-m", "out=out", "count=1", "seed=1,2")[0] == 0
+    assert cli("generate", "-m", "out=out", "count=1", "seed=1,2", "style=strip")[0] == 0
     assert [sample.folder.parent.name for sample in read_labelled(tmp_path / "out")] == ["run-0", "run-1"]
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import files_in
+from helpers import LEAST_TRAINING, files_in
 from PIL import Image
 
 import komawari
@@ -122,17 +122,8 @@ def test_convert_and_sheet_read_them(cli, sets, tmp_path, name):
 
 
 def test_training_reads_the_same_pages_from_both(cli, sets, tmp_path):
-    tiny = (
-        "train",
-        "model=ssd",
-        "model.pixels=40000",
-        "model.pretrained=false",
-        "steps=2",
-        "batch_size=2",
-        "device=cpu",
-    )
     for name in SUFFIXES:
-        assert cli(*tiny, f"data={sets / name}", "workers=1", f"out={name}")[0] == 0
+        assert cli(*LEAST_TRAINING, "batch_size=4", f"data={sets / name}", "workers=1", f"out={name}")[0] == 0
     assert len({(tmp_path / name / "best.safetensors").read_bytes() for name in SUFFIXES}) == 1
     assert not list(tmp_path.glob("*/.*.partial"))
 

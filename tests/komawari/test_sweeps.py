@@ -2,11 +2,11 @@ import csv
 
 import pytest
 import yaml
-from helpers import listening_while
+from helpers import LEAST_TRAINING, listening_while
 
 pytestmark = pytest.mark.slow
 
-TINY = ("train", "-m", "model.pixels=4096", "model.pretrained=false", "batch_size=1", "steps=2", "device=cpu")
+TINY = (*LEAST_TRAINING, "-m")
 
 
 def ranking(out):
@@ -20,7 +20,7 @@ def assert_two_runs(out):
     ]
     for number, run in enumerate(("run-0", "run-1"), 1):
         assert yaml.safe_load((out / run / "config.yaml").read_text())["seed"] == number
-        assert {"best.safetensors", "best.onnx", "curves.csv"} < {path.name for path in (out / run).iterdir()}
+        assert {"best.safetensors", "curves.csv"} < {path.name for path in (out / run).iterdir()}
         assert b"validation" in next((out / run / "tensorboard").iterdir()).read_bytes()
     assert (out / "ranking.png").read_bytes().startswith(b"\x89PNG")
 
@@ -39,17 +39,13 @@ def test_the_ray_launcher_listens_only_on_loopback(pages, tmp_path, monkeypatch)
     assert_two_runs(tmp_path)
 
 
-def test_a_failed_run_is_ranked_last_and_loses_no_other(cli, pages, tmp_path):
+def test_a_failed_run_is_ranked_last_and_loses_no_other_and_another_sweep_is_refused(cli, refusal, pages, tmp_path):
     (tmp_path / "empty").mkdir()
     assert cli(*TINY, f"data=empty,{pages}", "out=out")[0] == 1
     good, failed = ranking(tmp_path / "out")
     assert (good["rank"], good["run"], failed["rank"]) == ("1", "run-1", "")
     assert failed["note"].startswith("failed: empty: holds no")
-
-
-def test_a_folder_refuses_another_sweep(cli, refusal, pages):
-    assert cli(*TINY, f"data={pages}", "out=out", "seed=1")[0] == 0
-    assert "differs in seed" in refusal(*TINY, f"data={pages}", "out=out", "seed=2,3")
+    assert "differs in data" in refusal(*TINY, f"data={pages}", "out=out")
 
 
 def test_optuna_maximises_and_goes_on_after_a_failure(cli, pages, tmp_path):
@@ -65,5 +61,6 @@ def test_optuna_maximises_and_goes_on_after_a_failure(cli, pages, tmp_path):
 @pytest.mark.download
 def test_runs_share_one_feature_cache(cli, pages, tmp_path):
     options = ("model=sam", "model.width=64", "model.height=64", "steps=1", "batch_size=1", "model.loss=l1,l2")
+    options += ("style=strip", "optimiser=sgd")
     assert cli("train", "-m", *options, f"data={pages}", "out=out")[0] == 0
     assert len(list(tmp_path.glob("out/cache/*/*"))) == 6 and not list(tmp_path.glob("out/*/cache"))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import box, draw_page, kill_when, listening_while, torch_predictor
+from release.releases import PROBES
 from safetensors.numpy import load_file, save_file
 from segment_anything.modeling.image_encoder import Attention
 
@@ -15,6 +16,8 @@ from comicnet.fast.loss import side_misses
 from comicnet.fast.votes import voted_quads
 from comicpage import Frame, Page
 from comicpage.geometry import canonical
+from comicpage.io.images import read_rgb
+from comicpage.metrics.frames import score_page
 from komawari.training.optimisers import orthogonalised
 from sam_corners.attention import FoldedAttention
 from sam_corners.config import SamConfig
@@ -22,8 +25,16 @@ from sam_corners.prompts import draw_prompts
 
 pytestmark = pytest.mark.slow
 
-FAST = ("train", "model=fast", "model.pixels=8000", "model.pretrained=false", "batch_size=2", "device=cpu")
-SAM = ("train", "model=sam", "model.width=96", "model.height=128", "batch_size=2", "device=cpu")
+FAST = (
+    "train",
+    "model=fast",
+    "model.pixels=8000",
+    "model.pretrained=false",
+    "batch_size=2",
+    "style=strip",
+    "device=cpu",
+)
+SAM = ("train", "model=sam", "model.width=96", "model.height=128", "batch_size=2", "style=strip", "device=cpu")
 
 
 def curve(out, name):
@@ -50,7 +61,7 @@ def test_it_learns_and_a_killed_run_ends_with_the_same_weights(cli, pages, tmp_p
 
 @pytest.mark.download
 def test_sam_variants_train_and_share_the_cached_features(cli, pages, tmp_path):
-    run = (*SAM, f"data={pages}", "steps=2", "cache=cache")
+    run = (*SAM, f"data={pages}", "steps=1", "cache=cache")
     assert cli(*run, "out=published", "model.head=mlp")[0] == 0
     written = {path: path.stat().st_mtime_ns for path in tmp_path.glob("cache/*/*")}
     assert len(written) == 6
@@ -60,16 +71,18 @@ def test_sam_variants_train_and_share_the_cached_features(cli, pages, tmp_path):
     assert komawari.load(tmp_path / "published" / "best.safetensors").detect(draw_page()).height == 1140
 
 
-def test_fast_writes_onnx_that_agrees_with_its_trainable_form(cli, pages, tmp_path):
+def test_fast_writes_onnx_that_finds_the_frames_of_its_trainable_form(cli, pages, tmp_path):
     assert cli("train", "init=fast", f"data={pages}", "out=out", "steps=1", "mix=null", "workers=1")[0] == 0
-    pixels = np.asarray(draw_page())
-    first = komawari.load(tmp_path / "out" / "best.onnx")._predictor.read(pixels).maps
-    second = torch_predictor(tmp_path / "out" / "best.safetensors").read(pixels).maps
-    assert (
-        first[0].max() > 0.9
-        and np.abs(first - second).mean() < 0.003
-        and ((first > 0.5) == (second > 0.5)).mean() > 0.998
+    in_onnx, in_torch = (
+        komawari.load(tmp_path / "out" / "best.onnx"),
+        torch_predictor(tmp_path / "out" / "best.safetensors"),
     )
+    grid = [(x, y, x + 220, y + 250) for y in range(40, 1100, 270) for x in (50, 290, 530)]
+    drawn = (draw_page(), draw_page(grid), draw_page(paper="black"), draw_page(sparse=True))
+    for pixels in (*map(np.asarray, drawn), read_rgb(PROBES / "generated.jpg")):
+        wanted = in_torch.detect(pixels)
+        score = score_page(wanted, in_onnx.detect(pixels))
+        assert score.found == len(wanted.frames) >= 5 and score.ious.min() > 0.95 and score.in_order
 
 
 @pytest.mark.parametrize(
@@ -89,7 +102,7 @@ def test_fast_writes_onnx_that_agrees_with_its_trainable_form(cli, pages, tmp_pa
     ],
 )
 def test_bad_options_fail_before_any_work(refusal, pages, tmp_path, overrides, cause):
-    assert cause in refusal("train", f"data={pages}", "out=out", *overrides)
+    assert cause in refusal("train", f"data={pages}", "out=out", "style=strip", *overrides)
     assert not list(tmp_path.iterdir())
 
 

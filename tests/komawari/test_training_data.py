@@ -9,13 +9,14 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import torch
-from helpers import FIVE, assert_frames, box, draw_page, kill_when, torch_predictor
+from helpers import FIVE, LEAST_TRAINING, assert_frames, box, draw_page, kill_when, torch_predictor
 from safetensors.numpy import load_file
 
 import komawari
 from comicnet.photometric import photometric_jitter
 from comicnet.transforms import AspectBuckets, aspect_bucket
 from comicpage.datasets.labelled import Sample, read_labelled
+from comicpage.errors import require
 from comicpage.page import CATEGORIES, Page
 from komawari.bench.baselines import Halford
 from komawari.generating import load_generator
@@ -24,12 +25,14 @@ from komawari.training import selector
 from komawari.training.average import WeightAverage
 from komawari.training.data import Split
 from komawari.training.echo import Echo
+from komawari.training.loop import seed_step
 from komawari.training.metrics import validate
 from komawari.training.stream import REPLAY_LAG, PageStream
 from procgen.encoding import PageEncoder
 
 TINY = ("train", "model.pixels=4096", "model.pretrained=false", "batch_size=2", "device=cpu")
 SMALL_PAGES = ("style=western", "style.western.width=[200,200]")
+STREAM = (*TINY, *SMALL_PAGES, "data=generated", "validation_pages=1", "optimiser=sgd", "learning_rate=1e-4")
 
 
 @pytest.fixture
@@ -129,32 +132,44 @@ def test_photometric_jitter_changes_each_page_differently_and_moves_no_line():
     assert set(changed.float().mean((1, 3)).argmin(1).tolist()) <= {19, 20, 21}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("echo", [1, 2])
-def test_generated_pages_resume_exactly_with_any_number_of_workers(cli, tmp_path, echo):
-    steps = REPLAY_LAG + 30
-    run = (
-        *TINY,
-        *SMALL_PAGES,
-        "data=generated",
-        f"steps={steps}",
-        "save_every=45",
-        "validation_pages=2",
-        "average=0.9",
-        f"echo={echo}",
-    )
+def assert_resumes_to_the_same_weights(cli, run, folder):
+    """The run in `stopped` goes on with a worker, and ends as one that had none and was never stopped."""
+    assert "resuming from step" in cli(*run, "out=stopped", "workers=1")[2]
     assert cli(*run, "out=whole")[0] == 0
-    kill_when((tmp_path / "killed" / "resume.pt").exists, *run, "out=killed")
-    assert "resuming from step" in cli(*run, "out=killed", "workers=1")[2]
-    whole, resumed = (load_file(tmp_path / name / "best.safetensors") for name in ("whole", "killed"))
+    whole, resumed = (load_file(folder / name / "best.safetensors") for name in ("whole", "stopped"))
     assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
-    assert not list(tmp_path.rglob("*.jpg"))
+    assert not list(folder.rglob("*.jpg"))
+
+
+@pytest.mark.slow
+def test_echoed_pages_resume_exactly_after_a_kill(cli, tmp_path):
+    run = (*STREAM, "steps=8", "save_every=3", "echo=2", "average=0.9")
+    kill_when((tmp_path / "stopped" / "resume.pt").exists, *run, "out=stopped")
+    assert_resumes_to_the_same_weights(cli, run, tmp_path)
+
+
+@pytest.mark.slow
+def test_replayed_pages_resume_exactly(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("komawari.training.stream.REPLAY_LAG", 4)  # still more than one worker reads ahead
+    monkeypatch.setattr("komawari.training.stream.REPLAY_STRIDE", 1)
+    run = (*STREAM, "steps=16", "save_every=10")
+
+    def stop_at_11(seed, step, rank):
+        require(step < 11, "stopped")
+        seed_step(seed, step, rank)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("komawari.training.loop.seed_step", stop_at_11)
+        assert cli(*run, "out=stopped")[0] == 1
+    assert_resumes_to_the_same_weights(cli, run, tmp_path)
+    fresh = torch.load(tmp_path / "stopped" / "resume.pt")["difficulties"]
+    assert any(len(fresh[draw]) == 1 for draw in range(10, 14))  # the other page was one from before the stop
 
 
 @pytest.mark.slow
 def test_a_model_claims_only_the_categories_that_it_was_taught(cli, pages, frames_only, tmp_path):
-    assert cli(*TINY, "steps=1", f"data={frames_only}", "out=few")[0] == 0
-    assert cli(*TINY, "steps=1", f"data={pages}", f"validation={frames_only}", "out=all")[0] == 0
+    assert cli(*TINY, *SMALL_PAGES, "steps=1", f"data={frames_only}", "out=few")[0] == 0
+    assert cli(*TINY, *SMALL_PAGES, "steps=1", f"data={pages}", f"validation={frames_only}", "out=all")[0] == 0
     assert list(komawari.load(tmp_path / "few")._predictor.known_categories) == ["frame"]
     assert tuple(komawari.load(tmp_path / "all")._predictor.known_categories) == CATEGORIES
     with pytest.raises(komawari.KomawariError, match="does not find text"):
@@ -189,6 +204,6 @@ def test_a_selector_can_be_trained(fast, tmp_path, monkeypatch):
 def test_train_and_bench_take_other_names_for_classes(cli, refusal, frames_only, flag):
     path = frames_only / "annotations.json"
     path.write_text(path.read_text().replace('"name": "frame"', '"name": "koma"'))
-    for command in ((*TINY, "steps=1", "out=run"), ("bench", "models=halford")):
+    for command in ((*LEAST_TRAINING, "out=run"), ("bench", "models=halford")):
         assert "koma" in refusal(*command, f"data={frames_only}")
         assert cli(*command, f"data={frames_only}", *flag)[0] == 0

@@ -16,7 +16,14 @@ from komawari.models.table import config_for
 pytestmark = pytest.mark.slow
 
 SAM = pytest.param("sam.safetensors", marks=pytest.mark.download)
-ONE_STEP = (f"data={FIRST.folder / 'pages'}", "out=out", "steps=1", "batch_size=1", "mix=null")
+ONE_STEP = (
+    f"data={FIRST.folder / 'pages/shard-00000'}",
+    "out=out",
+    "steps=1",
+    "batch_size=1",
+    "mix=null",
+    "style=strip",
+)
 SURE = 0.6  # a box that scores less may fall under the cut on another processor
 
 
@@ -60,8 +67,7 @@ def test_training_starts_from_it(cli, released, tmp_path, name):
     assert read_safetensors_description(trained) == read_safetensors_description(weights)
     assert load_file(trained).keys() == load_file(weights).keys()
     assert (tmp_path / "out" / "curves.csv").read_text().splitlines()[-1].startswith("1,")
-    model = komawari.load(tmp_path / "out")
-    page = model.detect(draw_page())
+    page = komawari.load(tmp_path / "out").detect(draw_page())
     assert_frames(page, FIVE, least=0.75 if "ssd" in name else 0.93)  # its boxes are not snapped to the borders
     if "text" in read_safetensors_description(weights)[1].get("categories", ["text"] * ("ssd" in name)):
         assert len(komawari.load(tmp_path / "out", categories=["text"]).detect(draw_page()).boxes) == 5

@@ -139,7 +139,8 @@ def test_an_index_fills_pages_with_its_neighbours(cli):
 
 
 @pytest.mark.download
-def test_indexing_again_reuses_every_embedding(cli, release):
+def test_indexing_again_reuses_every_embedding(cli, release, monkeypatch):
+    monkeypatch.setattr("komawari.index.people.PLACES", ("a room",))  # 100 fewer prompts to embed
     status, _, errors = cli(*INDEX.split())
     assert status == 0 and "4 images, 0 newly embedded" in errors
     with np.load(release.folder / "index" / "neighbours.npz") as old, np.load("index/neighbours.npz") as new:
@@ -184,6 +185,7 @@ def test_the_same_command_resumes_a_stopped_run(cli, release, name):
     # The fixture's large tensors are zero and pass no gradient, so they stay zero only if they were really loaded.
     weights = load_file(run / "best.safetensors").values()
     assert sum(np.count_nonzero(w) for w in weights) < 0.1 * sum(w.size for w in weights)
+    assert (run / "best.onnx").exists() == (name in ("fast", "sweep"))
     assert cli("detect", "book.cbz", "--model", run)[0] == 0
 
 
@@ -193,4 +195,4 @@ def test_the_same_command_resumes_a_stopped_run(cli, release, name):
 )
 def test_a_stopped_run_still_refuses_other_options(refusal, release, option, differing):
     zipfile.ZipFile("run-ssd.zip").extractall()
-    assert f"differs in {differing};" in refusal(*release.train("ssd").split(), option)
+    assert f"differs in {differing};" in refusal(*release.train("ssd").split(), "style=strip", option)
