@@ -24,7 +24,7 @@ mix_pages: 200
 volumes: train         # of Manga109; or test, all
 classes: null          # theirs=ours,... for sets whose classes have other names
 validation: null       # a labelled set to validate on, such as real pages; without it, pages of `data`
-metric: null           # ranks steps and runs: pages_right, F1@0.5, F1@0.9, IoU, point_IoU or mAP; or the model's own
+metric: null           # ranks steps and runs: pages_right, pages_read, F1@0.5, F1@0.9, IoU, point_IoU or mAP; or the model's own
 validation_pages: 200  # held out of `data`, and never more than a fifth of it
 validate_every: 1000
 save_every: 100

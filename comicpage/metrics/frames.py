@@ -21,8 +21,13 @@ class PageScore:
     corner_errors: list[float]  # as shares of the page's diagonal
 
     @property
+    def read(self) -> bool:
+        """Right, but for how far each frame extends."""
+        return self.found == len(self.ious) and bool((self.ious >= PAIRED_FROM).all()) and self.in_order
+
+    @property
     def right(self) -> bool:
-        return self.found == len(self.ious) and bool((self.ious >= RIGHT_FROM).all()) and self.in_order
+        return self.read and bool((self.ious >= RIGHT_FROM).all())
 
 
 def score_page(truth: Page, found: Page) -> PageScore:
@@ -47,7 +52,7 @@ def f1(scores: list[PageScore], threshold: float) -> float:
 
 
 def page_metrics(scores: list[PageScore]) -> dict[str, float | None]:
-    """F1, mean IoU, the median corner error in % of the diagonal, and the share of pages that are wholly right."""
+    """F1, mean IoU, the median corner error in % of the diagonal, and the shares of pages that are right."""
     errors = [error for score in scores for error in score.corner_errors]
     return {
         "F1@0.5": f1(scores, 0.5),
@@ -55,6 +60,7 @@ def page_metrics(scores: list[PageScore]) -> dict[str, float | None]:
         "IoU": mean([value for score in scores for value in score.ious]),
         "corner%": 100 * float(np.median(errors)) if errors else None,
         "pages_right": mean([score.right for score in scores]),
+        "pages_read": mean([score.read for score in scores]),
     }
 
 

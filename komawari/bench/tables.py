@@ -55,7 +55,8 @@ def tables_of(results: dict[str, dict[str, Any]]) -> Iterator[Table]:
         ],
     )
     if len(books := next(iter(results.values()))["books"]) > 1:
-        shown = [("page", "F1@0.5"), ("page", "F1@0.9"), ("page", "pages_right"), ("point", "IoU"), ("AP50", "mAP")]
+        of_pages = ["F1@0.5", "F1@0.9", "pages_right", "pages_read"]
+        shown = [*(("page", name) for name in of_pages), ("point", "IoU"), ("AP50", "mAP")]
         rows = [
             [
                 *map(Cell, (PurePosixPath(book).name, str(books[book]["pages"]), model)),
@@ -64,4 +65,4 @@ def tables_of(results: dict[str, dict[str, Any]]) -> Iterator[Table]:
             for book in books
             for model, metrics in results.items()
         ]
-        yield Table("By book", ["book", "pages", "model", "F1@0.5", "F1@0.9", "pages_right", "point IoU", "mAP"], rows)
+        yield Table("By book", ["book", "pages", "model", *of_pages, "point IoU", "mAP"], rows)

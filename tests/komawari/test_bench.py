@@ -19,8 +19,10 @@ def test_whole_page_metrics_on_a_case_worked_by_hand():
     found = [[first, second], [second, first], [box(0, 0, 100, 60), second, box(200, 0, 300, 100)], []]
     metrics = page_metrics([score_page(truth, Page(300, 400, frames)) for frames in found])
     assert metrics == pytest.approx(
-        {"F1@0.5": 12 / 15, "F1@0.9": 10 / 15, "IoU": 5.6 / 8, "corner%": 0, "pages_right": 0.25}
+        {"F1@0.5": 12 / 15, "F1@0.9": 10 / 15, "IoU": 5.6 / 8, "corner%": 0, "pages_right": 0.25, "pages_read": 0.25}
     )
+    short = page_metrics([score_page(truth, Page(300, 400, [box(0, 0, 100, 60), second]))])
+    assert (short["pages_right"], short["pages_read"]) == (0, 1)
 
 
 def test_published_metrics_on_a_case_worked_by_hand():

@@ -120,7 +120,8 @@ def test_bench_scores_stored_results_as_it_did(cli):
     assert cli(*BENCH.split())[0] == 0
     after = json.loads(Path("bench/bench.json").read_text())["results"]["pages"]["results.json"]
     assert before.keys() <= after.keys() and before["page"]["IoU"] > 0
-    assert after["page"] == pytest.approx(before["page"]) and after["AP50"] == pytest.approx(before["AP50"])
+    assert {name: after["page"][name] for name in before["page"]} == pytest.approx(before["page"])
+    assert after["AP50"] == pytest.approx(before["AP50"])
 
 
 @each(lambda release: release.sets)
