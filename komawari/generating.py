@@ -9,6 +9,7 @@ from typing import Any
 
 from comicpage.errors import KomawariError, require
 from comicpage.extras import missing_extra
+from comicpage.formats.coco import to_coco
 from comicpage.io.files import read_json
 from comicpage.runtime.engines import ENGINES, Workers
 from comicpage.runtime.progress import notify
@@ -16,14 +17,15 @@ from komawari.index.picker import NeighbourPicker
 from komawari.index.store import NeighbourTable
 from komawari.jobs.options import GenerateOptions, PageOptions
 from komawari.jobs.overrides import compose
-from procgen.art import ArtPicker, PanelPool, RandomPicker, load_scene, names_in
+from procgen.art import ArtPicker, RandomPicker, load_scene, names_in
+from procgen.art_labels import ArtLabels, read_art_labels
 from procgen.card import Part, write_card
 from procgen.credits import Credit, read_credits
 from procgen.encoding import PageEncoder
 from procgen.figures.characters import CharacterPool
 from procgen.generator import Generator
 from procgen.lettering.typesetting import TextSource
-from procgen.people import ArtPeople
+from procgen.panels import PanelPool
 from procgen.shards import SHARD_FORMATS, generator_version, holding_run, shards_of, write_shards
 from procgen.tally import Tally
 
@@ -60,9 +62,23 @@ def build_generator(options: PageOptions) -> Generator:
         picker = RandomPicker(names)
     characters = CharacterPool(_absolute(options.characters), options.split)
     text_source = TextSource(_absolute(options.fonts), _absolute(options.text))
-    panels = PanelPool(Path(options.panels).resolve(), options.split) if options.panels else None
-    people = ArtPeople.read(Path(options.people)) if options.people else ArtPeople()
-    return Generator(options.style, options.seed, art, picker, characters, text_source, panels, people)
+    named = {"art": art, "panels": _absolute(options.panels), "real": _absolute(options.real)}
+    folders = {option: folder for option, folder in named.items() if folder}
+    panels = PanelPool(named["panels"], named["real"], options.split)
+    labels = {source: sample.page for source, sample in panels.samples.items()}
+    labels |= _boxed_art(Path(options.people), folders) if options.people else {}
+    return Generator(
+        options.style, options.seed, folders, picker, characters, text_source, panels, labels, options.reprints
+    )
+
+
+def _boxed_art(people: Path, folders: dict[str, Path]) -> ArtLabels:
+    images = {
+        f"{option}/{name}": folders[option] / name
+        for option in folders.keys() - {"real"}
+        for name in names_in(folders[option], "all")
+    }
+    return read_art_labels(people, images)
 
 
 def generate(options: GenerateOptions) -> None:
@@ -72,8 +88,7 @@ def generate(options: GenerateOptions) -> None:
         raise missing_extra("shards", f"format={options.format}")
     sets = {name: (part, build_generator(part)) for name, part in _parts_of(options).items()}
     first, generator = sets["train"]
-    named = {"art": generator.art, "characters": generator.characters.folder, "panels": _absolute(options.panels)}
-    folders = {option: folder for option, folder in named.items() if folder}
+    folders = generator.folders | ({"characters": cut_outs} if (cut_outs := generator.characters.folder) else {})
     for folder in folders.values():
         if out.resolve().is_relative_to(folder):
             raise KomawariError(f"{out}: lies inside {folder}, where its pages would be taken for art")
@@ -143,14 +158,17 @@ def identity_of(options: PageOptions, generator: Generator) -> dict[str, Any]:
     """The options that decide the pages. Inputs count by what they hold, not by where they lie."""
     values = asdict(options)
     identity = {option.name: values[option.name] for option in fields(PageOptions)}
-    art, characters, picker = generator.art, generator.characters, generator.picker
+    art, characters, picker = generator.folders.get("art"), generator.characters, generator.picker
+    panels, samples = generator.folders.get("panels"), generator.panels.samples
     contents = {
         "art": art and [(name, (art / name).stat().st_size) for name in names_in(art, options.split)],
         "index": isinstance(picker, NeighbourPicker) and picker.fingerprint(),
         "characters": characters.folder
         and [(n, (characters.folder / n).stat().st_size, characters.faces[n]) for n in characters.names],
-        "panels": (pool := generator.panels) and [(n, (pool.folder / n).stat().st_size) for n in pool.names],
-        "people": [(name, kinds, boxes.tolist()) for name, (kinds, boxes) in generator.people.boxes.items()],
+        "panels": panels and [(name, (panels / name).stat().st_size) for name in names_in(panels, options.split)],
+        "real": samples and to_coco(sample.page for sample in samples.values()),
+        "people": options.people
+        and to_coco(page for source, page in generator.labels.items() if source not in samples),
         "fonts": [(font.name, font.stat().st_size) for font in generator.text_source.font_files],
         "text": options.text and generator.text_source.lines,
     }

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from comicpage.errors import KomawariError
-from comicpage.io.images import list_images, opened, orientation_of, read_rgb, upright_rgb, upright_size
+from comicpage.io.images import list_images, opened, orientation_of, upright_rgb
 from comicpage.runtime.progress import notify
 from procgen.rng import Rng
 
@@ -24,7 +24,6 @@ SPLITS = {  # each takes the works whose hash, from 0 to 1, lies in its range
     "test-2": (TEST_SHARE / 2, TEST_SHARE),
 }
 LONGEST_SIDE = 1280
-MOST_ENLARGED = 2.2  # of a panel
 
 
 @dataclass(frozen=True)
@@ -110,13 +109,17 @@ class Crop:
         return (np.sort(ends * (-1, 1) + (1, 0) if self.mirrored else ends, axis=1) * self.size).reshape(-1, 4)
 
 
-def crop_panel(whole: tuple[int, int], rng: Rng, width: int, height: int) -> Crop:
-    """Most of a real frame at the given size. It is stretched a little, so that less has to be cut off."""
-    stretch = np.clip(width / height * whole[1] / whole[0], 0.75, 1.33)
+def crop_panel(whole: tuple[int, int], inside: np.ndarray, rng: Rng, width: int, height: int) -> Crop:
+    """Most of the rectangle `inside` (2, 2) at the given size, stretched a little so that less has to be cut off.
+
+    It keeps the top, where captions are.
+    """
+    room = inside[1] - inside[0]
+    stretch = np.clip(width / height * room[1] / room[0], 0.75, 1.33)
     shape = np.array([width / stretch, height])
-    size = np.maximum(shape * min(whole / shape) * rng.uniform(0.85, 1), 1)
-    x, y = (whole - size).clip(0) * (rng.random(), rng.random())
-    return Crop(whole, (int(x), int(y), int(size[0]), int(size[1])), (width, height), rng.chance(0.5))
+    size = np.maximum(shape * min(room / shape) * rng.choice((1, 1, rng.uniform(0.85, 1))), 1)
+    x, y = inside[0] + (room - size).clip(0) * (rng.random(), rng.choice((0, 0, rng.random())))
+    return Crop(whole, (int(x), int(y), int(size[0]), int(size[1])), (width, height), False)
 
 
 def crop_scene(whole: tuple[int, int], rng: Rng, width: int, height: int, entire: bool) -> Crop:
@@ -129,31 +132,3 @@ def crop_scene(whole: tuple[int, int], rng: Rng, width: int, height: int, entire
     size = np.maximum(shape * scale, 1)
     x, y = room / 18 + np.maximum(room - size, 0) * (rng.betavariate(2, 2), rng.betavariate(2, 2))
     return Crop(whole, (int(x), int(y), int(size[0]), int(size[1])), (width, height), rng.chance(0.5), transposed)
-
-
-class PanelPool:
-    """Frames cut from real comics, by work. Their lettering and people have no boxes."""
-
-    def __init__(self, folder: Path, split: str = "all") -> None:
-        self.folder, self.names = folder, names_in(folder, split)
-        self.works: dict[str, list[tuple[str, np.ndarray]]] = {}
-        for name in self.names:
-            with opened(folder / name) as image:
-                self.works.setdefault(work_of(name), []).append((name, np.array(upright_size(image))))
-        self.grey = {work: _is_grey(read_rgb(folder / panels[0][0])) for work, panels in self.works.items()}
-
-    def pick_work(self, rng: Rng, monochrome: bool) -> str:
-        """Mostly one that is printed like the page. A long work is picked more often, but not in proportion."""
-        weights = {work: len(panels) ** 0.68 for work, panels in self.works.items()}
-        return rng.pick(
-            {work: weight * (1 if self.grey[work] == monochrome else 0.35) for work, weight in weights.items()}
-        )
-
-    def pick(self, rng: Rng, work: str, size: np.ndarray) -> str | None:
-        """Of a few panels, the one nearest to a frame's width and height. None if it would be enlarged too much."""
-        name, own = min(rng.choices(self.works[work], k=5), key=lambda panel: np.abs(np.log(panel[1] / size)).max())
-        return name if (size / own).max() < MOST_ENLARGED else None
-
-
-def _is_grey(pixels: np.ndarray) -> bool:
-    return bool(np.ptp(pixels[::8, ::8], axis=2).mean() < 6)

@@ -22,7 +22,8 @@ Credit = dict[str, str]  # a row, by its columns' names in lower case. `file` is
 
 def read_credits(folders: dict[str, Path]) -> dict[str, Credit]:
     """By OPTION/NAME, given each option's folder. A table that cannot be read is refused, before any page is drawn."""
-    credits, find = {}, AnyCase().find
+    credits: dict[str, Credit] = {}
+    find = AnyCase().find
     for option, folder in folders.items():
         above, own = find(folder.parent / CREDITS), find(folder / CREDITS)
         if not (above or own):

@@ -37,9 +37,9 @@ class PageEncoder:
         pixels, page = self.generator.render(plan, f"{number:08d}.jpg")
         file = io.BytesIO()
         Image.fromarray(pixels).save(file, "JPEG", quality=self.quality)
-        backdrops = [frame.backdrop for frame in plan.frames if frame.backdrop.scene]
+        backdrops = [plan.reprint] if plan.reprint else [frame.backdrop for frame in plan.frames]
         figures = chain(*(frame.figures for frame in plan.frames), (overhang.figure for overhang in plan.overhangs))
-        art = {f"{'panels' if backdrop.kind == 'panel' else 'art'}/{backdrop.scene}" for backdrop in backdrops}
+        art = {backdrop.source for backdrop in backdrops if backdrop.source}
         art |= {f"characters/{f.character}" for f in figures if f.character in self.generator.characters.faces}
         return EncodedPage(file.getvalue(), page, plan.style, art)
 

@@ -10,17 +10,19 @@ import shapely
 from comicpage.errors import KomawariError
 from comicpage.geometry import bounds_of, clip_to_page, next_corners, signed_area
 from comicpage.page import CATEGORIES, Frame, Page
-from procgen.art import ArtPicker, PanelPool
+from procgen.art import ArtPicker
+from procgen.art_labels import ArtLabels
 from procgen.figures.characters import CharacterPool
 from procgen.figures.composition import Composer
 from procgen.layout.sheets import Layout, plan_layout, sheet_size
-from procgen.lettering.placement import Letterer
+from procgen.lettering.letterer import Letterer
 from procgen.lettering.typesetting import TextSource
-from procgen.people import ArtPeople
+from procgen.panels import PanelPool, Work
 from procgen.plan import FramePlan, PagePlan, Pen, Slot
 from procgen.render.degradation import degrade, plan_degradation
 from procgen.render.looks import MONOCHROME, plan_look
 from procgen.render.painter import Painter
+from procgen.reprints import Reprint
 from procgen.rng import BLACK, WHITE, Colour, Rng, grey, mix
 from procgen.style import Style
 
@@ -31,12 +33,13 @@ SLANTED_FROM = 2  # degrees off the axes
 class Generator:
     styles: dict[str, Style]
     seed: int = 0
-    art: Path | None = None
+    folders: dict[str, Path] = field(default_factory=dict)  # by option: art, panels and real
     picker: ArtPicker | None = None
     characters: CharacterPool = field(default_factory=CharacterPool)
     text_source: TextSource = field(default_factory=TextSource)
-    panels: PanelPool | None = None
-    people: ArtPeople = field(default_factory=ArtPeople)
+    panels: PanelPool = field(default_factory=PanelPool)
+    labels: ArtLabels = field(default_factory=dict)
+    reprints: float = 0.0  # the share of the pages that are real ones, if there are any
 
     def __post_init__(self) -> None:
         for name, style in self.styles.items():
@@ -50,27 +53,36 @@ class Generator:
 
     def size(self, number: int) -> tuple[int, int]:
         """The width and height of a page, at next to no cost."""
-        return self._start(number)[2]
+        sheet = self._start(number)[2]
+        return sheet.size if isinstance(sheet, Reprint) else sheet
 
-    def _start(self, number: int) -> tuple[Rng, str, tuple[int, int]]:
+    def _start(self, number: int) -> tuple[Rng, str, tuple[int, int] | Reprint]:
         rng = Rng(f"{self.seed}/{number}")
         name = rng.pick({name: style.weight for name, style in self.styles.items()})
+        if self.panels.samples and rng.chance(self.reprints):
+            return rng, name, Reprint.pick(rng, self.panels)
         return rng, name, sheet_size(rng, self.styles[name])
 
     def plan(self, number: int) -> PagePlan:
         rng, name, size = self._start(number)
         style = self.styles[name]
+        if isinstance(size, Reprint):
+            return size.plan(rng, style)
         direction = "rtl" if rng.chance(style.rtl) else "ltr"
         layout = plan_layout(rng, style, size, direction)
         look_kind = rng.pick(style.look)
         monochrome = look_kind in MONOCHROME
         paper = _paper(rng, rng.pick(style.paper), monochrome)
+        work, shuffled = self._real_work(rng, style, monochrome)
+        if work and shuffled and rng.chance(0.85):
+            paper = grey(sum(work.paper) / 3) if monochrome else work.paper
         fading = rng.chance(0.2) and (style.sheet == "webtoon" or np.ptp(paper) > 50)
         foot = mix(paper, _paper(rng, "colour", monochrome), 0.4) if fading else paper
 
         slots = [slot for slot in layout.slots if slot.kind != "blank" and _shows(slot, layout)]
         scenes = self.picker.pick(rng, len(slots)) if self.picker and slots else []
-        composer = Composer(rng, style, layout, self.characters, plan_look(rng, look_kind, paper), scenes, self.panels)
+        look = plan_look(rng, look_kind, paper)
+        composer = Composer(rng, style, layout, self.characters, look, scenes, work, shuffled)
         frames = [composer.frame(slot) for slot in slots]
         # Beside a borderless frame, a giant would be taken for that frame's own figure.
         if len(frames) > 2 and all(slot.kind != "open" for slot in slots) and rng.chance(style.giant):
@@ -93,10 +105,16 @@ class Generator:
             rules=letterer.rules,
             degradation=plan_degradation(rng, style, *size, monochrome),
             backing=layout.backing,
+            covers=letterer.covers,
         )
 
+    def _real_work(self, rng: Rng, style: Style, monochrome: bool) -> tuple[Work | None, bool]:
+        """The work whose frames fill the page, if any; and whether they keep their own borders."""
+        work = self.panels.pick_work(rng, monochrome) if self.panels.works and rng.chance(style.real_art) else None
+        return work, bool(work and work.pages and rng.chance(style.real_borders))
+
     def render(self, plan: PagePlan, name: str = "") -> tuple[np.ndarray, Page]:
-        painter = Painter(plan, self.art, self.characters, self.panels.folder if self.panels else None, self.people)
+        painter = Painter(plan, self.folders, self.characters, self.panels, self.labels)
         canvas = painter.paint()
         boxes, ignore, ignore_text = canvas.boxes(plan.degradation.warp if plan.degradation else None)
         crossings = np.array([shapely.linearrings(ring) for ring in painter.crossings if len(ring) > 2], object)
@@ -149,7 +167,6 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
         (layout.titles, letterer.letter_title),
         (layout.banners, letterer.letter_banner),
         (layout.columns, letterer.letter_column),
-        (layout.legends, letterer.letter_legend),
     ):
         for band in bands:
             if not shapely.intersects(shapes, shapely.box(*band)).any():  # a frame may have bled into it
@@ -158,6 +175,8 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
     for frame, shape in zip(frames, shapes, strict=True):
         visible = shape.buffer(-layout.border, join_style="mitre")
         visible = visible if page.covers(visible) else visible.intersection(page)
+        if frame.slot.caption:
+            letterer.letter_band(frame.slot)
         if frame.slot.stage is not None:
             visible = visible.intersection(shapely.Polygon(frame.slot.stage))
         for other, cover in zip(frames, shapes, strict=True):
@@ -166,7 +185,8 @@ def _letter(letterer: Letterer, composer: Composer, frames: list[FramePlan]) -> 
         others = [bounds for other, bounds in insets if other is not frame]
         if frame is frames[0] and visible.area > 0.2 * layout.unit**2 and letterer.rng.chance(letterer.style.logo):
             letterer.letter_logo(visible.bounds)
-        letterer.letter_frame(frame, visible, faces + others, bare=composer.stick)
+        own = frame.figures + [overhang.figure for overhang in composer.overhangs if overhang.home is frame.slot]
+        letterer.letter_frame(replace(frame, figures=own), visible, faces + others, bare=composer.stick)
     for slot in layout.slots:
         if slot.kind == "blank":
             letterer.letter_blank(

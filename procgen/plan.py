@@ -25,6 +25,8 @@ class Slot:
     heavier: float = 1.0  # its border, against the page's
     stage: np.ndarray | None = None  # where figures and text go, if other frames cover the rest
     standing: bool = False  # an open frame that one figure fills
+    # How the caption beside its stage is set off: by a "line", by a "hairline" of paper, or "open", with no box.
+    caption: str | None = None
 
     def on_page(self, width: int, height: int) -> np.ndarray:
         return _clipped(self.outline.astype(float).tobytes(), width, height).copy()
@@ -49,17 +51,29 @@ class Look:
     palette: int = 0  # seeds the colours of a flat look
 
 
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """A frame of a real comic."""
+
+    source: str  # its image: the option that names it, and its path there, such as "real/nemo/images/01.jpg"
+    whole: tuple[int, int]  # that image's width and height
+    inside: tuple[int, ...]  # x0, y0, x1, y1: its art, without the border
+    outline: np.ndarray | None = None  # with the border, if nothing else lies in it
+
+
 @dataclass(frozen=True)
 class Backdrop:
     kind: str  # one of style.BACKDROPS, "paper", or "panel": a frame cut from a real comic
     seed: int
     look: Look
-    scene: str | None = None
+    source: str | None = None  # of a scene or a panel, such as "art/hill.jpg"
     peopled: bool = False
     props: bool = False
     ruled: bool = True  # a prop may be a black line right across. Where frames share borders, that would be one
     posters: bool = False
     vignette: bool = False  # fades into the paper before the frame's edge
+    panel: Panel | None = None
+    entire: bool = False  # the panel brings its own border and shape
 
 
 @dataclass(frozen=True)
@@ -136,6 +150,7 @@ class Lettering:
     labelled: bool = True  # sound effects and page numbers are not text
     balloon: Balloon | None = None  # joined balloons are one, which their texts share
     speaker: str | None = None
+    kind: str = "speech"  # one of TEXT_KINDS
 
 
 @dataclass(frozen=True)
@@ -183,6 +198,8 @@ class PagePlan:
     rules: list[Balloon]  # boxes and bars that are not frames
     degradation: Degradation | None
     backing: np.ndarray | None = None  # the polygon of a black ground behind frames
+    covers: list[Balloon] = field(default_factory=list)  # paper over the frames, under the lettering
+    reprint: Backdrop | None = None  # a real page, which shows the frames already
 
     def on_backing(self, outline: np.ndarray) -> bool:
         return self.backing is not None and shapely.Polygon(self.backing).contains(shapely.Polygon(outline).centroid)

@@ -62,6 +62,7 @@ class Style:
     full_bleed: float = _chance(0.03)
     staggered: float = _chance(0.22)  # frames leave their places and overlap
     inset: float = _chance(0.22)  # twice that on a page of three frames or fewer
+    corner_inset: float = _chance(0.02)  # flush in a corner, with a slanted side and a thin line
     underlay: float = _chance(0.05)  # one frame spreads out under its neighbours
     standing: float = _chance(0.02)  # a figure beside a stack of frames is a frame itself
     l_shape: float = _chance(0.04)
@@ -80,10 +81,12 @@ class Style:
     title: float = _chance(0.1)
     banner: float = _chance(0.03)  # a large title in a box, which is no frame
     text_column: float = _chance(0.04)  # prose beside the frames
-    legends: float = _chance(0.01)  # text under each frame
+    legends: float = _chance(0.01)  # each frame has text under its picture
     logo: float = _chance(0.03)  # a large title inside the first frame
+    hidden_gutters: float = _chance(0.06)  # balloons lie along short gutters
     flush_balloons: float = _chance(0.15)  # balloons press against the borders, which cut them off
-    real_art: float = _chance(0.3)  # frames are filled from `panels`, if that is given
+    real_art: float = _chance(0.3)  # frames are filled from `panels` or `real`, if either is given
+    real_borders: float = _chance(0.45)  # and those from `real` keep their own borders and shapes
     stick_figures: float = _chance(0.01)
     japanese: float = _chance(0.0)
     scanned: float = _chance(0.08)
@@ -103,6 +106,7 @@ class Style:
     text_frame: float = _chance(0.025)  # it holds nothing but lettering
     joined_balloons: float = _chance(0.15)
     caption: float = _chance(0.2)
+    band: float = _chance(0.025)  # a caption runs along a whole side, and is a part of the frame
     narration: float = _chance(0.15)  # a large frame holds a large box of prose, which looks like an inset
     sound: float = _chance(0.08)
 

@@ -39,9 +39,13 @@ manga:
   close_up: 0.45
   caption: 0.14
   sound: 0.18
-  standing: 0.08
+  standing: 0.1
   underlay: 0.03
-  inset: 0.16
+  inset: 0.13
+  corner_inset: 0.12
+  hidden_gutters: 0.22
+  band: 0.006
+  real_borders: 0.15
   shaped: 0.015
   freehand: 0.01
   broken_borders: 0.015

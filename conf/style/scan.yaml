@@ -22,7 +22,7 @@ scan:
   soft: 0.6
   bars: 0.08
   banner: 0.06
-  real_art: 0.4
+  real_art: 0.5
   staggered: 0.1
   l_shape: 0.07
   wobbly: 0.35
@@ -37,7 +37,8 @@ scan:
   inset: 0.12
   broken_borders: 0.12
   ornate_borders: 0.03
-  legends: 0.04
+  legends: 0.03
+  band: 0.07
   logo: 0.2
   flush_balloons: 0.6
   look: {colour: 1, inked: 2.5, flat: 7, tint: 0.3, grey: 1.2, line: 1.2, tone: 0.7, stark: 0.8}

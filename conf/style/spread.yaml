@@ -12,6 +12,8 @@ spread:
   japanese: 0.6
   scanned: 0.4
   bleed: 0.2
+  corner_inset: 0.06
+  hidden_gutters: 0.12
   standing: 0.04
   flush_balloons: 0.3
   look: {colour: 1, inked: 2, flat: 1, tint: 0.5, grey: 1, line: 2, tone: 4, stark: 0.3}

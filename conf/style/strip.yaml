@@ -2,7 +2,7 @@
 strip:
   weight: 1.1
   sheet: strip
-  width: [700, 1400]
+  width: [520, 1400]
   aspect: [0.27, 0.72]
   margin: [0.004, 0.04]
   cropped: 0.5
@@ -11,7 +11,7 @@ strip:
   columns: [0.4, 1.5, 5, 4.5, 0.7]
   grid: 0.4
   slanted: 0.08
-  shared_borders: 0.16
+  shared_borders: 0.26
   inkless: 0.08
   full_bleed: 0.06
   staggered: 0.04
@@ -34,7 +34,9 @@ strip:
   close_up: 0.1
   caption: 0.1
   underlay: 0.01
-  freehand: 0.15
+  freehand: 0.22
+  soft: 0.2
+  real_art: 0.4
   broken_borders: 0.07
   flush_balloons: 0.25
   look: {colour: 4, inked: 2, flat: 1.5, tint: 0.5, grey: 1, line: 4, tone: 1, stark: 1}

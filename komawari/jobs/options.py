@@ -14,7 +14,7 @@ from procgen.shards import SHARD_FORMATS
 from procgen.style import Style
 
 GENERATED = "generated"
-METRICS = ("pages_right", "F1@0.5", "F1@0.9", "IoU", "point_IoU", "mAP")
+METRICS = ("pages_right", "pages_read", "F1@0.5", "F1@0.9", "IoU", "point_IoU", "mAP")
 NO_PART_OF_A_RUN = ("out", "cache", "workers", "engine", "device", "save_every")  # they may change when it resumes
 
 
@@ -37,6 +37,8 @@ class PageOptions:
     art: str | None
     index: str | None
     panels: str | None
+    real: str | None
+    reprints: float
     people: str | None
     characters: str | None
     split: str
@@ -47,6 +49,7 @@ class PageOptions:
 
     def __post_init__(self) -> None:
         require(1 <= self.quality <= 100, "quality must be from 1 to 100")
+        require(0 <= self.reprints <= 1, "reprints must be from 0 to 1")
         require(self.split in SPLITS, f"split must be one of {', '.join(SPLITS)}")
 
 

@@ -31,7 +31,7 @@ from komawari.models.table import trainable_checkpoint
 CONFIGS = "komawari.conf"
 PATH_OPTIONS = (
     "art", "cache", "characters", "data", "fonts", "index", "init", "mix", "models", "out", "panels", "people",
-    "text",
+    "real", "text",
     "validation",
 )  # fmt: skip
 SWEEP_FLAGS = ("-m", "--multirun", "hydra.mode=MULTIRUN")

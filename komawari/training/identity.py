@@ -31,11 +31,11 @@ def claim(options: TrainOptions, own: Split, stream: PageStream | None) -> None:
     identity |= {"validation": options.validation and fingerprint(own.validation), RELEASE: version("komawari")}
 
     def comparable(stored: Options) -> Options:
-        """Another release's styles were those of its own generator, so only their names count."""
+        """Another release's styles were those of its own generator, and it hashed `people` in its own way."""
         stored = upgraded_run(stored)
         if _is_ours(stored) or stored.get("style", {}).keys() != identity.get("style", {}).keys():
             return stored | {RELEASE: identity[RELEASE]}
-        return stored | {key: identity.get(key) for key in (RELEASE, "style")}
+        return stored | {key: identity.get(key) for key in (RELEASE, "style", *["people"] * bool(stored.get("people")))}
 
     claim_run(Path(options.out), identity, comparable)
 

@@ -6,12 +6,13 @@ import numpy as np
 import shapely
 
 from comicpage.geometry import box_corners, ring_of
-from procgen.art import PanelPool, Scene
+from procgen.art import Scene
 from procgen.figures.camera import Camera
 from procgen.figures.characters import CharacterPool
 from procgen.layout.sheets import Layout
+from procgen.panels import Work, deal, take
 from procgen.plan import Backdrop, Figure, FramePlan, Look, Overhang, Slot, Thing
-from procgen.render.looks import COLOURED, MONOCHROME
+from procgen.render.looks import AS_IT_IS, COLOURED, MONOCHROME
 from procgen.rng import Rng, mix
 from procgen.style import Style
 
@@ -26,11 +27,12 @@ class Composer:
     characters: CharacterPool
     look: Look
     scenes: list[Scene]
-    panels: PanelPool | None = None
+    work: Work | None = None  # whose frames are the art
+    shuffled: bool = False  # they keep their own borders
 
     def __post_init__(self) -> None:
-        self.stick = self.rng.chance(self.style.stick_figures)
-        self.cast = [self.characters.choose(self.rng, self.stick) for _ in range(self.rng.randint(2, 4))]
+        self.stick = not self.work and self.rng.chance(self.style.stick_figures)
+        self.cast = [self.characters.choose(self.rng, self.stick) for _ in range(self.rng.randint(3, 5))]
         self.overhangs: list[Overhang] = []
         self.previous: Backdrop | None = None
         self.after_open = False
@@ -38,12 +40,13 @@ class Composer:
         self.camera = Camera(self.rng, self.style, self.characters, self.look, self.stick)
         self.ruled = not any("shared_border" in slot.tags for slot in self.layout.slots)
         self.same_place = self.rng.choice((0.05, 0.05, 0.3, 0.8))
-        real = self.panels and not self.stick and self.rng.chance(self.style.real_art)
-        self.work = self.panels.pick_work(self.rng, self.look.kind in MONOCHROME) if self.panels and real else None
+        self.hand = deal(self.rng, self.work) if self.work else []
 
     def frame(self, slot: Slot) -> FramePlan:
         rng = self.rng
         upright = shapely.Polygon(slot.outline).area > 0.97 * np.ptp(slot.outline, axis=0).prod()
+        if self.shuffled and upright and (backdrop := self._entire_panel(slot)):
+            return FramePlan(slot, backdrop, [])
         alone = (
             not slot.layer and slot.stage is None and np.ptp(slot.outline, axis=0).prod() < 0.2 * self.layout.unit**2
         )
@@ -65,6 +68,20 @@ class Composer:
             self.overhangs += [Overhang(figure, box_corners((*low, *(low + size))), 0, slot) for figure in figures]
             figures = []
         return FramePlan(slot, backdrop, figures, things=things)
+
+    def _entire_panel(self, slot: Slot) -> Backdrop | None:
+        """Give the slot a real frame with its border, and that frame's shape."""
+        low, size = slot.outline.min(0), np.ptp(slot.outline, axis=0)
+        on_page = low.min() >= 0 and (low + size <= (self.layout.width, self.layout.height)).all()
+        plain = on_page and slot.stage is None and not slot.standing and "shared_border" not in slot.tags
+        panel = take(self.hand, size, entire=True) if plain else None
+        if not panel or panel.outline is None:
+            return None
+        low, size = low.round(), size.round()
+        slot.outline = low + (panel.outline - panel.outline.min(0)) * size / np.ptp(panel.outline, axis=0)
+        slot.kind, slot.edge, slot.halo_inked = "inked", "plain", False
+        look = replace(AS_IT_IS, kind="grey") if self.look.kind in MONOCHROME else AS_IT_IS
+        return Backdrop("panel", self.rng.new_seed(), look, panel.source, peopled=True, panel=panel, entire=True)
 
     def _people(
         self, slot: Slot, backdrop: Backdrop, low: np.ndarray, size: np.ndarray
@@ -94,11 +111,11 @@ class Composer:
         if fills:  # enough figures to show how far the frame reaches
             count = max(count, min(4, round(1.3 * size[0] / size[1])))
         count = min(count, 1 + int(2.2 * size[0] / size[1]))
+        cast = list(dict.fromkeys(self.cast))  # nobody shows twice, or a speaker's id would not say who speaks
+        cast = rng.sample(cast, count := min(count, len(cast)))
         if count and not (self.stick or fills) and size.min() > 130 and rng.chance(0.1):
-            return camera.behind_counter(rng.choices(self.cast, k=count), low, size)
-        figures = [
-            camera.figure(rng.choice(self.cast), low, size, (i + 0.5) / count, count, fills) for i in range(count)
-        ]
+            return camera.behind_counter(cast, low, size)
+        figures = [camera.figure(name, low, size, (i + 0.5) / count, count, fills) for i, name in enumerate(cast)]
         things = [camera.prop(low, size) for _ in range(rng.randint(1, 2) * with_things)]
         return sorted(figures, key=lambda figure: figure.face_height), things
 
@@ -150,14 +167,14 @@ class Composer:
             kind = "paper" if slot.kind == "open" or (slot.kind == "inked" and bare) else "plain"
             props = props and slot.kind != "open"
             return Backdrop(kind, rng.new_seed(), look, props=props, ruled=self.ruled, posters=posters)
-        real = self.work if slot.kind != "open" and rng.chance(0.85) else None
-        if self.panels and real and (name := self.panels.pick(rng, real, np.ptp(slot.outline, axis=0))):
+        real = self.work and slot.kind != "open" and rng.chance(0.9)
+        if self.work and real and (panel := take(self.hand, np.ptp(slot.outline, axis=0), entire=False)):
             # It is inked already, so it takes only the page's colours.
             kind = "colour" if look.kind in COLOURED else "grey"
-            if self.panels.grey[real] == (look.kind in COLOURED) and look.kind != "tint":  # printed the other way
+            if self.work.grey == (look.kind in COLOURED) and look.kind != "tint":  # printed the other way
                 kind = "flat" if look.kind in COLOURED else look.kind
             printed = replace(look, kind=kind, pressure=1)
-            return Backdrop("panel", rng.new_seed(), printed, scene=name, peopled=True)
+            return Backdrop("panel", rng.new_seed(), printed, panel.source, peopled=True, panel=panel)
         if slot.kind == "inked" and not slot.layer and self.previous and rng.chance(self.same_place):
             return self.previous if rng.chance(0.5) else replace(self.previous, seed=rng.new_seed())
         if kind == "plain" and (slot.kind == "open" or slot.stage is not None):
@@ -177,7 +194,7 @@ class Composer:
             kind,
             rng.new_seed(),
             look,
-            scene=scene.name if scene else None,
+            source=f"art/{scene.name}" if scene else None,
             peopled=bool(scene and scene.peopled),
             props=kind != "effect" and slot.kind != "open" and rng.chance(self.style.props),
             ruled=self.ruled,

@@ -15,8 +15,7 @@ MOST_COVERED = 0.33  # of a frame, by one inset
 
 def add_insets(rng: Rng, slots: list[Slot], area: Cell, unit: float, gutter: float) -> None:
     """Lay one small frame on a large one, or a row of them."""
-    hosts = [s for s in slots if s.kind in ("inked", "painted") and np.ptp(s.outline, axis=0).min() > 0.24 * unit]
-    if not (hosts := [host for host in hosts if "inset" not in host.tags and host.stage is None]):
+    if not (hosts := _hosts(slots, 0.24 * unit)):
         return
     host = rng.choices(hosts, [shapely.Polygon(s.outline).area ** 1.5 for s in hosts])[0]
     low, high = np.maximum(host.outline.min(0), 0), host.outline.max(0)
@@ -49,6 +48,28 @@ def add_insets(rng: Rng, slots: list[Slot], area: Cell, unit: float, gutter: flo
             layer = 1 + max(slot.layer for slot in slots)
             slots.insert(at, Slot(ring_of(shape), "inked", layer, halo, halo_inked, {"inset"}, heavier=heavier))
             at += 1
+
+
+def add_corner_inset(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
+    """Give a frame's corner to a small one with slanted sides, parted from it by a thin line, as manga does."""
+    if not (hosts := _hosts(slots, 0.22 * unit)):
+        return
+    host = rng.choice(hosts)
+    low, high = np.maximum(host.outline.min(0), 0), host.outline.max(0)
+    place = np.array([rng.random() < 0.5, rng.random() < 0.6])
+    size = np.maximum((high - low) * [rng.uniform(0.22, 0.5) for _ in "xy"], 0.12 * unit)
+    lean = [rng.choice((0, rng.uniform(-0.3, 0.3))), rng.sign() * rng.uniform(0.08, 0.35)][:: rng.sign()]
+    corners = np.array([(-1, -1), (1 + 2 * lean[0], -1), (1, 1), (-1, 1 + 2 * lean[1])]) * size * np.where(place, -1, 1)
+    shape = shapely.Polygon(np.where(place, high, low) + corners).intersection(shapely.Polygon(host.outline))
+    if shape.area > 0.6 * size.prod() and all(_may_cover(shape, other) for other in slots):
+        layer, halo = 1 + max(slot.layer for slot in slots), rng.choice((0, 0, 0, gutter / 2))
+        inset = Slot(ring_of(shape), "inked", layer, halo, tags={"inset"}, heavier=rng.choice((0.6, 1, 1)))
+        slots.insert(slots.index(host) + bool(place.any()), inset)
+
+
+def _hosts(slots: list[Slot], shortest: float) -> list[Slot]:
+    roomy = [s for s in slots if s.kind in ("inked", "painted") and np.ptp(s.outline, axis=0).min() > shortest]
+    return [slot for slot in roomy if "inset" not in slot.tags and slot.stage is None]
 
 
 def _formed(rng: Rng, form: str, start: np.ndarray, size: np.ndarray) -> shapely.Polygon:

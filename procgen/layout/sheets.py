@@ -7,9 +7,9 @@ import numpy as np
 from comicpage.page import Bounds
 from procgen.layout.cells import OFF_PAGE, Cell
 from procgen.layout.gutters import bend_gutter, black_backing
-from procgen.layout.insets import add_insets, underlay
+from procgen.layout.insets import add_corner_inset, add_insets, underlay
 from procgen.layout.rounds import make_round, overlap_round, reshape
-from procgen.layout.slots import carve_l_shape, make_room_below, slots_of, stagger, unsettle
+from procgen.layout.slots import attach_captions, carve_l_shape, slots_of, stagger, unsettle
 from procgen.layout.splits import ACROSS, DOWN, Splitter
 from procgen.plan import Slot
 from procgen.rng import Rng
@@ -28,7 +28,6 @@ class Layout:
     titles: list[Bounds] = field(default_factory=list)  # bands left for a heading
     banners: list[Bounds] = field(default_factory=list)  # bands left for a heading in a box
     columns: list[Bounds] = field(default_factory=list)  # left for prose
-    legends: list[Bounds] = field(default_factory=list)  # left under frames for their text
     freehand: bool = False
     foot: Bounds | None = None  # the margin below the frames
     backing: np.ndarray | None = None  # a black ground behind frames
@@ -59,20 +58,22 @@ def plan_layout(rng: Rng, style: Style, size: tuple[int, int], direction: str) -
     else:
         area = Cell.inside(_live_area(rng, style, layout), _whole(layout))
         columns = style.sheet == "columns"
-        layout.slots = _columns(splitter, area, layout) if columns else _page(splitter, area, layout.legends)
+        layout.slots = _columns(splitter, area, layout) if columns else _page(splitter, area)
+    attach_captions(rng, style, layout.slots, unit)
     if rng.chance(style.freehand):
         layout.freehand = True
         unsettle(rng, layout.slots, min(gutters))
 
     if rng.chance(style.inkless):
         for slot in layout.slots:
-            if slot.kind == "inked" and "shared_border" not in slot.tags:
+            if slot.kind == "inked" and "shared_border" not in slot.tags and not slot.caption:
                 slot.kind = "painted"
                 if slot.layer and not slot.halo and rng.chance(0.85):  # or it would melt into the art below
                     slot.halo = max(3, row_gutter / 2)
     if direction == "rtl":
         _mirror(layout)
-    if rng.chance(style.black_gutters) and not (layout.titles or layout.columns or layout.legends):
+    captioned = layout.titles or layout.columns or any(slot.caption for slot in layout.slots)
+    if rng.chance(style.black_gutters) and not captioned:
         layout.backing = black_backing(rng, layout.slots, *size, row_gutter)
     return layout
 
@@ -101,7 +102,7 @@ def _live_area(rng: Rng, style: Style, layout: Layout) -> Bounds:
     elif rng.chance(style.banner):
         band = min(rng.uniform(0.1, 0.25) * layout.unit, 0.25 * layout.height)
         layout.banners.append((left, top, layout.width - right, top + band))
-        top += band + rng.uniform(0.005, 0.03) * layout.unit
+        top += band + rng.uniform(0.015, 0.035) * layout.unit  # nearer, it would belong to a frame
     if rng.chance(style.text_column):
         band = rng.choice((rng.uniform(0.04, 0.1), rng.uniform(0.12, 0.3))) * layout.unit
         start = left / 2 if (first := rng.chance(0.5)) else layout.width - right - band + 4
@@ -111,7 +112,7 @@ def _live_area(rng: Rng, style: Style, layout: Layout) -> Bounds:
     return left, top, layout.width - right, layout.height - bottom
 
 
-def _page(splitter: Splitter, area: Cell, legends: list[Bounds]) -> list[Slot]:
+def _page(splitter: Splitter, area: Cell) -> list[Slot]:
     rng, style, unit, standing = splitter.rng, splitter.style, splitter.unit, None
     if rng.chance(style.splash):
         cells = [area.bleeding(area.margins()) if rng.chance(0.5) else area]
@@ -124,9 +125,6 @@ def _page(splitter: Splitter, area: Cell, legends: list[Bounds]) -> list[Slot]:
     slots = slots_of(rng, style, cells, standing)
     gutter = max(splitter.gutters[0], 0.008 * unit)
     if len(slots) > DENSE_FROM or (rng.chance(style.underlay) and underlay(rng, slots, area, gutter)):
-        return slots
-    if rng.chance(style.legends):
-        legends += make_room_below(slots, rng.uniform(0.03, 0.08) * unit)
         return slots
     for jagged, chance in ((False, style.curved_gutters), (True, style.jagged_gutters)):
         for _ in range(rng.randint(1, 3) * rng.chance(chance)):
@@ -144,6 +142,8 @@ def _page(splitter: Splitter, area: Cell, legends: list[Bounds]) -> list[Slot]:
     if rng.chance(style.inset * (1 + (len(slots) <= 3))):
         for _ in range(rng.count((5, 2, 0.7))):
             add_insets(rng, slots, area, unit, gutter)
+    if rng.chance(style.corner_inset):
+        add_corner_inset(rng, slots, unit, gutter)
     return slots
 
 
@@ -152,10 +152,10 @@ def _spread(splitter: Splitter, layout: Layout) -> list[Slot]:
     live = _live_area(rng, splitter.style, layout)
     area = Cell.inside(live, _whole(layout))
     if rng.chance(0.1):  # frames cross the fold, so the spread reads as one wide page
-        return _page(splitter, area, layout.legends)
+        return _page(splitter, area)
     inner_margins = max(splitter.gutters[0], 2 * live[0] * rng.uniform(0.5, 1.3))
     halves = area.cut(ACROSS, layout.width / 2, 0, inner_margins)
-    return [slot for half in halves for slot in _page(splitter, half, layout.legends)]
+    return [slot for half in halves for slot in _page(splitter, half)]
 
 
 def _columns(splitter: Splitter, area: Cell, layout: Layout) -> list[Slot]:
@@ -199,5 +199,5 @@ def _mirror(layout: Layout) -> None:
     for slot in layout.slots:
         slot.outline = slot.outline[::-1] * (-1, 1) + (layout.width, 0)
         slot.stage = None if slot.stage is None else slot.stage[::-1] * (-1, 1) + (layout.width, 0)
-    for bands in (layout.titles, layout.banners, layout.columns, layout.legends):
+    for bands in (layout.titles, layout.banners, layout.columns):
         bands[:] = [(layout.width - x1, y0, layout.width - x0, y1) for x0, y0, x1, y1 in bands]

@@ -5,7 +5,6 @@ import shapely
 from shapely import affinity
 
 from comicpage.geometry import bounds_of, box_corners, next_corners, ring_of
-from comicpage.page import Bounds
 from procgen.layout.cells import Cell
 from procgen.plan import Slot
 from procgen.rng import Rng
@@ -71,21 +70,32 @@ def stagger(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:
 def unsettle(rng: Rng, slots: list[Slot], gutter: float) -> None:
     """Move corners as a hand does that has no ruler, but not so far that a gutter closes."""
     for slot in slots:
-        if len(slot.outline) == 4 and not slot.tags and slot.outline.min() >= 0:
+        if len(slot.outline) == 4 and not (slot.tags or slot.caption) and slot.outline.min() >= 0:
             size = np.hypot(*(next_corners(slot.outline) - slot.outline).T).min()
             moves = [[rng.uniform(-0.3 * gutter, 0.035 * size) for _ in "xy"] for _ in range(4)]
             moved = slot.outline + np.sign(slot.outline.mean(0) - slot.outline) * moves
             slot.outline = moved if shapely.Polygon(moved).is_valid else slot.outline  # a short side may cross
 
 
-def make_room_below(slots: list[Slot], depth: float) -> list[Bounds]:
-    """Take a band off the foot of each plain frame, and return the bands."""
-    bands = []
-    for slot in boxes_of(slots, 3 * depth):
-        x0, y0, x1, y1 = bounds_of(slot.outline)
-        slot.outline = box_corners((x0, y0, x1, y1 - depth))
-        bands.append((x0, y1 - depth + 2, x1, y1 - 1))
-    return bands
+def attach_captions(rng: Rng, style: Style, slots: list[Slot], unit: float) -> None:
+    """Set aside one side of some frames for a band or a column of narration, which belongs to the frame."""
+    legends, parting = rng.chance(style.legends), rng.pick({"line": 5, "hairline": 2.5, "open": 1.5})
+    depth = rng.uniform(0.03, 0.08) * unit
+    for slot in boxes_of(slots, 0.16 * unit):
+        ends, shape = np.reshape(bounds_of(slot.outline), (2, 2)), shapely.Polygon(slot.outline)
+        if slot.stage is not None or slot.edge != "plain" or not (legends or rng.chance(style.band)):
+            continue
+        if any(other.layer > slot.layer and shape.intersects(shapely.Polygon(other.outline)) for other in slots):
+            continue
+        size = ends[1] - ends[0]
+        if legends:
+            axis, end, band = 1, 1, min(depth, size[1] / 3)
+        elif size[0] > 0.36 * unit and rng.chance(0.5):
+            axis, end, band = 0, int(rng.chance(0.25)), min(rng.uniform(0.1, 0.26) * unit, 0.42 * size[0])
+        else:
+            axis, end, band = 1, int(rng.chance(0.2)), min(rng.uniform(0.04, 0.16) * unit, 0.4 * size[1])
+        ends[end, axis] += -band if end else band
+        slot.stage, slot.caption = box_corners(tuple(ends.ravel())), "open" if legends else parting
 
 
 def carve_l_shape(rng: Rng, slots: list[Slot], unit: float, gutter: float) -> None:

@@ -38,11 +38,12 @@ def _towards(shape: shapely.Polygon, target: np.ndarray) -> tuple[np.ndarray, np
     return centre, np.array([math.cos(angle), math.sin(angle)]), edge
 
 
-def with_tail(rng: Rng, shape: shapely.Polygon, speaker: np.ndarray, size: float) -> shapely.Geometry:
+def with_tail(rng: Rng, shape: shapely.Polygon, speaker: np.ndarray, size: float, length: float) -> shapely.Geometry:
+    """`size` is a letter's, and `length` is in letters."""
     centre, along, edge = _towards(shape, speaker)
     across = np.array([-along[1], along[0]]) * size * rng.uniform(0.5, 0.9)
     root = centre + along * edge * 0.7
-    tip = centre + along * (edge + size * rng.uniform(0.7, 2.6)) + across * rng.uniform(-1, 1)
+    tip = centre + along * (edge + size * length) + across * rng.uniform(-0.6, 0.6)
     return shape.union(shapely.polygons(np.array([root - across, tip, root + across])))
 
 

@@ -1,6 +1,6 @@
 """A page being painted, with a record of what each pixel shows. Boxes are read from that record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,21 +10,16 @@ from comicpage.page import Bounds, Box
 from procgen.render.primitives import Window, blend, fill, solid
 from procgen.rng import Colour
 
-ART = "art"  # an owner that gets no box itself
-UNBOXED_PEOPLE = "people"  # a part of it in which people may show without boxes
 SMALLEST_BOX = 4  # pixels a side
+UNPLACED = (0, 0, 0, 0)  # the bounds of a box until the page is finished
 
 
 @dataclass
 class _Instance:
-    category: str
+    box: Box | None  # None for a frame's art, which owns pixels and gets no box itself
     window: Window
     least_area: float
-    parts: int  # a body also owns the pixels of the face that follows it
-    text: str | None
-    character: str | None
-    margin: int
-    balloon: np.ndarray | None
+    margin: int = 0
     art: int = 0  # the owner of its pixels, if it is a part of a frame's art
 
 
@@ -37,24 +32,14 @@ class Canvas:
         self.unboxed_people: list[Window] = []  # art in which these may show without boxes
         self.unboxed_text: list[Window] = []
 
-    def add_instance(
-        self,
-        category: str,
-        window: Window,
-        least_area: float = 0,
-        text: str | None = None,
-        character: str | None = None,
-        margin: int = 0,
-        balloon: np.ndarray | None = None,
-    ) -> int:
-        """Return an owner's number. It gets a box if at least `least_area` of its pixels still show at the end."""
-        parts = 1 + (category == "body")
-        self._instances.append(_Instance(category, window, least_area, parts, text, character, margin, balloon))
+    def add_instance(self, box: Box | None, window: Window, least_area: float = 0, margin: int = 0) -> int:
+        """Return an owner's number. It gets its box if at least `least_area` of its pixels still show at the end."""
+        self._instances.append(_Instance(box, window, least_area, margin))
         return len(self._instances)
 
-    def add_part(self, category: str, window: Window, art: int, least_area: float = 0) -> None:
-        """What lies in a window of a frame's art. A person of whom too little shows becomes a region to ignore."""
-        self._instances.append(_Instance(category, window, least_area, 1, None, None, 0, None, art))
+    def add_part(self, box: Box, window: Window, art: int, least_area: float) -> None:
+        """What lies in a window of a frame's art. If too little of it shows, it becomes a region to ignore."""
+        self._instances.append(_Instance(box, window, least_area, 0, art))
 
     def paint(self, window: Window, source: np.ndarray, alpha: np.ndarray, owner: int = 0) -> None:
         blend(window.of(self.pixels), source, alpha)
@@ -75,25 +60,26 @@ class Canvas:
 
     def boxes(self, warp: np.ndarray | None) -> tuple[list[Box], list[Bounds], list[Bounds]]:
         """What shows once the page is warped: the boxes, and the regions of unboxed people and of unboxed text."""
-        boxes, ignore = [], []
+        boxes = []
+        ignore, ignore_text = self._regions(self.unboxed_people, warp), self._regions(self.unboxed_text, warp)
         for number, instance in enumerate(self._instances, 1):
-            if instance.category == ART:
+            if not (box := instance.box):
                 continue
             first = instance.art or number
-            shown = cv2.inRange(instance.window.of(self.owners), first, first + instance.parts - 1)
+            with_face = box.category == "body" and not instance.art  # a figure's face is the next owner
+            shown = cv2.inRange(instance.window.of(self.owners), first, first + with_face)
             area = cv2.countNonZero(shown)
             if area <= (0 if instance.art else instance.least_area):
                 continue
             bounds = self._bounds(shown, instance.window, warp)
             if min(bounds[2] - bounds[0], bounds[3] - bounds[1]) < SMALLEST_BOX:
                 continue
-            if instance.category == UNBOXED_PEOPLE or area <= instance.least_area:
-                ignore.append(bounds)
+            if area <= instance.least_area:
+                (ignore_text if box.category == "text" else ignore).append(bounds)
                 continue
-            bounds = self._grown(bounds, instance.margin)
-            balloon = None if instance.balloon is None else self._outline(instance.balloon, warp)
-            boxes.append(Box(instance.category, bounds, 1, instance.text, instance.character, balloon=balloon))
-        return boxes, ignore + self._regions(self.unboxed_people, warp), self._regions(self.unboxed_text, warp)
+            balloon = None if box.balloon is None else self._outline(box.balloon, warp)
+            boxes.append(replace(box, bounds=self._grown(bounds, instance.margin), balloon=balloon))
+        return boxes, ignore, ignore_text
 
     def _regions(self, windows: list[Window], warp: np.ndarray | None) -> list[Bounds]:
         regions: list[Bounds] = [(w.x, w.y, w.x + w.width, w.y + w.height) for w in windows]

@@ -18,6 +18,7 @@ INKS = (
 )
 # The level that prints black, and the contrast above it.
 CURVES = {"colour": (0, 1), "grey": (0, 1.06), "wash": (0.2, 1.55), "line": (0.25, 14), "stark": (0.48, 14)}
+AS_IT_IS = Look("colour", BLACK, WHITE, 1, 1, 1, 0)
 _LEVELS = np.arange(256) / 255
 
 

@@ -7,17 +7,19 @@ import cv2
 import numpy as np
 import shapely
 
-from comicpage.geometry import box_corners, ring_of, signed_area
-from procgen.art import crop_panel, crop_scene, load_scene
+from comicpage.geometry import bounds_of, box_corners, ring_of, signed_area
+from comicpage.page import Box
+from procgen.art import Crop, crop_panel, crop_scene, load_scene
+from procgen.art_labels import ArtLabels, Part, parts_within
 from procgen.figures.brush import Brush
 from procgen.figures.characters import CharacterPool
 from procgen.figures.things import REACH, draw_thing
 from procgen.lettering.typesetting import typeset
-from procgen.people import ArtPeople, Person
+from procgen.panels import PanelPool
 from procgen.plan import Backdrop, Balloon, Figure, FramePlan, Lettering, Overhang, PagePlan, Slot, Thing
 from procgen.render.backdrops import add_props, draw_effect, draw_place, draw_plain
 from procgen.render.borders import Border
-from procgen.render.canvas import ART, Canvas
+from procgen.render.canvas import UNPLACED, Canvas
 from procgen.render.looks import COLOURED, MONOCHROME, apply_look
 from procgen.render.posters import add_posters
 from procgen.render.primitives import Window, oval, solid, stroke, tint, wash
@@ -31,15 +33,18 @@ LEAST_CONTRAST = 28  # levels
 @dataclass
 class Painter:
     plan: PagePlan
-    art: Path | None
+    folders: dict[str, Path]  # by the first part of a source
     characters: CharacterPool
-    panels: Path | None
-    people: ArtPeople
+    panels: PanelPool
+    labels: ArtLabels
 
     def paint(self) -> Canvas:
         plan = self.plan
         self.canvas = Canvas(wash(plan.width, plan.height, plan.paper, plan.paper_foot))
         self.crossings: list[np.ndarray] = []  # the outlines of what was drawn over the borders
+        if plan.reprint:
+            self._art(plan.reprint, self.canvas.whole, np.full((plan.height, plan.width), 255, np.uint8))
+            return self.canvas
         if plan.backing is not None:
             self.canvas.flat(plan.backing, BLACK)
         for rule in plan.rules:
@@ -47,6 +52,8 @@ class Painter:
         stacked = sorted(plan.frames, key=lambda frame: (frame.slot.layer, frame.slot.kind == "inked"))
         for frame in (frame for frame in stacked if "inset" not in frame.slot.tags):
             self._frame(frame)
+        for cover in plan.covers:
+            self._balloon(cover)
         for overhang in plan.overhangs:
             self._overhang(overhang)
         for frame in (frame for frame in stacked if "inset" in frame.slot.tags):  # a figure could hide one whole
@@ -64,18 +71,20 @@ class Painter:
         border = Border(slot, pen, self.plan.seed)
         if slot.halo:
             self._halo(slot)
-        if slot.kind == "inked":
-            self._border(border)
-        inside = border.at(border.width * (2 + 1 / pen.width if border.own and pen.ornament == "double" else 1))
-        if len(inside) < 3 or (window := Window.around(inside, canvas.whole)).empty:
+        if backdrop.entire:
+            inside = slot.outline
+        else:
+            if slot.kind == "inked":
+                self._border(border)
+            inside = border.at(border.width * (2 + 1 / pen.width if border.own and pen.ornament == "double" else 1))
+        if len(inside) < 3 or (window := Window.around(inside, canvas.whole, pad=not backdrop.entire)).empty:
             return
         mask = window.mask(inside)
         if backdrop.kind != "paper" or slot.kind == "inked":
             alpha = cv2.min(mask, _vignette(backdrop.seed, window)) if backdrop.vignette else mask
-            (pixels, people), ground = self._backdrop(backdrop, window), self._ground(slot)
-            if slot.kind == "painted" or (slot.kind == "inked" and _alike(pen.ink, ground)):
-                pixels = _set_off(pixels, ground)
-            canvas.paint(window, pixels, alpha, self._add_art(backdrop, window, people))
+            ground = self._ground(slot)
+            unlined = slot.kind == "painted" or (slot.kind == "inked" and _alike(pen.ink, ground))
+            self._art(backdrop, window, alpha, ground if unlined and not backdrop.entire else None)
         for thing in (thing for thing in frame.things if not thing.in_front):
             self._thing(thing, window, mask)
         for figure in frame.figures:
@@ -83,17 +92,19 @@ class Painter:
         for thing in (thing for thing in frame.things if thing.in_front):
             self._thing(thing, window, mask)
 
-    def _add_art(self, backdrop: Backdrop, window: Window, people: list[Person] | None) -> int:
-        """Record what a frame's art holds, and return its owner."""
-        if backdrop.posters or (people is None and backdrop.peopled):
-            self.canvas.unboxed_people.append(window)
-        if backdrop.kind == "panel":
-            self.canvas.unboxed_text.append(window)
-        art = self.canvas.add_instance(ART, window) if people else 0
-        for person in people or ():
-            if not (own := Window.around(np.reshape(person.bounds, (2, 2)) + window.origin, window, pad=0)).empty:
-                self.canvas.add_part(person.category, own, art, person.least_area)
-        return art
+    def _art(self, backdrop: Backdrop, window: Window, alpha: np.ndarray, ground: Colour | None = None) -> None:
+        """Paint a backdrop, set off against `ground` if that is given, and record what it holds."""
+        canvas, (pixels, parts) = self.canvas, self._backdrop(backdrop, window)
+        labelled = self.labels[backdrop.source].labelled if backdrop.source in self.labels else ()
+        if backdrop.posters or (backdrop.peopled and "face" not in labelled):
+            canvas.unboxed_people.append(window)
+        if backdrop.source and "text" not in labelled:
+            canvas.unboxed_text.append(window)
+        art = canvas.add_instance(None, window) if parts else 0
+        for part in parts:
+            if not (own := Window.around(np.reshape(part.box.bounds, (2, 2)) + window.origin, window, pad=0)).empty:
+                canvas.add_part(part.box, own, art, part.least_area)
+        canvas.paint(window, _set_off(pixels, ground) if ground else pixels, alpha, art)
 
     def _ground(self, slot: Slot) -> Colour:
         return BLACK if self.plan.on_backing(slot.outline) else self.plan.paper
@@ -121,19 +132,20 @@ class Painter:
         lost = _alike(pen.ink, self.plan.paper) and slot.halo < 12 and self.plan.seed % 4
         self.canvas.flat(ring_of(rim), WHITE if lost else self.plan.paper)
 
-    def _backdrop(self, backdrop: Backdrop, window: Window) -> tuple[np.ndarray, list[Person] | None]:
-        """Its pixels; and its people, if they are known."""
+    def _image(self, source: str, colourless: bool) -> np.ndarray | None:
+        option, _, name = source.partition("/")
+        return self.panels.pixels(source) if option == "real" else load_scene(self.folders[option] / name, colourless)
+
+    def _backdrop(self, backdrop: Backdrop, window: Window) -> tuple[np.ndarray, list[Part]]:
+        """Its pixels, and what is boxed in them."""
         rng, size = Rng(backdrop.seed), (window.width, window.height)
         monochrome = backdrop.look.kind in MONOCHROME
         colourless = backdrop.look.kind not in COLOURED
-        folder = self.panels if backdrop.kind == "panel" else self.art
-        scene = load_scene(folder / backdrop.scene, colourless) if folder and backdrop.scene else None
-        people = None
-        if scene is not None:
-            whole = scene.shape[1], scene.shape[0]
-            is_panel = backdrop.kind == "panel"
-            crop = crop_panel(whole, rng, *size) if is_panel else crop_scene(whole, rng, *size, backdrop.vignette)
-            pixels, people = crop.of(scene), self.people.within(backdrop.scene or "", crop)
+        parts = []
+        if backdrop.source and (image := self._image(backdrop.source, colourless)) is not None:
+            crop = _crop_for(backdrop, (image.shape[1], image.shape[0]), size, rng)
+            pixels = crop.of(image)
+            parts = parts_within(self.labels[backdrop.source], crop) if backdrop.source in self.labels else []
         elif backdrop.kind == "paper":
             pixels = wash(*size, (255, 255, 255))
         elif backdrop.kind in ("plain", "effect"):
@@ -142,14 +154,14 @@ class Painter:
             pixels = draw_place(rng, *size)
         if pixels.ndim == 2 and (backdrop.props or backdrop.posters or not colourless):
             pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
-        bare = pixels.copy() if people and (backdrop.props or backdrop.posters) else None
+        bare = pixels.copy() if parts and (backdrop.props or backdrop.posters) else None
         if backdrop.props:
             add_props(pixels, rng, backdrop.ruled)
         if backdrop.posters:
             add_posters(pixels, rng)
-        if people and bare is not None:
-            people = [person.under(bare, pixels) for person in people]
-        return apply_look(pixels, backdrop.look), people
+        if bare is not None:
+            parts = [part.under(bare, pixels) for part in parts]
+        return apply_look(pixels, backdrop.look), parts
 
     def _thing(self, thing: Thing, within: Window, clip: np.ndarray) -> None:
         linear = cv2.getRotationMatrix2D((0, 0), thing.tilt, 1)[:, :2] * thing.radii
@@ -206,14 +218,15 @@ class Painter:
             inside = cv2.erode(solid(tight.of(opacity), 199), None)
             colours = cv2.bitwise_and(colours, cv2.cvtColor(inside, cv2.COLOR_GRAY2RGB))
         colours = apply_look(colours, figure.look)
-        body = canvas.add_instance("body", window, min(0.25 * figure.face_height**2, 900), character=figure.character)
+        body_box, face_box = (Box(category, UNPLACED, character=figure.character) for category in ("body", "face"))
+        body = canvas.add_instance(body_box, window, min(0.25 * figure.face_height**2, 900))
         canvas.paint(window, colours, alpha, body)
         if face is None or (face_window := Window.around(face, window, pad=0)).empty:
             # A body counts on the next number being its face's.
-            canvas.add_instance("face", Window(window.x, window.y, 1, 1))
+            canvas.add_instance(None, Window(window.x, window.y, 1, 1))
         else:
             least = 0.3 * min(abs(signed_area(face)), within.width * within.height)
-            owner = canvas.add_instance("face", face_window, least, character=figure.character)
+            owner = canvas.add_instance(face_box, face_window, least)
             shown = cv2.inRange(face_window.of(canvas.owners), body, body)
             canvas.claim(face_window, shown & solid(face_window.mask(face)), owner)
         if overhang:
@@ -257,8 +270,16 @@ class Painter:
         if block.labelled:
             margin = round(block.margin * min(block.size * block.zoom, LARGEST_LETTER * self.plan.width))
             outline = block.balloon.outline if block.balloon else None
-            owner = self.canvas.add_instance("text", window, 0, block.text, block.speaker, margin, outline)
-            self.canvas.claim(window, solid(ink, 63), owner)
+            box = Box("text", UNPLACED, text=block.text, character=block.speaker, balloon=outline, kind=block.kind)
+            self.canvas.claim(window, solid(ink, 63), self.canvas.add_instance(box, window, margin=margin))
+
+
+def _crop_for(backdrop: Backdrop, whole: tuple[int, int], size: tuple[int, int], rng: Rng) -> Crop:
+    if not (panel := backdrop.panel):
+        return crop_scene(whole, rng, *size, backdrop.vignette)
+    bounds = bounds_of(panel.outline) if backdrop.entire and panel.outline is not None else panel.inside
+    low, high = ends = (np.reshape(bounds, (2, 2)) * whole / panel.whole).round().astype(int)
+    return Crop(whole, (*low, *(high - low)), size, False) if backdrop.entire else crop_panel(whole, ends, rng, *size)
 
 
 def _alike(first: Colour, second: Colour) -> bool:

@@ -129,7 +129,7 @@ def test_a_text_box_holds_the_ink_of_its_string_and_a_margin(japanese, margin):
         for box, block in list(zip(texts, blocks, strict=True))[:4]:
             inked = ([replace(b, colour=ink) if b is block else b for b in plan.lettering] for ink in (BLACK, WHITE))
             dark, light = (generator.render(replace(plan, lettering=blocks))[0][..., 0].astype(int) for blocks in inked)
-            grown = bounds_of(light - dark > 64) + round(margin * block.size) * np.array([-1, -1, 1, 1])
+            grown = bounds_of(light - dark > 64) + round(margin * block.size * block.zoom) * np.array([-1, -1, 1, 1])
             assert np.abs(grown.clip(0, (plan.width, plan.height) * 2) - box.bounds).max() <= 1
 
 
@@ -162,7 +162,7 @@ def test_face_and_body_boxes_cover_what_shows_after_clipping_and_occlusion(tmp_p
             for b in plan.lettering
         ]
         pixels, page = generator.render(
-            replace(plan, frames=frames, overhangs=[], lettering=lettering, pen=replace(plan.pen, ink=BLACK))
+            replace(plan, frames=frames, overhangs=[], rules=[], lettering=lettering, pen=replace(plan.pen, ink=BLACK))
         )
         red, green, blue = pixels.astype(int).transpose(2, 0, 1)
         shown = {"face": red - np.maximum(green, blue) > 40, "body": np.maximum(red, blue) - green > 100}

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from komawari.generating import load_generator
 from procgen.layout.sheets import plan_layout, sheet_size
+from procgen.lettering.speakers import UNSEEN
 from procgen.lettering.typesetting import typeset
 from procgen.plan import Look
 from procgen.rng import BLACK, WHITE, Rng
@@ -19,7 +20,7 @@ from procgen.style import Style
 KINDS = """slanted diagonal shared_borders thin_gutters black_gutters curved_gutters jagged_gutters dense inkless
     full_bleed staggered inset l_shape round round_overlap giant splash frameless title banner text_column stick_figures
     scanned soft bars bleed negative blank overhang text_frame underlay standing shaped freehand broken_borders
-    faint_borders ornate_borders legends logo flush_balloons narration"""
+    faint_borders ornate_borders legends logo flush_balloons narration band corner_inset hidden_gutters"""
 PLAIN = dict.fromkeys(KINDS.split(), 0)
 
 
@@ -43,13 +44,13 @@ def test_a_bent_gutter_still_parts_its_frames(kind):
 
 def test_a_round_frame_lies_over_a_neighbour_that_keeps_its_four_corners():
     overlapped = 0
-    for plan in map(only(round_overlap=1).plan, range(20)):
+    for plan in map(only(round_overlap=1).plan, range(40)):
         slots = [frame.slot for frame in plan.frames]
         for circle in (slot for slot in slots if len(slot.outline) > 4):
             disc = shapely.Polygon(circle.outline)
             under = [s for s in slots if s is not circle and disc.intersection(shapely.Polygon(s.outline)).area > 50]
             overlapped += any(len(slot.outline) == 4 and slot.layer < circle.layer for slot in under)
-    assert overlapped >= 8
+    assert overlapped >= 16
 
 
 def test_some_insets_are_flush_and_some_slanted():
@@ -72,7 +73,7 @@ def test_a_frame_that_spreads_under_others_keeps_its_whole_outline_and_its_figur
             assert (
                 ground.bounds[0] < 0
                 and ground.bounds[2] > plan.width
-                and (host.figures or host.things or host.backdrop.scene)
+                and (host.figures or host.things or host.backdrop.source)
             )
     assert spread >= 8
 
@@ -154,11 +155,11 @@ def test_a_balloons_label_is_what_was_painted_and_its_speaker_is_on_the_page():
         texts = [box for box in page.boxes if box.balloon is not None]
         balloons = shapely.union_all([shapely.Polygon(box.balloon) for box in texts])
         y, x = np.nonzero((pixels == (255, 0, 255)).all(2))
-        assert shapely.contains_xy(balloons.buffer(1.5), x + 0.5, y + 0.5).all() and len(x) > 0.4 * balloons.area
+        assert shapely.contains_xy(balloons.buffer(1.5), x + 0.5, y + 0.5).all() and len(x) >= 0.4 * balloons.area
         assert all(shapely.Polygon(box.balloon).contains(shapely.box(*box.bounds).centroid) for box in texts)
         cast = {figure.character for frame in plan.frames for figure in frame.figures}
-        assert {box.character for box in texts} <= cast | {None}
-        spoken += sum(box.character is not None for box in texts)
+        assert {box.character for box in texts} <= cast | {None, UNSEEN}
+        spoken += sum(box.character in cast for box in texts)
         joined += len(texts) - len({box.balloon.tobytes() for box in texts})
     assert joined >= 2 and spoken >= 10
 
@@ -171,6 +172,55 @@ def test_a_large_box_of_narration_is_a_balloon_and_no_frame():
 
     (frames, with_it), (same_frames, without) = large_boxes(1), large_boxes(0)
     assert frames == same_frames and with_it >= without + 4
+
+
+def test_a_band_of_narration_is_a_part_of_its_frame():
+    generator, bands = only(band=1, text_size="[0.02,0.02]"), 0
+    for plan in map(generator.plan, range(5)):
+        page = generator.render(plan)[1]
+        for frame, label in zip(plan.frames, page.frames, strict=True):
+            if frame.slot.caption:
+                band = label.shape.difference(shapely.Polygon(frame.slot.stage))
+                texts = [box for box in page.boxes if band.contains(shapely.box(*box.bounds).centroid)]
+                assert 0.05 < band.area / label.shape.area < 0.45
+                bands += any(text.kind == "caption" for text in texts)
+    assert bands >= 8
+
+
+def test_a_corner_inset_is_slanted_and_flush_with_its_host():
+    insets = 0
+    for _, page in map(only(corner_inset=1).page, range(6)):
+        for inset in (frame for frame in page.frames if "inset" in frame.tags):
+            (host,) = (f for f in page.frames if f is not inset and f.shape.buffer(0.1).contains(inset.shape))
+            assert np.linalg.norm(inset.corners[:, None] - host.corners, axis=2).min() < 0.1 and "slanted" in inset.tags
+            insets += 1
+    assert insets >= 4
+
+
+def test_balloons_may_lie_on_gutters():
+    def astride(chance):
+        plans = map(only(hidden_gutters=chance).plan, range(12))
+        return sum(
+            shapely.intersects(shapes_of(plan), shapely.Polygon(block.balloon.outline).buffer(-8)).sum() > 1
+            for plan in plans
+            for block in plan.lettering
+            if block.balloon and block.kind == "speech"
+        )
+
+    assert astride(1) >= astride(0) + 8
+
+
+def test_a_speaker_is_mostly_the_nearest_figure_but_may_be_another_or_unseen():
+    generator, ranks = only(figures="[0,0,1,1]", balloons="[0,1,1]", crowd=0, columns="[1]"), []
+    for plan in map(generator.plan, range(40)):
+        for frame, shape in zip(plan.frames, shapes_of(plan), strict=True):
+            for block in (b for b in plan.lettering if b.speaker and shape.contains(shapely.Point(b.centre))):
+                figures = sorted(frame.figures, key=lambda figure: np.hypot(*np.subtract(figure.face, block.centre)))
+                names = [figure.character for figure in figures]
+                assert block.kind == "speech" and len(set(names)) == len(names)
+                ranks += [-1 if block.speaker == UNSEEN else min(names.index(block.speaker), 1)] * (len(names) > 1)
+    unseen, nearest, other = np.bincount(np.add(ranks, 1)) / len(ranks)
+    assert 0.02 < unseen < 0.2 and 0.5 < nearest < 0.85 and other > 0.1
 
 
 def test_real_panels_fill_frames_and_are_left_out_of_the_boxes_losses(tmp_path):
