@@ -30,8 +30,13 @@ ADDED: list[tuple[str, str, Any]] = [
     ("train", "classes", None),
     ("train", "validation", None),
     ("train", "metric", None),
+    # In 0.3.0
+    ("fast", "trunk", "resnet18"),
+    ("fast", "box_head", "anchors"),
+    ("pages", "reprints", 0.25),  # which means nothing without `real`
 ]
 
+RESNET = ("conv1.", "bn1.", "layer1.", "layer2.", "layer3.")  # fast's trunk, before it was a module of its own
 LARGE_NECK = ("neck.growth.", "under_point.")  # sam's layers that the small neck lacks
 FLIPPED_ENTRIES = ("neck.entries.1.", "neck.entries.2.", "neck.entries.3.")  # and those that only it has
 
@@ -58,6 +63,11 @@ def upgraded_run(config: Options) -> Options:
     return upgraded_config("pages", config) if "style" in config else config
 
 
+def renamed_weights(stored: dict[str, Any]) -> dict[str, Any]:
+    """Weights, or their moving averages, under today's names."""
+    return {f"trunk.{name}" if name.startswith(RESNET) else name: weight for name, weight in stored.items()}
+
+
 def upgraded_weights(stored: dict[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
     """Stored weights for a network whose own are `fresh`.
 
@@ -65,5 +75,5 @@ def upgraded_weights(stored: dict[str, Any], fresh: dict[str, Any]) -> dict[str,
     """
     grown = {name: weight for name, weight in fresh.items() if name.startswith(LARGE_NECK)}
     if not grown or grown.keys() & stored.keys():
-        return stored
+        return renamed_weights(stored)
     return grown | {name: weight for name, weight in stored.items() if not name.startswith(FLIPPED_ENTRIES)}

@@ -8,7 +8,7 @@ from comicpage.errors import KomawariError
 
 TORCH_MODULES = (
     "torch", "torchvision", "faiss", "huggingface_hub", "jinja2", "lightning", "onnx", "open_clip",
-    "scipy", "segment_anything", "tensorboardX",
+    "scipy", "segment_anything", "tensorboardX", "timm",
 )  # fmt: skip
 REQUEST_VARIABLE = "KOMAWARI_EXTRA_REQUEST"  # set by run.py: the file in which it looks for an extra to install
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from comicnet.fast.centres import centre_targets
 from comicnet.fast.config import BALLOON_RIM, BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
 from comicnet.fast.zoom import zoom_for
 from comicnet.heads.anchors import pyramid_anchors
@@ -30,9 +31,8 @@ class PageBatches:
             zoom = zoom_for(len(sample.page.frames), sample.page.width, sample.page.height)
             zoom = zoom if zoom > 1 and rng.random() > SEEN_WHOLE else 1
             pixels, page = random_view(sample.pixels(), sample.page, input_size, rng, UPSIDE_DOWN, zoom=zoom)
-            views.append(
-                {"pixels": pixels} | targets_of(page) | (box_targets_of(page) if self.config.has_boxes else {})
-            )
+            boxes = box_targets_of(page, self.config.box_head) if self.config.has_boxes else {}
+            views.append({"pixels": pixels} | targets_of(page) | boxes)
         return collate(views)
 
 
@@ -46,12 +46,19 @@ def targets_of(page: Page) -> dict[str, np.ndarray]:
     return {"maps": draw_maps(page, MAP_STRIDE), "quads": quads[owners], "weights": weights[owners]}
 
 
-def box_targets_of(page: Page) -> dict[str, np.ndarray]:
-    """Each anchor's box, the balloon map, and where that map is known."""
+def box_targets_of(page: Page, head: str) -> dict[str, np.ndarray]:
+    """Each cell's or anchor's box, the balloon map, and where that map is known."""
     truth, size = truth_of(page), (page.width // MAP_STRIDE, page.height // MAP_STRIDE)
     balloons = [Frame(box.balloon) for box in page.boxes if box.balloon is not None]
     # Most sets box text and outline no balloon, which does not mean that there are none.
     known = ~truth.unboxed[1, ::MAP_STRIDE, ::MAP_STRIDE] & bool(balloons)
-    targets = assign(truth, pyramid_anchors(page.width, page.height), categories=BOX_CATEGORIES)
+    for text in (box for box in page.boxes if box.category == "text" and box.balloon is None and not box.text):
+        ends = np.reshape(text.bounds, (2, 2)) / MAP_STRIDE  # of a real frame on a generated page
+        (x0, y0), (x1, y1) = (ends + np.outer((-1, 1), np.ptp(ends, axis=0) / 2 + 4)).clip(0).astype(int)
+        known[y0:y1, x0:x1] = False
+    if head == "centres":
+        targets = centre_targets(page)
+    else:
+        targets = assign(truth, pyramid_anchors(page.width, page.height), categories=BOX_CATEGORIES)
     balloon_map = core_map(balloons, *size, MAP_STRIDE, BALLOON_RIM)
     return targets | {"balloons": balloon_map, "balloons_known": known | (balloon_map > 0)}

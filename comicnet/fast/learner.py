@@ -20,6 +20,7 @@ from comicnet.learner import DIFFICULTY, Learner
 from comicnet.predictor import PreparedPage
 from comicnet.runtime import open_session
 from comicpage.datasets.labelled import Sample
+from comicpage.errors import require
 from comicpage.io.files import write_bytes
 
 CALIBRATION_PAGES = 16
@@ -31,19 +32,24 @@ class FastLearner(Learner):
 
     def __init__(self, config: FastConfig) -> None:
         self.config = config
-        self.network = FrameNet(config.has_boxes, config.deep)
+        self.network = FrameNet(config)
         self.learnt = {"frame"}  # by the weights that it starts from
 
     def start_from(self, checkpoint: Path | None) -> None:
         if checkpoint:
             stored = config_from(checkpoint, FastConfig, read_safetensors_description(checkpoint)[1])
-            self.learnt = set(stored.categories)
+            require(
+                stored.trunk == self.config.trunk,
+                f"{checkpoint}: its trunk is {stored.trunk}; leave model.trunk out, or train without init",
+            )
+            other_head = self.config.box_head != stored.box_head
+            self.learnt = {"frame"} if other_head else set(stored.categories)
             self.has_untrained_parts = self.config.deep and not stored.deep
-            source = FrameNet(stored.has_boxes, stored.deep)  # parts may be added, or left behind
+            source = FrameNet(stored)  # parts may be added, or left behind
             load_weights(checkpoint, source)
             self.network.load_state_dict(source.state_dict(), strict=False)
         elif self.config.pretrained:
-            self.network.load_imagenet()
+            self.network.trunk.load_imagenet()
 
     def adapt_to(self, labelled: set[str]) -> None:
         """Claim no category that was never taught, and spoil none that these pages do not teach."""
@@ -63,7 +69,7 @@ class FastLearner(Learner):
         maps, votes, *boxes = (output.float() for output in network(batch["pixels"].permute(0, 3, 1, 2).float()))
         losses = frame_losses(maps, votes, batch)
         if boxes:
-            losses |= box_losses(boxes[0], boxes[1], batch, self.config.weights)
+            losses |= box_losses(boxes, batch, self.config.weights)
         return losses | {DIFFICULTY: difficulty(maps, batch["maps"])}
 
     def prepare(self, samples: list[Sample], cache: Path, boxes: bool) -> Iterator[PreparedPage]:

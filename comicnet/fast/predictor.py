@@ -8,17 +8,19 @@ import cv2
 import numpy as np
 
 from comicnet.fast.balloons import with_balloons
+from comicnet.fast.centres import KIND, cell_anchors
 from comicnet.fast.config import BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
 from comicnet.fast.votes import evidence_from
 from comicnet.fast.zoom import MOST_ZOOM, zoom_for
 from comicnet.heads.anchors import pyramid_anchors
-from comicnet.heads.decoding import DEFAULT_CUT, decode_boxes, join_tiles
+from comicnet.heads.decoding import DEFAULT_CUT, decode_boxes, join_tiles, unnested
 from comicnet.postprocess.candidates import Evidence
 from comicnet.postprocess.params import PARAMS
 from comicnet.postprocess.refinement import snap_to_page
 from comicnet.postprocess.selection import Selection, shipped_selector
 from comicnet.predictor import Predictor, PreparedPage
 from comicnet.tiling import Tiling, shrink
+from comicpage.layout import TEXT_KINDS
 from comicpage.page import Box, Frame
 from comicpage.runtime.threads import cached_property
 
@@ -77,12 +79,7 @@ class FastPredictor(Predictor):
         tiling, tiles = input_tiles(pixels, round(zoom * self.config.pixels), mirror)
         maps, votes, *rest = zip(*(self.network(tile, bool(wanted)) for tile in tiles), strict=True)
         size, tile_size = (pixels.shape[1], pixels.shape[0]), tiles[0].shape[:1:-1]
-        boxes = []
-        for category in wanted:
-            forks = (detections[0, BOX_CATEGORIES.index(category)] for detections in rest[0])
-            found = [decode_boxes(f[:, :4], sigmoid(f[:, 4]), pyramid_anchors(*tile_size), tile_size) for f in forks]
-            own = [Box(category, tuple(row[:4]), row[4]) for row in join_tiles(found, tiling, size).tolist()]
-            boxes += with_balloons(own, tiling.join(rest[1], MAP_STRIDE)[0], size) if category == "text" else own
+        boxes = [box for category in wanted for box in _boxes_of(category, rest, tiling, tile_size, size)]
         return Reading(sigmoid(tiling.join(maps, MAP_STRIDE)), tiling.join(votes, VOTE_STRIDE), boxes)
 
     def second_look(self, pixels: np.ndarray, first: Evidence, zoom: float = 1) -> Evidence:
@@ -98,6 +95,26 @@ class FastPredictor(Predictor):
             np.concatenate([first.support, second.support]),
             float(np.abs(first.maps - maps)[1:].sum() / ((first.maps + maps)[1:].sum() + 1)),
         )
+
+
+def _boxes_of(
+    category: str, outputs: list[tuple[np.ndarray, ...]], tiling: Tiling, tile: tuple[int, ...], size: tuple[int, int]
+) -> list[Box]:
+    """In pixels of a page of that size, from the box branch's outputs for each of its tiles."""
+    detections, balloons, *scripts = outputs
+    anchors, found = (cell_anchors if scripts else pyramid_anchors)(*tile), []
+    for number, forks in enumerate(detections):
+        fork = forks[0, BOX_CATEGORIES.index(category)]
+        kinds = [script[number][0, :, KIND] for script in scripts if category == "text"]
+        found.append(decode_boxes(np.hstack([fork[:, :4], *kinds]), sigmoid(fork[:, 4]), anchors, tile))
+    rows = join_tiles(found, tiling, size)
+    if category != "text":
+        return [Box(category, tuple(row[:4]), row[4]) for row in rows.tolist()]
+    texts = [
+        Box(category, tuple(row[:4]), row[4], kind=TEXT_KINDS[np.argmax(row[5:])] if scripts else None)
+        for row in unnested(rows).tolist()
+    ]
+    return with_balloons(texts, tiling.join(balloons, MAP_STRIDE)[0], size)
 
 
 class FastPage(PreparedPage):

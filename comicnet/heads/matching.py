@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from comicnet.heads.anchors import to_offsets
-from comicpage.geometry import box_iou
+from comicpage.geometry import box_iou, whole_bounds
 from comicpage.page import CATEGORIES, Page
 
 MATCHED_FROM = 0.5
@@ -30,6 +30,9 @@ def truth_of(page: Page) -> Truth:
     for mask, category in zip(unboxed, CATEGORIES, strict=True):
         for x0, y0, x1, y1 in np.reshape(page.ignored(category), (-1, 4)).round().clip(0).astype(int):
             mask[y0:y1, x0:x1] = True
+    for text in (box for box in page.boxes if box.category == "text"):  # it hides whatever lettering the art has there
+        x0, y0, x1, y1 = whole_bounds(text.bounds)
+        unboxed[1, max(y0, 0) : y1, max(x0, 0) : x1] = False
     return Truth(np.array(boxes, np.float32).reshape(-1, 4), np.array(categories, int), page.labelled, unboxed)
 
 
@@ -69,6 +72,10 @@ def assign(
         taken = np.flatnonzero(owners != BACKGROUND)
         classes[number, taken] = truth.categories[members][owners[taken]]
         offsets[number, taken] = to_offsets(truth.boxes[members][owners[taken]], anchors[taken])
-    rows, columns = (at.astype(int).clip(max=end - 1) for at, end in zip((y, x), truth.unboxed.shape[1:], strict=True))
-    known = labelled[numbers, None] & ~truth.unboxed[numbers][:, rows, columns]
-    return {"classes": classes, "offsets": offsets, "known": known}
+    return {"classes": classes, "offsets": offsets, "known": known_at(truth, anchors, numbers.tolist())}
+
+
+def known_at(truth: Truth, anchors: np.ndarray, numbers: list[int]) -> np.ndarray:
+    """(categories, anchors): where having no box means that there is nothing. `numbers` are places in CATEGORIES."""
+    columns, rows = anchors[:, :2].astype(int).clip(max=np.subtract(truth.unboxed.shape[:0:-1], 1)).T
+    return np.isin(CATEGORIES, truth.labelled)[numbers, None] & ~truth.unboxed[numbers][:, rows, columns]

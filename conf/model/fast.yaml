@@ -2,6 +2,8 @@
 model:
   name: fast
   pixels: 120000    # the area at which a page is seen
+  trunk: mobilenetv4  # or resnet18, which costs five times as much
+  box_head: centres   # or anchors, as in SSD
   deep: true        # false leaves out two residual blocks
   pretrained: true  # start the trunk from ImageNet
   categories: [frame, text, face, body]  # less any that the pages do not label

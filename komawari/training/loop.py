@@ -115,7 +115,8 @@ def _fit(
     keep_freed_memory()
     out, cache, leading = Path(options.out), _cache(options), fabric.is_global_zero
     network = fabric.setup_module(learner.network.to(memory_format=torch.channels_last))
-    optimisers = OPTIMISERS[options.optimiser](learner.network, options, has_bfloat16(fabric.device.type == "cuda"))
+    rates = options.learning_rate, options.matrix_learning_rate
+    optimisers = OPTIMISERS[options.optimiser](learner.network, *rates, has_bfloat16(fabric.device.type == "cuda"))
     blends = options.init and options.keep_init and not learner.has_untrained_parts
     start = deepcopy(float_weights(learner.network)) if blends else None
     record = RunState.resume(out, learner, optimisers)

@@ -8,8 +8,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from komawari.jobs.options import TrainOptions
-
 DETECTION = "detection."  # in the names of SSD's last layers
 WARM_UP, COOL_DOWN = 0.03, 0.6  # shares of the run
 MOMENTUM, WEIGHT_DECAY = 0.95, 0.05
@@ -88,22 +86,22 @@ def _parted(network: nn.Module, first: Callable[[str, Tensor], bool]) -> tuple[l
     return [w for name, w in trained if first(name, w)], [w for name, w in trained if not first(name, w)]
 
 
-def _muon(network: nn.Module, options: TrainOptions, bf16: bool) -> Optimisers:
+def muon_and_adamw(network: nn.Module, rate: float, matrix_rate: float, bf16: bool = False) -> Optimisers:
     """Muon for the hidden weight matrices, and AdamW for the rest."""
     hidden, others = _parted(network, lambda name, w: w.ndim > 1 and min(w.shape[:2]) >= 32 and DETECTION not in name)
     muon = Muon(hidden, torch.bfloat16 if bf16 else torch.float)
     adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0)
-    return Optimisers([(muon, options.matrix_learning_rate), (adam, options.learning_rate)], rate_at, 2.0)
+    return Optimisers([(muon, matrix_rate), (adam, rate)], rate_at, 2.0)
 
 
-def _sgd(network: nn.Module, options: TrainOptions, bf16: bool) -> Optimisers:
+def _sgd(network: nn.Module, rate: float, matrix_rate: float, bf16: bool = False) -> Optimisers:
     """As SSD300-fork was published: the detection layers learn four times as fast."""
     parts = [
-        (torch.optim.SGD(weights, momentum=0.9, weight_decay=5e-4), factor * options.learning_rate)
+        (torch.optim.SGD(weights, momentum=0.9, weight_decay=5e-4), factor * rate)
         for weights, factor in zip(_parted(network, lambda name, _: DETECTION in name), (4, 1), strict=True)
         if weights
     ]
     return Optimisers(list(parts), stepped_rate_at, 20.0)
 
 
-OPTIMISERS = {"muon": _muon, "sgd": _sgd}
+OPTIMISERS = {"muon": muon_and_adamw, "sgd": _sgd}

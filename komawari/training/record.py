@@ -12,6 +12,7 @@ import torch
 from tensorboardX import SummaryWriter
 
 from comicnet.learner import Learner
+from comicnet.migrations import renamed_weights
 from comicpage.errors import KomawariError
 from comicpage.io.files import check_version, write_bytes
 from komawari.training.optimisers import Optimisers
@@ -46,7 +47,8 @@ class RunState:
         try:
             state: dict[str, Any] = torch.load(path, "cpu", weights_only=True)
             check_version(path, state.pop("format_version"), FORMAT_VERSION)
-            learner.network.load_state_dict(state.pop("network"))
+            learner.network.load_state_dict(renamed_weights(state.pop("network")))
+            state["average"] = renamed_weights(state.get("average", {}))
             optimisers.load_state_dict(state.pop("optimisers"))
         except (RuntimeError, KeyError, EOFError, OSError, pickle.UnpicklingError) as error:
             raise KomawariError(f"{path}: is damaged; delete it to start this run again") from error

@@ -1,5 +1,6 @@
 import torch
 
+from comicnet.fast.config import FastConfig
 from comicnet.fast.network import FrameNet
 from komawari.training.loop import seed_step, set_training
 
@@ -15,18 +16,22 @@ def test_each_seed_step_and_rank_has_its_own_dropout():
 
 
 def test_fixed_norms_keep_their_statistics_and_leave_the_lstms_training():
-    network = FrameNet().eval()
+    network = FrameNet(FastConfig()).eval()
     set_training(network, fixed_norms=True)
     network(255 * torch.rand(1, 3, 64, 64))
-    assert not network.bn1.running_mean.any()
+    assert not network.trunk.bn1.running_mean.any()
     assert [module.training for module in network.modules() if isinstance(module, torch.nn.LSTM)] == [True] * 8
     set_training(network, fixed_norms=False)
     network(255 * torch.rand(1, 3, 64, 64))
-    assert network.bn1.running_mean.any()
+    assert network.trunk.bn1.running_mean.any()
 
 
 def test_the_deep_blocks_change_nothing_until_they_are_trained():
     torch.manual_seed(0)
-    shallow, deep, pages = FrameNet().eval(), FrameNet(deep=True).eval(), 255 * torch.rand(1, 3, 64, 48)
+    shallow, deep, pages = (
+        FrameNet(FastConfig()).eval(),
+        FrameNet(FastConfig(deep=True)).eval(),
+        255 * torch.rand(1, 3, 64, 48),
+    )
     assert deep.load_state_dict(shallow.state_dict(), strict=False).missing_keys
     assert all(map(torch.equal, shallow(pages), deep(pages)))
