@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from comicpage.formats.classes import Classes, ClassMap
 from comicpage.formats.labels import Labels
+from comicpage.geometry import box_corners
 from comicpage.io.files import check_version, read_as
 from comicpage.page import Bounds, Box, Frame, Page
 
@@ -50,31 +52,35 @@ def _object(category: str, bounds: Bounds, polygon: np.ndarray | None = None, **
     }
 
 
-def _page(record: dict[str, Any]) -> Page:
+def _page(record: dict[str, Any], classes: ClassMap) -> Page:
     size = int(record["width"]), int(record["height"])
-    page = Page(*size, direction=record["direction"], name=str(record["name"]), labelled=tuple(record["labelled"]))
+    labelled = classes.categories(record["labelled"])
+    page = Page(*size, direction=record["direction"], name=str(record["name"]), labelled=labelled)
     for item in record["objects"]:
         x0, y0, x1, y1 = map(float, item["bounds"])
-        category, bounds = item["category"], (x0, y0, x1, y1)
-        if category == "frame":
-            page.frames.append(Frame(item["polygon"], tags=tuple(item["tags"].split()), layer=int(item["layer"])))
-        elif category in ("ignore", "ignore_text"):
-            getattr(page, category).append(bounds)
-        else:
+        name, bounds = item["category"], (x0, y0, x1, y1)
+        if name in ("ignore", "ignore_text"):
+            getattr(page, name).append(bounds)
+        elif (category := classes.take(name)) == "frame":
+            corners = item["polygon"] if name == "frame" else box_corners(bounds)
+            page.frames.append(Frame(corners, tags=tuple(item["tags"].split()), layer=int(item["layer"])))
+        elif category:
+            balloon = item["polygon"] if name == category and item["polygon"] else None
             frame = None if item["frame"] == NO_FRAME else item["frame"]
             strings = item["text"] or None, item["character"] or None
             kind = item.get("kind") or None
-            page.boxes.append(Box(category, bounds, 1.0, *strings, frame, item["polygon"] or None, kind=kind))
+            page.boxes.append(Box(category, bounds, 1.0, *strings, frame, balloon, kind=kind))
     return page
 
 
-def shard_labels(path: Path, records: list[Any], images: list[Callable[[], bytes]]) -> Labels:
+def shard_labels(path: Path, records: list[Any], images: list[Callable[[], bytes]], classes: Classes | None) -> Labels:
     """`images` has a function for each record that reads its image."""
+    mapping = ClassMap(classes)
     with read_as("a shard", path):
         for record in records:
             check_version(path, record["format_version"], FORMAT_VERSION)
-        pages = list(map(_page, records))
+        pages = [_page(record, mapping) for record in records]
         packed = {page.name: image for page, image in zip(pages, images, strict=True)}
         if len(packed) < len(pages):
             raise ValueError("two pages have the same name")
-    return Labels(path, path.with_suffix(""), path, pages, packed=packed)
+    return Labels(path, path.with_suffix(""), path, pages, omissions=mapping.omissions(path), packed=packed)

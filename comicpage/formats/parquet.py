@@ -61,7 +61,7 @@ def read(file: LabelFile) -> Iterator[Labels]:
             records = shard.read(list(RECORD), use_threads=False).to_pylist()
             sizes = [shard.metadata.row_group(group).num_rows for group in range(shard.num_row_groups)]
         images = (partial(_read_image, path, group, row) for group, size in enumerate(sizes) for row in range(size))
-        yield shard_labels(path, records, list(images))
+        yield shard_labels(path, records, list(images), file.classes)
 
 
 def _read_image(path: Path, group: int, row: int) -> bytes:

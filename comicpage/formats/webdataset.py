@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from comicpage.errors import KomawariError, first_line, require
+from comicpage.formats.classes import Classes
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.formats.packed import StyledPage, shard_labels, to_record
 from comicpage.io.files import json_bytes, read_as, starts_with
@@ -28,13 +29,13 @@ def write_shard(path: Path, pages: Iterable[StyledPage]) -> None:
 def read(file: LabelFile) -> Iterator[Labels]:
     for path in file.group or [file.path]:
         if file.group or starts_with(path, rb"[^\0./]+\.(jpg|json)\0"):
-            if labels := _read_shard(path):
+            if labels := _read_shard(path, file.classes):
                 yield labels
             else:
                 require(not file.group, f"{path}: is no shard that Komawari wrote")
 
 
-def _read_shard(path: Path) -> Labels | None:
+def _read_shard(path: Path, classes: Classes | None) -> Labels | None:
     try:
         with tarfile.open(path, "r:") as tar, read_as("a WebDataset shard", path):
             members = {member.name: member for member in tar if member.isfile()}
@@ -49,7 +50,7 @@ def _read_shard(path: Path) -> Labels | None:
             images = [_reader(path, members[f"{key}.jpg"]) for key in keys]
     except (tarfile.TarError, OSError) as error:
         raise KomawariError(f"{path}: cannot read the shard: {first_line(error)}") from error
-    return shard_labels(path, records, images)
+    return shard_labels(path, records, images, classes)
 
 
 def _reader(path: Path, member: tarfile.TarInfo) -> Callable[[], bytes]:

@@ -83,7 +83,7 @@ def _say_what_differs(pages: list[Page], names: list[str], painted: int) -> None
     if painted:
         notify(
             f"YOLO has no regions to ignore, so on {painted} of {len(pages)} pages they are painted grey, but for "
-            "their labelled things; --format labelled keeps them"
+            "their labelled things; to keep the images, add --classes text=none,face=none,body=none"
         )
     for name in names:
         if lacking := sum(name not in page.labelled for page in pages):

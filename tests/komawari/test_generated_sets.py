@@ -121,6 +121,19 @@ def test_convert_and_sheet_read_them(cli, sets, tmp_path, name):
     assert len(json.loads(cli("convert", sets / name / "test" / f"shard-00000.{SUFFIXES[name]}")[1])["pages"]) == 3
 
 
+@pytest.mark.parametrize("name", SHARD_FORMATS)
+def test_a_yolo_set_of_frames_alone_keeps_their_images(cli, sets, tmp_path, name):
+    convert = ("convert", sets / name / "test", "--format", "yolo")
+    assert "painted grey" in cli(*convert, "-o", "all")[2]
+    assert cli(*convert, "--classes", "text=none,face=none,body=none", "-o", "frames") == (0, "", "")
+    originals = {sample.content() for sample in read_labelled(sets / name / "test")}
+    assert (
+        set(files_in(tmp_path / "frames/images").values())
+        == originals
+        != set(files_in(tmp_path / "all/images").values())
+    )
+
+
 def test_training_reads_the_same_pages_from_both(cli, sets, tmp_path):
     for name in SUFFIXES:
         assert cli(*LEAST_TRAINING, "batch_size=4", f"data={sets / name}", "workers=1", f"out={name}")[0] == 0
