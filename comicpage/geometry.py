@@ -34,9 +34,7 @@ def moved_frame(frame: Frame, down: float) -> Frame:
 
 
 def moved_box(box: Box, down: float) -> Box:
-    x0, y0, x1, y1 = box.bounds
-    balloon = None if box.balloon is None else np.add(box.balloon, (0, down))
-    return replace(box, bounds=(x0, y0 + down, x1, y1 + down), balloon=balloon)
+    return box.mapped(lambda points: np.add(points, (0, down)))
 
 
 def signed_area(corners: np.ndarray) -> float:

@@ -1,13 +1,15 @@
 """Frames and boxes on an image: the part of a `Page` that geometry, reading order and views work on."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import shapely
 
 CATEGORIES = ("frame", "text", "face", "body")
 TEXT_KINDS = ("speech", "caption", "other")
+UNREAD = ("illegible", "unknown_script")  # why a text has no string
 DIRECTIONS = ("ltr", "rtl")
 
 Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
@@ -63,6 +65,25 @@ class Frame:
         return float(x0), float(y0), float(x1), float(y1)
 
 
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A row or a column of a text's letters.
+
+    Args:
+        corners: Four (x, y) points, in pixels. The first edge runs the way the line is read: along the top of a row,
+            or down the right side of a column.
+        text: What it says.
+    """
+
+    corners: np.ndarray
+    text: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "corners", _polygon(self.corners, "a line"))
+        if len(self.corners) != 4 or not isinstance(self.text, str):
+            raise ValueError("a line needs four corners and a string")
+
+
 @dataclass(frozen=True)
 class Box:
     """An axis-aligned box around lettering, a face or a body.
@@ -77,6 +98,8 @@ class Box:
         balloon: Of a text, its balloon's outline: (n, 2) points in pixels.
         link: As a frame's.
         kind: Of a text, where that is known: "speech", "caption", or "other" for titles and signs.
+        lines: Of a text that was read, its rows or columns in order.
+        unread: Why a text got no string when it was read: "illegible", or "unknown_script".
 
     Example:
         >>> Box("text", (200, 90, 310, 140), text="HELLO!", frame=0).bounds
@@ -92,6 +115,8 @@ class Box:
     balloon: np.ndarray | None = field(default=None, compare=False)  # of a text: its balloon's outline, (n, 2)
     link: int | None = None
     kind: str | None = None
+    lines: tuple[Line, ...] = field(default=(), compare=False)
+    unread: str | None = None
 
     def __post_init__(self) -> None:
         if self.balloon is not None:
@@ -103,8 +128,17 @@ class Box:
             raise ValueError("a box must be finite, and not inside out")
         if self.kind not in (None, *TEXT_KINDS):
             raise ValueError(f"a text's kind must be speech, caption or other, not {self.kind!r}")
+        if self.unread not in (None, *UNREAD):
+            raise ValueError(f"a text's unread must be {' or '.join(UNREAD)}, not {self.unread!r}")
         if not isinstance(self.text or "", str) or not isinstance(self.frame or 0, int):
             raise ValueError("a box's text must be a string, and its frame a number")
+
+    def mapped(self, move: Callable[[np.ndarray], np.ndarray]) -> "Box":
+        """The box, with its balloon and its lines, after a function has scaled or shifted their (n, 2) points."""
+        x0, y0, x1, y1 = np.sort(move(np.reshape(self.bounds, (2, 2))), axis=0).ravel().tolist()
+        balloon = None if self.balloon is None else move(self.balloon)
+        lines = tuple(Line(move(line.corners), line.text) for line in self.lines)
+        return replace(self, bounds=(x0, y0, x1, y1), balloon=balloon, lines=lines)
 
 
 @dataclass(eq=False)

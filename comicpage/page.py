@@ -5,10 +5,21 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from comicpage.errors import require
-from comicpage.layout import CATEGORIES, DIRECTIONS, Bounds, Box, Frame, Layout
+from comicpage.layout import CATEGORIES, DIRECTIONS, Bounds, Box, Frame, Layout, Line
 from comicpage.views import Screen, View, page_views, slice_views
 
-__all__ = ["CATEGORIES", "DIRECTIONS", "Bounds", "Box", "Frame", "Page", "StripCrop", "plan_views", "uncut_views"]
+__all__ = [
+    "CATEGORIES",
+    "DIRECTIONS",
+    "Bounds",
+    "Box",
+    "Frame",
+    "Line",
+    "Page",
+    "StripCrop",
+    "plan_views",
+    "uncut_views",
+]
 
 DOUBTFUL_BELOW = 0.6  # the confidence under which a page is shown whole as well
 

@@ -70,9 +70,9 @@ def _placed(bounds: Bounds, view: Bounds, screen: Size) -> tuple[int, int, int, 
 
 def _sheet(view: View, screen: Size, direction: str, name: str) -> Page:
     texts = [
-        replace(text, bounds=_placed(text.bounds, view.bounds, screen), frame=None, balloon=None)
+        replace(text, bounds=_placed(text.bounds, view.bounds, screen), frame=None, balloon=None, lines=())
         for text in view.texts
-        if text.text
+        if text.text or text.unread
     ]
     return Page(*screen, [], texts, direction, name, labelled=())
 

@@ -63,10 +63,7 @@ def fitted(page: Page, image: PageImage, size: tuple[int, int]) -> Page:
         width=size[0],
         height=size[1],
         frames=[replace(frame, corners=frame.corners * scale) for frame in page.frames],
-        boxes=[
-            replace(box, bounds=scaled(box.bounds), balloon=None if box.balloon is None else box.balloon * scale)
-            for box in page.boxes
-        ],
+        boxes=[box.mapped(lambda points: points * scale) for box in page.boxes],
         ignore=list(map(scaled, page.ignore)),
         ignore_text=list(map(scaled, page.ignore_text)),
     )

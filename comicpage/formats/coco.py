@@ -13,6 +13,7 @@ from comicpage.books.book import Book
 from comicpage.formats.classes import ClassMap
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.formats.registry import LABELS
+from comicpage.formats.results import words_from_json, words_to_json
 from comicpage.geometry import bounds_of, box_corners, canonical, ring_of, signed_area
 from comicpage.io.files import check_version, json_bytes, optional_int, read_as, write_bytes, write_json
 from comicpage.io.images import LARGEST_IMAGE
@@ -81,7 +82,7 @@ def _box_record(box: Box) -> dict[str, Any]:
     record["segmentation"] = []  # importers expect the key
     extras = {"score": round(box.score, 4), "text": box.text, "character": box.character, "frame": box.frame}
     extras["balloon"] = None if box.balloon is None else box.balloon.round(2).ravel().tolist()
-    extras |= {"link": box.link, "kind": box.kind}
+    extras |= {"link": box.link, "kind": box.kind} | words_to_json(box)
     return record | {key: value for key, value in extras.items() if value is not None}
 
 
@@ -101,6 +102,7 @@ def _pages(coco: dict[str, Any], classes: ClassMap, direction: str) -> list[Page
         )
         for image in coco["images"]
     }
+    ours = "format_version" in (coco.get("info") or {})  # another tool's `lines` are something else
     if len(pages) < len(coco["images"]):
         raise ValueError("two images have the same id")
     for record in sorted(coco["annotations"], key=lambda r: np.inf if r.get("order") is None else float(r["order"])):
@@ -118,7 +120,8 @@ def _pages(coco: dict[str, Any], classes: ClassMap, direction: str) -> list[Page
             balloon = np.reshape(outline, (-1, 2)) if outline else None
             kind = record["kind"] if record.get("kind") in TEXT_KINDS else None  # other tools use the word too
             bounds = _box_bounds(record, page)
-            page.boxes.append(Box(category, bounds, score, text, character, holder, balloon, link, kind))
+            words = words_from_json(record) if ours else {}
+            page.boxes.append(Box(category, bounds, score, text, character, holder, balloon, link, kind, **words))
     return list(pages.values())
 
 

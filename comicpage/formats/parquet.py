@@ -29,6 +29,7 @@ OBJECT = {
     "text": pa.string(),
     "kind": pa.string(),
     "character": pa.string(),
+    "unread": pa.string(),
     "frame": pa.int64(),
 }
 RECORD = {

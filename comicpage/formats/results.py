@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from comicpage.books.book import Book
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.io.files import check_version, json_bytes, optional_int, read_as
-from comicpage.page import Bounds, Box, Frame, Page
+from comicpage.page import Bounds, Box, Frame, Line, Page
 
 FORMAT_VERSION = 1
 
@@ -29,7 +29,18 @@ def box_to_json(box: Box) -> dict[str, Any]:
     record = {"category": box.category, "bounds": _rounded(box.bounds), "score": round(box.score, 4)}
     balloon = None if box.balloon is None else box.balloon.round(2).tolist()
     given = _given(text=box.text, kind=box.kind, character=box.character, balloon=balloon, link=box.link)
-    return record | {"frame": box.frame} | given
+    return record | {"frame": box.frame} | given | words_to_json(box)
+
+
+def words_to_json(box: Box) -> dict[str, Any]:
+    """What reading a text adds besides its string. COCO holds it in the same way."""
+    lines = [{"corners": line.corners.round(2).tolist(), "text": line.text} for line in box.lines]
+    return _given(lines=lines, unread=box.unread)
+
+
+def words_from_json(record: dict[str, Any]) -> dict[str, Any]:
+    lines = tuple(Line(line["corners"], line["text"]) for line in record.get("lines") or ())
+    return {"lines": lines, "unread": record.get("unread")}
 
 
 def page_to_json(page: Page) -> dict[str, Any]:
@@ -81,6 +92,7 @@ def page_from_json(record: dict[str, Any]) -> Page:
             float(box.get("score", 1)),
             **{key: box.get(key) for key in ("text", "kind", "character", "frame", "balloon")},
             link=optional_int(box.get("link")),
+            **words_from_json(box),
         )
         for box in record.get("boxes", ())
     ]

@@ -47,12 +47,8 @@ def stretched(page: Page, width: int) -> Page:
     def scaled(points: np.ndarray) -> np.ndarray:
         return points * (width, 1) / (page.width, 1)
 
-    def scaled_box(box: Box) -> Box:
-        balloon = None if box.balloon is None else scaled(box.balloon)
-        return replace(box, bounds=bounds_of(scaled(box_corners(box.bounds))), balloon=balloon)
-
     frames = [replace(frame, corners=scaled(frame.corners)) for frame in page.frames]
-    return replace(page, width=width, frames=frames, boxes=list(map(scaled_box, page.boxes)))
+    return replace(page, width=width, frames=frames, boxes=[box.mapped(scaled) for box in page.boxes])
 
 
 def slice_of(strip: Page, top: int, height: int) -> Page:
@@ -74,7 +70,8 @@ def slice_of(strip: Page, top: int, height: int) -> Page:
         if span := rows(box):
             x0, y0, x1, y1 = box.bounds
             part = replace(box, bounds=(x0, span[0], x1, span[1]))
-            boxes.append(part if 0 <= (y0 + y1) / 2 < height else replace(part, text=None, balloon=None))
+            middle = 0 <= (y0 + y1) / 2 < height
+            boxes.append(part if middle else replace(part, text=None, balloon=None, lines=(), unread=None))
     page = replace(page, frames=frames, boxes=boxes)
     return replace(page, boxes=order_boxes(page))
 
@@ -230,4 +227,6 @@ def _whole_box(parts: list[Part[Box]]) -> Box:
         bounds=bounds_of(np.reshape([box.bounds for box in boxes], (-1, 2))),
         text=" ".join(box.text for box in boxes if box.text) or None,
         balloon=next((box.balloon for box in boxes if box.balloon is not None), None),
+        lines=tuple(line for box in boxes for line in box.lines),
+        unread=next((box.unread for box in boxes if box.unread), None),
     )

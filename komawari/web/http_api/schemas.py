@@ -81,6 +81,11 @@ class Frame(BaseModel):
     layer: int = Field(0, description="A higher one lies on top.")
 
 
+class Line(BaseModel):
+    corners: list[Point] = Field(description="Four, clockwise. The first edge runs the way the row or column is read.")
+    text: str
+
+
 class Box(BaseModel):
     category: Literal["text", "face", "body"]
     bounds: Bounds = Field(description="x0, y0, x1, y1")
@@ -89,6 +94,8 @@ class Box(BaseModel):
     text: str | None = None
     kind: Literal["speech", "caption", "other"] | None = Field(None, description="Of a text.")
     balloon: list[Point] | None = Field(None, description="Of a text: its balloon's outline.")
+    lines: list[Line] = Field([], description="Of a text that was read, in order.")
+    unread: Literal["illegible", "unknown_script"] | None = Field(None, description="Why a text got no string.")
 
 
 class Page(BaseModel):
