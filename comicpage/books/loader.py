@@ -18,7 +18,7 @@ from comicpage.books.page_order import page_key
 from comicpage.errors import KomawariError, require
 from comicpage.io.folders import visible_files
 from comicpage.io.images import NO_IMAGES, encoded, opened, tiff_pages, upright_rgb
-from comicpage.io.names import made_unique, relative_name
+from comicpage.io.names import from_common_folder, made_unique, relative_name
 
 
 @contextmanager
@@ -58,10 +58,9 @@ def _as_one_book(books: dict[Path, Book]) -> Book:
     images = [image for book in books.values() for image in book.images]
     if len({image.name.casefold() for image in images}) < len(images):
         homes = {path: path.parent if path in loose else path for path in books}  # a lone image's name holds its file's
-        root = os.path.commonpath(list(homes.values()))
-        for path, book in books.items():
+        for book, folder in zip(books.values(), from_common_folder(list(homes.values())), strict=True):
             for image in book.images:
-                image.name = (homes[path].relative_to(root) / image.name).as_posix()
+                image.name = (folder / image.name).as_posix()
     once = list({image.name: image for image in images}.values())  # a page named again inside its folder
     title = next(iter(books.values())).title
     # The lone images are the pages of one book. Being first, it also stands for the whole, which has no metadata.

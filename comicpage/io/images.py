@@ -1,5 +1,6 @@
 """Finding image files, and turning any of them into upright 8-bit RGB."""
 
+import hashlib
 import io
 import os
 import warnings
@@ -33,7 +34,7 @@ LONGEST_JPEG = 65_000  # pixels a side
 BAND_PIXELS = 100_000
 COMPLETED = "completed"  # in the `info` of a JPEG that lacks its last bytes: the file with them
 SUBFILE_TYPE, REDUCED = 254, 1  # how a TIFF marks a thumbnail
-SOFTWARE = "Komawari"
+SOFTWARE, CHECKSUM = "Komawari", ExifTags.Base.ImageUniqueID
 
 
 @SharedContext
@@ -181,22 +182,31 @@ def encoded(pixels: np.ndarray, kind: str, **options: object) -> bytes:
 
 
 def write_image(path: Path, pixels: np.ndarray, force: bool = False) -> None:
-    """Write a picture in the format of its suffix, signed in its EXIF. Only `force` replaces an unsigned file."""
+    """Write a picture in the format of its suffix, signed in its EXIF. Only `force` replaces any other file."""
     kind = Image.registered_extensions().get(path.suffix.lower())
     if kind not in DECODERS:
         raise KomawariError(f"{path}: name the picture .jpg or .png")
     if not force:
         check_replaceable(path, is_our_image)
     signature = Image.Exif()
-    signature.update(_signature(path))
+    stored = Image.fromarray(pixels) if kind == "PNG" else Image.open(io.BytesIO(encoded(pixels, kind)))
+    signature.update(_signature(path) | {CHECKSUM: _checksum(stored)})
     write_bytes(path, encoded(pixels, kind, exif=signature.tobytes()))
 
 
 def is_our_image(path: Path) -> bool:
-    """Whether `write_image` wrote this file under this name. An editor that saves it signs it anew, or not at all."""
+    """Whether `write_image` wrote this file under this name, and its pixels are still the same.
+
+    The checksum lies in the picture, since a receipt would add a hidden folder to each folder of crops.
+    """
     with suppress(KomawariError), opened(path) as image:
-        return _signature(path).items() <= dict(image.getexif()).items()
+        exif = dict(image.getexif())
+        return _signature(path).items() <= exif.items() and exif.get(CHECKSUM) in (None, _checksum(image))
     return False
+
+
+def _checksum(image: Image.Image) -> str:
+    return hashlib.sha256(image.tobytes()).hexdigest()[:32]
 
 
 def _signature(path: Path) -> dict[int, str]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 from pathlib import PurePath, PurePosixPath
 from typing import Any
 
@@ -96,3 +97,11 @@ def file_names(names: Iterable[str], key: Callable[[str], str] = str.casefold) -
         return part.encode()[-LONGEST_PART:].decode(errors="ignore")
 
     return made_unique(("/".join(map(plain, (relative_name(name) or "page").split("/"))) for name in names), key)
+
+
+def from_common_folder(paths: Sequence[PurePath]) -> list[PurePosixPath]:
+    """Absolute paths, less the folders that all share. On several Windows drives, each starts with its drive's name."""
+    parts = [(*re.findall(r"[^\\/:?]+", path.drive), *path.parts[1:]) for path in paths]
+    alike = (len({type(paths[0])(name) for name in names}) == 1 for names in zip(*parts, strict=False))
+    shared = sum(takewhile(bool, alike))
+    return [PurePosixPath(*own[shared:]) for own in parts]

@@ -1,6 +1,5 @@
 """`detect` for every book under a folder."""
 
-import json
 import os
 import secrets
 import sys
@@ -14,14 +13,14 @@ from typing import Any
 
 from comicnet.devices import usable_cores
 from comicpage.errors import require
-from comicpage.io.files import check_new_folder, check_replaceable, name_with, remove_scratch, working_in, write_bytes
+from comicpage.io.files import check_new_folder, name_with, working_in
 from comicpage.io.names import made_unique
 from comicpage.runtime.engines import Workers, process_workers, ray_workers
 from comicpage.runtime.progress import Omissions, notify, progress
 from komawari.library.options import SUMMARY, LibraryOptions
 from komawari.library.records import RECORDS, Outcome, Records, hash_of, stamp_of
 from komawari.library.shelves import LibraryBook, find_books
-from komawari.library.summary import describe, is_summary, summary_of
+from komawari.library.summary import check_summary, describe, summary_of, write_summary
 from komawari.library.worker import BookWorker, Task
 from komawari.models.loader import check_categories
 
@@ -52,8 +51,7 @@ def run_library(
                 advance(1)
         passed_over = [picture.relative_to(root).as_posix() for picture in pictures]
         summary = summary_of([outcomes[task.name] for task in tasks], new, passed_over)
-        remove_scratch([options.summary])
-        write_bytes(options.summary, json.dumps(summary, indent=1).encode() + b"\n")
+        write_summary(options.summary, summary, options.outputs.destination.force)
     return summary
 
 
@@ -68,7 +66,7 @@ def _check(options: LibraryOptions) -> None:
         options.check_outside(folder)
     check_categories(options.find.categories)
     if not options.outputs.destination.force:
-        check_replaceable(options.summary, is_summary)
+        check_summary(options.summary)
 
 
 def _holds_results(folder: Path, out: Path) -> bool:

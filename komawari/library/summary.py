@@ -1,11 +1,13 @@
 """The summary with which `library` ends."""
 
+import json
 from dataclasses import asdict
 from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
-from comicpage.io.files import starts_with
+from comicpage.io.files import remove_scratch, replacing, starts_with
+from comicpage.io.receipts import check_unchanged, read_receipt, write_receipt
 from komawari.library.records import Outcome
 
 FORMAT_VERSION = 1
@@ -13,8 +15,20 @@ MOST_DOUBTFUL = 10  # books
 SHOWN_PICTURES = 10  # of those that were passed over
 
 
-def is_summary(path: Path) -> bool:
-    return starts_with(path, rb'\{\s*"format_version": \d+,\s*"books": \d+,\s*"pages": ')
+def check_summary(path: Path) -> None:
+    """Refuse to replace one that was edited, or is not ours. That of 0.2.0 has no receipt, and is told by its start."""
+    start = rb'\{\s*"format_version": \d+,\s*"books": \d+,\s*"pages": '
+    if path.is_file() and (read_receipt(path) or not starts_with(path, start)):
+        check_unchanged(path)
+
+
+def write_summary(path: Path, summary: dict[str, Any], force: bool) -> None:
+    if not force:
+        check_summary(path)  # the work may have taken hours
+    remove_scratch([path])
+    with replacing(path) as scratch:
+        scratch.write_bytes(json.dumps(summary, indent=1).encode() + b"\n")
+        write_receipt(path, scratch, [])
 
 
 def summary_of(outcomes: list[Outcome], new: int, passed_over: list[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 import json
 import struct
 import zlib
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from comicpage.formats.coco import to_coco
 from comicpage.formats.reading import read_label_file
 from comicpage.io.files import replacing, write_json
 from comicpage.io.images import list_images, read_rgb
+from comicpage.io.names import from_common_folder
 
 GREY = draw_page().convert("L").resize((80, 114))
 
@@ -145,3 +147,14 @@ def test_bad_labels_are_named(tmp_path, content, cause):
     (tmp_path / "annotations.json").write_text(content)
     with pytest.raises(KomawariError, match=f"annotations.json.*{cause}"):
         read_labelled(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        (["C:/a/b", "D:/a/b", "//nas/comics/b"], ["C/a/b", "D/a/b", "nas/comics/b"]),
+        (["C:/a/b", "c:/A/c/d", "C:/a"], ["b", "c/d", "."]),
+    ],
+)
+def test_names_start_from_the_common_folder_or_else_the_drive(paths, names):
+    assert list(map(str, from_common_folder(list(map(PureWindowsPath, paths))))) == names

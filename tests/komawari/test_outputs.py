@@ -318,3 +318,15 @@ def test_a_receipt_that_cannot_be_written_costs_no_output_and_no_other_file(cli,
     receipt.unlink()
     receipt.symlink_to(tmp_path / "mine.txt")
     assert cli(*CONVERT, "-o", "out.json", "--force")[0] == 0 and (tmp_path / "mine.txt").read_bytes() == b"mine"
+
+
+@pytest.mark.parametrize("picture", ["look/b/1.png.frames.jpg", "crops/b/1.png/01.png"])
+def test_an_edited_picture_that_keeps_its_exif_needs_force(cli, picture):
+    arguments = (*CONVERT, "--overlay", "look", "--crops", "crops")
+    assert cli(*arguments)[0] == cli(*arguments)[0] == 0
+    with Image.open(picture) as image:
+        image.paste("red", (0, 0, 8, 8))
+        image.save(picture, exif=image.getexif())
+    edited = Path(picture).read_bytes()
+    assert cli(*arguments)[0] == 1 and Path(picture).read_bytes() == edited
+    assert cli(*arguments, "--force")[0] == 0 and Path(picture).read_bytes() != edited
