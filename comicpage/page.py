@@ -109,17 +109,17 @@ class Page(Layout):
         return [view.bounds for view in plan_views(self, screen)]
 
 
-def plan_views(page: Page, screen: Screen | None = None) -> list[View]:
-    """The views of `Page.views`, each with the frames and the texts that it is for."""
-    views = uncut_views(page, screen)
+def plan_views(page: Page, screen: Screen | None = None, cover: bool = False) -> list[View]:
+    """The views of `Page.views`, each with the frames and the texts that it is for. A `cover` is shown whole."""
+    views = uncut_views(page, screen, cover)
     if crop := page.uncut:
         return [replace(v.moved(-crop.offset), frames=tuple(crop.frames[n] for n in v.frames)) for v in views]
     return views
 
 
-def uncut_views(page: Page, screen: Screen | None = None) -> list[View]:
+def uncut_views(page: Page, screen: Screen | None = None, cover: bool = False) -> list[View]:
     """As `plan_views`, but a slice's are in pixels of its `uncut` page, and have the places of that page's frames."""
     require(screen is None or min(screen) > 0, f"a screen's width and height must be positive, not {screen}")
     if crop := page.uncut:
         return slice_views(page, crop.page, crop.offset, crop.inked, screen)
-    return page_views(page, page.confidence is not None and page.confidence < DOUBTFUL_BELOW, screen)
+    return page_views(page, page.confidence is not None and page.confidence < DOUBTFUL_BELOW, screen, cover)

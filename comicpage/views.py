@@ -59,10 +59,14 @@ class View:
         return View(bounds_of(corners), self.frames + other.frames, self.texts + other.texts)
 
 
-def page_views(page: Layout, doubtful: bool, screen: Screen | None) -> list[View]:
-    """A `doubtful` page is first shown whole."""
+def page_views(page: Layout, doubtful: bool, screen: Screen | None, cover: bool = False) -> list[View]:
+    """A `doubtful` page is first shown whole. So is a `cover`, and only so unless it has several frames."""
     texts = _texts(page)
     whole = View((0.0, 0.0, float(page.width), float(page.height)), texts=tuple(texts))
+    if cover and not (screen and _long_axis(whole, page, screen) == 1):  # or it is a webtoon's first page
+        if len(page.frames) < 2:
+            return [whole]
+        doubtful = True
     parts = _parts(page, texts) if page.frames else []
     # A webtoon in pieces is as large as its frames would be, so they would only repeat it.
     if not parts or (doubtful and screen and _long_axis(whole, page, screen) == 1):

@@ -180,7 +180,7 @@ def write(
     format: str | None = None,
     *,
     images: PathLike | Iterable[PathLike] | None = None,
-    screen: tuple[int, int] | None = None,
+    screen: tuple[int, int] | str | None = None,
     join: bool = False,
     force: bool = False,
     on_error: OnError | None = None,
@@ -193,7 +193,8 @@ def write(
         format: A name that `--format` takes. By default the path's suffix chooses.
         images: The book, for a format that holds images. By default, the one that the pages came from. A page is
             matched to its image by its name; one from `detect`, which has none, by its pixels.
-        screen: Width and height in pixels, for a CBZ, an EPUB or a PDF with one view on each page.
+        screen: Width and height in pixels, or a device's name, to which views are fitted. A CBZ, an EPUB or a PDF
+            gets one view on each page.
         join: Make one CBZ, EPUB or PDF of several books.
         force: Replace an output that Komawari did not write, or that was changed since. An input is never replaced.
         on_error: Is given an error for each page or file that is left out. By default the first is raised.
@@ -210,11 +211,11 @@ def write(
     inputs = [file for source in (*sources, *origins) for file in source.paths]
     with ExitStack() as stack:
         book, homes = Book(inputs[0].stem if inputs else Path(path).stem, []), list[str]()
-        if destination.needs_images:
+        if destination.needs_images or (destination.needs_views and len(sources) == 1):
             require(len(sources) == 1, f"{path}: {destination.format.name} holds the images; name them with images=")
             book, homes = sources[0].open(stack)
         writer = BookWriter(OutputOptions(destination, join=join), book, inputs, homes=homes)
-        if destination.needs_images:
+        if destination.needs_images or book.images:
             pages = writer.collect(with_images(named(pages, book), book, destination.needs_views, report), report)
             require(bool(pages), f"{path}: none of the pages has its image")
         writer.write(pages, report)

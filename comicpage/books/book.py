@@ -16,6 +16,7 @@ from PIL import Image
 
 from comicpage.books.entries import Entry
 from comicpage.books.metadata import Metadata
+from comicpage.devices import Device
 from comicpage.errors import KomawariError, first_line
 from comicpage.io.images import COMPLETED, LONGEST_JPEG, encoded, opened, orientation_of, upright_rgb, upright_size
 from comicpage.io.names import NAME_ENCODINGS, ZIP_ENCODING, file_names, relative_name
@@ -116,6 +117,7 @@ class Book:
         is_archive: It is one archive, so a copy of it keeps its names and its other files.
         comment: That archive's comment, in which some taggers keep their metadata.
         splits: "train", "val" or "test", by page name, where a data set says.
+        device: The one that it is being written for.
     """
 
     title: str
@@ -126,6 +128,7 @@ class Book:
     is_archive: bool = False
     comment: bytes = b""
     splits: dict[str, str] = field(default_factory=dict)
+    device: Device | None = None
 
     @property
     def main_volume(self) -> Volume:

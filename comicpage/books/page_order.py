@@ -33,3 +33,9 @@ def _tokens(name: str) -> list[tuple[Rank, str | list[int]]]:
         name = name[title.end() :]
     found = ((Rank[token.lastgroup or ""], token[0]) for token in TOKEN.finditer(name))
     return [(rank, [*map(int, re.split("[.,]", text))] if rank is Rank.NUMBER else text) for rank, text in found]
+
+
+def names_a_cover(stem: str) -> bool:
+    """Whether a file's name, less its suffix, ends in a word for a front or a back cover."""
+    name = normalize("NFKD", stem).casefold().replace("_", " ")
+    return bool(re.search(rf"(?<![^\W\d])(?:{FRONT}|{BACK})", name))

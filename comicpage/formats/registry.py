@@ -8,7 +8,7 @@ A format is one module in this folder and one row here. The module is imported o
 from dataclasses import dataclass
 from enum import Enum
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
 
 class Output(Enum):
@@ -33,6 +33,8 @@ class Format:
         loses: What it cannot hold.
         markers: Patterns, in lower case, for the file by which a folder is known to hold such a data set.
         check: `check(book)` raises what the writer would, but without the pages.
+        views: Whether it holds views: "always", or "for a screen". Its writer finds that screen in `book.device`.
+        sidecar: A reading app looks for it beside the book, under the book's name with this format's suffix.
     """
 
     name: str
@@ -44,6 +46,8 @@ class Format:
     loses: str = ""
     markers: tuple[str, ...] = ()
     check: str | None = None
+    views: Literal["", "always", "for a screen"] = ""
+    sidecar: bool = False
 
     @property
     def needs_strings(self) -> bool:
@@ -57,15 +61,16 @@ _YOLO_LOSES = "reading order, scores, strings, links, which pages a category is 
 
 # fmt: off
 FORMATS = (
-    Format("json", "Komawari's JSON", (".json",), "results:read", "results:write", markers=(LABELS,)),
+    Format("json", "Komawari's JSON", (".json",), "results:read", "results:write", markers=(LABELS,), views="for a screen"),
     Format("coco", "COCO", (".json",), "coco:read", "coco:write", markers=(LABELS, "_annotations.coco.json")),
     Format("kumiko", "Kumiko's JSON", (".json",), "kumiko:read", "kumiko:write", TEXT, "polygons, scores, boxes", (LABELS,)),
     Format("label-studio", "a Label Studio export", (".json",), "label_studio:read", None, markers=(LABELS,)),
     Format("manga109", "Manga109", (".xml",), "manga109:read", "manga109:write", TEXT, "polygons, scores"),
     Format("acbf", "ACBF", (".acbf", ".xml"), "acbf:read", None),
-    Format("cbz", "a CBZ", (".cbz",), "cbz:read", "cbz:write", BOOK, "scores, faces, bodies, texts without a string", check="cbz:check"),
-    Format("epub", "EPUB", (".epub",), None, "epub:write", BOOK, "scores, faces, bodies"),
-    Format("pdf", "PDF", (".pdf",), None, "pdf:write", BOOK, "labels; only with --screen"),
+    Format("cbz", "a CBZ", (".cbz",), "cbz:read", "cbz:write", BOOK, "scores, faces, bodies, texts without a string", check="cbz:check", views="for a screen"),
+    Format("epub", "EPUB", (".epub",), None, "epub:write", BOOK, "scores, faces, bodies", views="always"),
+    Format("pdf", "PDF", (".pdf",), None, "pdf:write", BOOK, "labels; only with --screen", views="for a screen"),
+    Format("koreader", "KOReader's panels", (".json",), None, "koreader:write", TEXT, "polygons, scores, boxes", views="always", sidecar=True),
     Format("transcript", "a transcript", (".txt",), None, "transcript:write", TEXT, "geometry"),
     Format("labelled", "a labelled folder", (), None, "coco:write_folder", FOLDER),
     Format("yolo", "YOLO", (".yaml", ".yml"), "yolo:read", "yolo_export:write", FOLDER, f"polygons, {_YOLO_LOSES}", ("data.yaml", "data.yml", "dataset.yaml")),

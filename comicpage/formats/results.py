@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from comicpage.books.book import Book
+from comicpage.books.covers import cover_names
 from comicpage.formats.labels import LabelFile, Labels
 from comicpage.io.files import check_version, json_bytes, optional_int, read_as
-from comicpage.page import Bounds, Box, Frame, Line, Page
+from comicpage.page import Bounds, Box, Frame, Line, Page, plan_views
 
 FORMAT_VERSION = 1
 
@@ -123,4 +124,9 @@ def read(file: LabelFile) -> Iterator[Labels]:
 
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
-    file.write(json_bytes(to_json(pages)))
+    content = to_json(pages)
+    if device := book.device:
+        covers = cover_names(pages, book)
+        for page, record in zip(pages, content["pages"], strict=True):
+            record["views"] = [_rounded(view.bounds) for view in plan_views(page, device.size, page.name in covers)]
+    file.write(json_bytes(content))

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
 from comicpage.books.kinds import TEXTS
+from comicpage.devices import Device, ScreenLike, device_of
 from comicpage.errors import KomawariError, require
 from comicpage.formats.registry import LABELS, WRITABLE, Format, Output, function_named
 from comicpage.io.files import protect, remove_scratch, replacing
@@ -18,7 +19,6 @@ from comicpage.page import Page
 from comicpage.runtime.progress import notify
 
 NO_RESULTS = (*SUFFIXES, ".cbr", ".acbf")
-SCREEN_SIDES = range(100, 8001)  # pixels
 FILE_FORMATS = [row for row in WRITABLE.values() if row.output is not Output.FOLDER]
 
 
@@ -29,7 +29,7 @@ class Destination:
     Attributes:
         path: None for standard output.
         force: Replace what Komawari did not write, or what was changed since. An input is never replaced.
-        screen: Width and height in pixels, to write a book with one view on each page.
+        screen: What the views are fitted to. A book gets one view on each page.
 
     Example:
         >>> destination = Destination.of(None, Path("guided.cbz"))
@@ -40,18 +40,15 @@ class Destination:
     format: Format
     path: Path | None
     force: bool = False
-    screen: tuple[int, int] | None = None
+    screen: Device | None = None
 
     @classmethod
     def of(
-        cls, name: str | None, path: Path | None, force: bool = False, screen: tuple[int, int] | None = None
+        cls, name: str | None, path: Path | None, force: bool = False, screen: ScreenLike | None = None
     ) -> "Destination":
         """Without a format's name, the file's suffix chooses; and without a suffix, it is JSON."""
         require(not name or name in WRITABLE, f"the format must be one of {', '.join(WRITABLE)}, not {name!r}")
-        require(
-            not screen or (len(screen) == 2 and all(side in SCREEN_SIDES for side in screen)),
-            f"a screen's width and height must each be from 100 to 8000 pixels, not {screen}",
-        )
+        device = device_of(screen) if screen else None
         suffix = path.suffix.lower() if path else ""
         fitting = [row for row in FILE_FORMATS if suffix in row.suffixes]
         if suffix and not (name or fitting):
@@ -64,14 +61,15 @@ class Destination:
             chosen.output is Output.FOLDER or not misleading,
             f"{path}: is no name for a {chosen.name} file; change it, or --format",
         )
-        require(not screen or chosen.output is Output.BOOK, "--screen makes a book; add -o with .cbz, .epub or .pdf")
+        viewed = ", ".join(row.name for row in WRITABLE.values() if row.views)
+        require(not screen or bool(chosen.views), f"--format {chosen.name} holds no views; --screen is for {viewed}")
         require(bool(screen) or chosen.name != "pdf", f"{path}: a PDF holds no frames; add --screen, or write a CBZ")
-        return cls(chosen, path, force, screen)
+        return cls(chosen, path, force, device)
 
     @property
     def needs_views(self) -> bool:
         """Whether the pages should come with their texts and balloons."""
-        return bool(self.screen) or self.format.name == "epub"
+        return bool(self.screen) or self.format.views == "always"
 
     @property
     def needs_images(self) -> bool:
@@ -97,7 +95,7 @@ class Destination:
 
     def write(self, pages: list[Page], book: Book) -> list[KomawariError]:
         """Write the output whole or not at all. Returns why any of the book's files are not in it."""
-        write = function_named(self.format.writer)
+        write, book = function_named(self.format.writer), replace(book, device=self.screen)
         if not self.path:
             sys.stdout.flush()
             write(sys.stdout.buffer, pages, book)
@@ -115,10 +113,10 @@ class Destination:
                 f"{self.path}: has one direction, {main_direction(pages)}, though some pages' frames run the other way"
             )
         omissions = []
-        if self.screen:
+        if self.screen and self.format.output is Output.BOOK:
             from comicpage.books.screens import fitted_to_screen  # which loads lxml
 
-            pages, book, omissions = fitted_to_screen(pages, book, self.screen)
+            pages, book, omissions = fitted_to_screen(pages, book, self.screen.size)
         with replacing(self.path) as scratch:
             with scratch.open("wb") as file:
                 omissions += write(file, pages, book) or []

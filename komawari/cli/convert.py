@@ -14,7 +14,7 @@ def convert(options: Namespace) -> int:
     with open_labels(path, options.images, options.direction, options.classes) as labels:
         pages, book, errors = labels.pages, labels.book, labels.omissions
         writer = BookWriter(outputs, book, [path, options.images or path], [page.name for page in pages], labels.homes)
-        if outputs.needs_images:
+        if outputs.needs_images or (outputs.needs_views and book.images):
             with progress("Reading pages", len(pages)) as advance:
                 report = Report(errors.append, advance=advance)
                 pages = writer.collect(with_images(pages, book, outputs.needs_views, report), report)

@@ -2,8 +2,7 @@
 
 from argparse import Namespace
 
-from comicpage.errors import require
-from comicpage.formats.registry import WRITABLE, Output
+from comicpage.formats.registry import WRITABLE
 from comicpage.runtime.progress import Omissions
 from komawari.cli.options import find_options, output_options
 from komawari.library.options import LibraryOptions, suffix_of
@@ -13,7 +12,6 @@ from komawari.library.summary import as_text
 
 def library(flags: Namespace) -> int:
     row, omissions = WRITABLE[flags.format or "json"], Omissions()
-    require(not flags.screen or row.output is Output.BOOK, "--screen makes books; add --format cbz, epub or pdf")
     outputs = output_options(flags, flags.out / f"BOOK{suffix_of(row)}")
     options = LibraryOptions(
         flags.books, flags.out, find_options(flags, outputs), outputs, flags.direction, flags.strip

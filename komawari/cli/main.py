@@ -41,13 +41,14 @@ def _share(text: str) -> float:
     return value
 
 
-def _screen(text: str) -> tuple[int, int]:
-    from comicpage.formats.writing import SCREEN_SIDES
+def _screen(text: str) -> object:
+    from comicpage.devices import device_of
+    from comicpage.errors import KomawariError
 
-    sides = re.fullmatch(r"([0-9]+)\s*[x×]\s*([0-9]+)", text.strip().lower())
-    if not sides or not all(int(side) in SCREEN_SIDES for side in sides.groups()):
-        raise argparse.ArgumentTypeError("must be WIDTHxHEIGHT, each from 100 to 8000 pixels, such as 1264x1680")
-    return int(sides[1]), int(sides[2])
+    try:
+        return device_of(text)
+    except KomawariError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def _names(text: str) -> list[str]:
@@ -55,6 +56,7 @@ def _names(text: str) -> list[str]:
 
 
 def _parser() -> argparse.ArgumentParser:
+    from comicpage.devices import DEVICES
     from comicpage.formats.registry import WRITABLE
 
     parser = _Parser(prog="komawari", description="Find the frames of comic pages.")
@@ -88,7 +90,12 @@ def _parser() -> argparse.ArgumentParser:
     formats = "; ".join(f"{row.name} (no {row.loses})" if row.loses else row.name for row in WRITABLE.values())
     formats += ". Default: json"
     writing.add_argument("--format", choices=WRITABLE, type=str.lower, metavar="NAME", help=formats)
-    writing.add_argument("--screen", type=_screen, metavar="WxH", help="one view a page, for an e-reader's screen")
+    writing.add_argument(
+        "--screen",
+        type=_screen,
+        metavar="WxH|DEVICE",
+        help=f"fit views to a screen; a book gets one a page. Devices: {', '.join(DEVICES)}",
+    )
     writing.add_argument("--join", action="store_true", help="make one CBZ, EPUB or PDF of several books")
     writing.add_argument("--overlay", type=Path, metavar="DIR", help="also draw the frames on each page")
     writing.add_argument("--crops", type=Path, metavar="DIR", help="also write each frame as an image")

@@ -42,7 +42,8 @@ class LibraryOptions:
 
     @property
     def suffix(self) -> str:
-        return suffix_of(self.outputs.destination.format)
+        suffix, device = suffix_of(self.outputs.destination.format), self.outputs.destination.screen
+        return device.ending(suffix) if device else suffix
 
     def absolute(self) -> "LibraryOptions":
         """For Ray's workers, which may start in any folder."""
@@ -69,7 +70,7 @@ class LibraryOptions:
 
     def settings(self) -> dict[str, Any]:
         """All that a result depends on besides its book: the options, the code's version, and every network."""
-        find, outputs = self.find, self.outputs
+        find, outputs, screen = self.find, self.outputs, self.outputs.destination.screen
         # The default model also tells a book's direction, and finds the texts that another cannot.
         models = [Checkpoint.read(path).files for path in find.checkpoints()] + [[checkpoint_path(DEFAULT)]]
         models.append(sorted(Path(str(files("comicnet"))).rglob("*.onnx")))
@@ -77,7 +78,7 @@ class LibraryOptions:
             "version": version("komawari"),
             "weights": [list(map(digest_of, paths)) for paths in models],
             "ocr": version("rapidocr") if find.read_text and find_spec("rapidocr") else None,  # it holds its models
-            "flags": [outputs.destination.format.name, outputs.destination.screen, self.direction, self.strip],
+            "flags": [outputs.destination.format.name, screen and screen.name, self.direction, self.strip],
             "pictures": [path and path_from(self.out, path) for path in (outputs.overlay, outputs.crops)],
             "grow": outputs.grow,
         }

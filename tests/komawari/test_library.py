@@ -219,7 +219,7 @@ def test_nothing_is_written_among_the_books(refusal):
         ((root, root / "a", "--force"), "already exists"),
         ((root, "out", "--crops", root / "crops"), "among the books"),
         ((root, "theirs"), "did not write it"),
-        ((root, "out", "--screen", "600x800"), "--format"),
+        ((root, "out", "--screen", "600x800", "--format", "coco"), "holds no views"),
         ((root, "out", "--workers", 0), "at least 1"),
         ((root, "out", "--model", "absent"), "no such model"),
         ((root / "a" / "b.cbz", "out"), "no such folder"),
@@ -369,3 +369,12 @@ def test_ray_gives_the_same_results_and_stays_on_this_machine(cli):
     write_folder(Path("in"), [("a.cbz", BOOK), ("b.cbz", long_book(2))])
     assert listening_while("library", "in", "out", "--engine", "ray", "--workers", 2) == {"127.0.0.1"}
     assert_as_detected("out/b.json", cli("detect", "in/b.cbz")[1])
+
+
+def test_an_edited_summary_needs_force(run_here):
+    write_folder(Path("in"), [("a.cbz", TINY)])
+    assert run_here()[0] == run_here()[0] == 0
+    Path("out/summary.json").write_text(json.dumps(summary() | {"note": "mine"}))
+    status, errors = run_here()
+    assert status == 1 and "was changed since" in errors and "note" in summary()
+    assert run_here("--force")[0] == 0 and "note" not in summary()

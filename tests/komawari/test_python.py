@@ -1,6 +1,7 @@
 """What `import komawari` offers."""
 
 import io
+import json
 import os
 import re
 import threading
@@ -113,6 +114,9 @@ def test_a_book_takes_its_corrections(fast, found, book, tmp_path):
 def test_every_format_is_written_and_read_back(row, found, tmp_path):
     path = tmp_path / f"out{row.suffixes[0] if row.suffixes and row.output.name != 'FOLDER' else ''}"
     komawari.write(found, path, row.name, screen=(300, 400) if row.name == "pdf" else None)
+    if row.name == "koreader":
+        assert json.loads(path.read_text())["total_pages"] == 3
+        return
     if row.name in ("epub", "pdf", "transcript"):
         assert path.read_bytes().startswith({"epub": b"PK", "pdf": b"%PDF", "transcript": b"Komawari"}[row.name])
         return

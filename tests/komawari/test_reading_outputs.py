@@ -77,8 +77,8 @@ def test_epubcheck_passes_an_epub_for_a_screen(cli, two_colours):
     assert_epub_valid("out.epub")
 
 
-def test_a_screen_needs_a_book_and_a_pdf_needs_a_screen(cli, refusal, two_colours):
-    assert "add -o with" in refusal(*FOR_SCREEN)
+def test_a_screen_needs_views_and_a_pdf_needs_a_screen(cli, refusal, two_colours):
+    assert "holds no views" in refusal(*FOR_SCREEN, "--format", "coco")
     assert "add --screen" in refusal("detect", "book.cbz", "-o", "out.pdf")
     with pytest.raises(SystemExit):
         cli("detect", "book.cbz", "--screen", "0x400", "-o", "out.pdf")

@@ -231,3 +231,13 @@ def test_what_the_command_refuses(refusal, monkeypatch):
 def test_a_page_that_was_prepared_with_its_strings_gives_a_transcript(address):
     page = ask(address, "v1/pages?read_text=true", encoded(draw_page(FIVE[:1]))).content["id"]
     assert b"FINE DAY" in ask(address, f"v1/pages/{page}?format=transcript").content
+
+
+def test_a_screen_adds_views_also_to_a_page_prepared_without_texts(address):
+    (page,) = ask(address, "v1/detect?screen=Kobo-Libra", PAGE).content["pages"]
+    prepared = ask(address, "v1/pages", PAGE).content["id"]
+    (later,) = ask(address, f"v1/pages/{prepared}?screen=1264x1680").content["pages"]
+    assert page["views"] == later["views"] and len(page["views"]) >= len(FIVE) and "text" in later["labelled"]
+    assert ask(address, "v1/detect?format=koreader", PAGE).content["total_pages"] == 1
+    for wrong in ("screen=nook", "screen=600x800&format=coco"):
+        assert ask(address, f"v1/detect?{wrong}", PAGE).status == 422

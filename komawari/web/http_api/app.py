@@ -19,12 +19,14 @@ from starlette.exceptions import HTTPException
 from comicnet.devices import usable_cores
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.books.book import Book
+from comicpage.devices import device_of
 from comicpage.errors import require
 from comicpage.formats.registry import function_named
 from comicpage.formats.results import frame_to_json
 from comicpage.io.images import opened, seek_only_page, upright_rgb
 from komawari.models.loader import Loader
 from komawari.models.ocr import OcrPage
+from komawari.pipeline.completion import default_text_finder, with_balloons
 from komawari.pipeline.page_finder import FindOptions
 from komawari.web.embeddings import BINARY, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.http_api import schemas
@@ -71,9 +73,13 @@ def build_app(defaults: FindOptions, direction: str) -> FastAPI:
     # Only the event loop touches the cache.
     cache: LRUCache[str, PreparedPage] = LRUCache(CACHE_BYTES, _cost)
 
-    def predictor(options: ModelOptions) -> Predictor:
+    def predictor(options: ModelOptions, for_views: bool = False) -> Predictor:
         models = options.model or defaults.model, options.detector or defaults.detector
-        return FindOptions(*models, options.categories, read_text=options.read_text).load(loader).model
+        return (
+            FindOptions(*models, options.categories, read_text=options.read_text, for_views=for_views)
+            .load(loader)
+            .model
+        )
 
     def answer(prepared: PreparedPage, options: PageOptions) -> Response:
         row, file = TEXT_FORMATS[options.format], io.BytesIO()
@@ -82,7 +88,10 @@ def build_app(defaults: FindOptions, direction: str) -> FastAPI:
             not row.needs_strings or isinstance(prepared, OcrPage),
             "a transcript needs the texts' strings; prepare the page with v1/pages?read_text=true",
         )
-        function_named(row.writer)(file, [replace(page, name=options.name)], Book(options.name, []))
+        if options.needs_views and "text" not in page.labelled:
+            page = with_balloons(page, default_text_finder().detect(prepared.pixels))
+        book = Book(options.name, [], device=device_of(options.screen) if options.screen else None)
+        function_named(row.writer)(file, [replace(page, name=options.name)], book)
         return Response(file.getvalue(), media_type=mimetypes.types_map[row.suffixes[0]])
 
     def cached(page: str) -> PreparedPage:
@@ -105,7 +114,7 @@ def build_app(defaults: FindOptions, direction: str) -> FastAPI:
         options.read_text |= TEXT_FORMATS[options.format].needs_strings
 
         def work(body: BinaryIO) -> Response:
-            model = predictor(options)
+            model = predictor(options, options.needs_views)
             with _decoded(body, one_large) as pixels:
                 return answer(model.prepare(pixels), options)
 

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from comicpage.devices import DEVICES, device_of
 from comicpage.errors import require
 from comicpage.formats.registry import WRITABLE, Output
 from comicpage.page import Bounds
@@ -58,12 +59,24 @@ class PageOptions(_Options):
     min_score: float | None = Field(None, ge=0, le=1, description="Drops what scores less.")
     format: str = _one_of(TEXT_FORMATS, "The format of the answer.", "json")
     name: str = Field("page", min_length=1, max_length=1000, description="What the answer calls the page.")
+    screen: str | None = Field(None, description=f"Adds `views`. WIDTHxHEIGHT, or one of {', '.join(DEVICES)}.")
 
     @field_validator("format")
     @classmethod
     def _without_images(cls, name: str) -> str:
         require(name in TEXT_FORMATS, f"format must be one of {', '.join(TEXT_FORMATS)}")
         return name
+
+    @model_validator(mode="after")
+    def _with_room_for_views(self) -> "PageOptions":
+        if self.screen is not None:
+            device_of(self.screen)
+            require(bool(TEXT_FORMATS[self.format].views), f"screen adds views, which {self.format} does not hold")
+        return self
+
+    @property
+    def needs_views(self) -> bool:
+        return bool(self.screen) or TEXT_FORMATS[self.format].views == "always"
 
 
 class DetectOptions(PageOptions, ModelOptions):
@@ -107,6 +120,7 @@ class Page(BaseModel):
     frames: list[Frame] = Field(description="In reading order.")
     boxes: list[Box]
     confidence: float | None = Field(None, description="The chance that the whole page is right.")
+    views: list[Bounds] | None = Field(None, description="With `screen`: what a reader steps through, in order.")
 
 
 class Results(BaseModel):

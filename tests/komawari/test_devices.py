@@ -1,0 +1,73 @@
+"""Views for other people's readers: devices by name, KOReader's sidecar, and views in the JSON."""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+from helpers import FIVE, box, draw_page, encoded, write_zip
+
+import komawari
+from comicpage import KomawariError, Page
+from comicpage.books.page_order import names_a_cover
+from comicpage.devices import device_of
+from comicpage.formats.results import to_json
+
+PAGE = encoded(draw_page(), "JPEG")
+WHOLE = {"x": 0, "y": 0, "w": 1, "h": 1}
+CONVERT = ("convert", "found.json", "--images", "book.cbz")
+
+
+def labelled(name, frames=FIVE, size=(800, 1140), **more):
+    """It says that it has no texts, so no model runs."""
+    return Page(*size, [box(*bounds) for bounds in frames], name=name, labelled=("frame", "text"), **more)
+
+
+def write_book(files, *pages):
+    write_zip(Path("book.cbz"), files)
+    Path("found.json").write_text(json.dumps(to_json(pages)))
+
+
+def test_a_screen_is_a_devices_name_or_a_size():
+    assert (device_of("Kobo Libra").size, device_of("kobo-libra").maker) == ((1264, 1680), "kobo")
+    assert device_of("600 X 800") == device_of((600, 800)) and device_of("600x800").colour
+    with pytest.raises(KomawariError, match="kindle-paperwhite-5"):
+        device_of("kindle")
+
+
+def test_which_names_are_those_of_covers():
+    names = ["v2_Cover", "back cover", "表紙", "00fc", "discover", "cover story 1", "waterfront", "001"]
+    assert [name for name in names if names_a_cover(name)] == names[:4]
+
+
+def test_koreaders_pages_are_numbered_as_it_counts_them(cli):
+    files = [("p2.jpg", PAGE), ("p10.jpg", PAGE), ("p3.jpg", b"broken"), ("the cover.jpg", PAGE), ("a.txt", b"")]
+    pages = [labelled("the cover.jpg", FIVE[:1]), labelled("p2.jpg"), labelled("p10.jpg", FIVE[:2])]
+    write_book([*files, ("__MACOSX/._p2.jpg", b"stray")], *pages)
+    status, output, _ = cli(*CONVERT, "--format", "koreader", "--direction", "ltr")
+    sidecar = json.loads(output)
+    assert (status, sidecar["reading_direction"], sidecar["total_pages"]) == (0, "ltr", 5)
+    five, broken, two, cover, stray = (page["panels"] for page in sidecar["pages"])
+    assert [page["page"] for page in sidecar["pages"]] == [1, 2, 3, 4, 5]
+    assert broken == cover == stray == [WHOLE] and (len(five), len(two)) == (5, 2)
+    assert five[0] == pytest.approx({"x": 50 / 800, "y": 60 / 1140, "w": 370 / 800, "h": 340 / 1140}, abs=1e-4)
+
+
+def test_koreader_steps_through_both_parts_of_a_frame_that_slices_cut(cli):
+    pages = [labelled("1.jpg", [(80, 570, 720, 1140)], strip_top=0), labelled("2.jpg", [(80, 0, 720, 285)])]
+    pages[1].strip_top, pages[0].frames[0].link, pages[1].frames[0].link = 1140, 1, 1
+    write_book([(page.name, encoded(draw_page([]))) for page in pages], *pages)
+    komawari.write(komawari.read_labels("found.json", "book.cbz"), "book.json", "koreader")
+    assert [page["panels"] for page in json.loads(Path("book.json").read_text())["pages"]] == [
+        [{"x": 0.1, "y": 0.5, "w": 0.8, "h": 0.5}],
+        [{"x": 0.1, "y": 0, "w": 0.8, "h": 0.25}],
+    ]
+
+
+def test_the_json_has_views_for_a_screen_and_only_then(cli):
+    write_book([("1.jpg", PAGE), ("2.jpg", PAGE)], labelled("1.jpg"), page := labelled("2.jpg"))
+    content = json.loads(cli(*CONVERT, "--screen", "kobo-libra")[1])
+    jsonschema.validate(content, json.loads((Path(__file__).parents[2] / "docs/results.schema.json").read_text()))
+    views = list(map(list, page.views((1264, 1680))))
+    assert [page["views"] for page in content["pages"]] == [[[0, 0, 800, 1140], *views], views]
+    assert "views" not in cli(*CONVERT)[1]
