@@ -122,6 +122,7 @@ def load(
     categories: Sequence[str] | None = None,
     detector: PathLike | None = None,
     read_text: bool = False,
+    recogniser: PathLike | None = None,
 ) -> Model:
     """Load a model that finds the frames of comic pages.
 
@@ -132,6 +133,7 @@ def load(
         detector: Another model for text, faces and bodies, named in the same ways. By default `model` finds them
             itself, or `fast` does if it cannot.
         read_text: Find texts too, and read each one's string into `Box.text`. Needs the `ocr` extra.
+        recogniser: The ONNX file of another RapidOCR recogniser, for other scripts. It implies `read_text`.
 
     Raises:
         KomawariError: The checkpoint is missing or damaged, or it needs an extra that is not installed.
@@ -141,7 +143,7 @@ def load(
         >>> page = model.detect("page.jpg", direction="rtl")
         >>> [frame.corners for frame in page.frames]  # in reading order, in pixels
     """
-    return Model(Loader().load(model, categories, detector, read_text))
+    return Model(Loader().load(model, categories, detector, read_text, recogniser))
 
 
 def read_labels(

@@ -52,7 +52,7 @@ class Format:
     @property
     def needs_strings(self) -> bool:
         """Whether it would be empty unless the texts are read."""
-        return self.name == "transcript"
+        return self.name in ("transcript", "mokuro")
 
 
 LABELS = "annotations.json"
@@ -72,6 +72,7 @@ FORMATS = (
     Format("pdf", "PDF", (".pdf",), None, "pdf:write", BOOK, "labels; only with --screen", views="for a screen"),
     Format("koreader", "KOReader's panels", (".json",), None, "koreader:write", TEXT, "polygons, scores, boxes", views="always", sidecar=True),
     Format("transcript", "a transcript", (".txt",), None, "transcript:write", TEXT, "geometry"),
+    Format("mokuro", "a mokuro file", (".mokuro",), None, "mokuro:write", TEXT, "frames, scores, faces, bodies"),
     Format("labelled", "a labelled folder", (), None, "coco:write_folder", FOLDER),
     Format("yolo", "YOLO", (".yaml", ".yml"), "yolo:read", "yolo_export:write", FOLDER, f"polygons, {_YOLO_LOSES}", ("data.yaml", "data.yml", "dataset.yaml")),
     Format("yolo-segment", "YOLO", (), None, "yolo_export:write_segments", FOLDER, _YOLO_LOSES),

@@ -1,12 +1,13 @@
 """A book's words as plain text, by page and frame in reading order."""
 
-from itertools import groupby
+from collections.abc import Iterator
 from typing import BinaryIO
 
 from comicpage.assignment import order_boxes
 from comicpage.books.book import Book
-from comicpage.page import Page
+from comicpage.page import Box, Page
 from comicpage.runtime.progress import notify
+from comicpage.script import sections, speaker_name, words
 
 HEADING = "Komawari transcript, version 1"
 
@@ -17,12 +18,23 @@ def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
         notify(f"{book.title}: no text has a string, so the transcript has no words")
     lines = [HEADING]
     for number, page in enumerate(pages, 1):
-        lines += ["", f"Page {number}: {_one_line(page.name)}"]
-        for frame, texts in groupby((box for box in order_boxes(page) if box.text), lambda box: box.frame):
-            lines.append("  Outside the frames" if frame is None else f"  Frame {frame + 1}")
-            lines += (f"    {_one_line(box.text or '')}" for box in texts)
-    file.write("".join(f"{line}\n" for line in lines).encode(errors="replace"))
+        lines += ["", f"Page {number}: {page.name}"]
+        for heading, texts in sections(order_boxes(page)):
+            lines += [f"  {heading}", *(f"    {turn}" for turn in _turns(texts))]
+    file.write("".join(f"{' '.join(line.splitlines())}\n" for line in lines).encode(errors="replace"))
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.splitlines())
+def _turns(texts: list[Box]) -> Iterator[str]:
+    """Each text after its mark. Speakers with no name are numbered anew in each frame: ids hold only there."""
+    speakers = [text.character for text in texts if text.character and text.kind in (None, "speech")]
+    for text in texts:
+        if text.kind == "caption":
+            mark = "[caption] "
+        elif text.kind == "other" or not speakers:
+            mark = ""
+        elif text.character:
+            name = speaker_name(text) or f"speaker {list(dict.fromkeys(speakers)).index(text.character) + 1}"
+            mark = f"[{name.replace(']', ')')}] "
+        else:
+            mark = "[speaker unknown] "
+        yield mark + "\\" * (text.text or "").startswith(("[", "\\")) + words(text)  # so no string passes for a mark

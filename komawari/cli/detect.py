@@ -19,13 +19,13 @@ from komawari.pipeline.outputs import BookWriter
 def detect(options: Namespace) -> int:
     outputs, omissions = output_options(options, options.output), Omissions()
     wanted = find_options(options, outputs)
-    inputs = [*options.inputs, *wanted.checkpoints()]
+    inputs = [*options.inputs, *wanted.checkpoints(), *filter(None, [wanted.recogniser])]
     with open_inputs(options.inputs, options.direction, notify) as book:
         corrections = open_corrections(options.labels, book) if options.labels else None
         if not corrections and holds_corrections(beside := default_folder(options.inputs[0])):
             notify(f"{beside}: holds corrections; add --labels with that folder to use them")
         writer = BookWriter(outputs, book, inputs + ([corrections.path] if corrections else []))
-        with progress("Finding frames", len(book.images)) as advance:
+        with progress("Finding frames" + " and reading words" * wanted.read_text, len(book.images)) as advance:
             report = Report(omissions.report, notify, advance)
             pages = writer.collect(BookPages(book, wanted.load, report, corrections, options.strip), report)
         writer.write(pages, report)

@@ -82,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     finding.add_argument("--categories", type=_names, metavar="LIST", help="any of frame,text,face,body")
     finding.add_argument("--min-score", type=_share, metavar="SCORE", help="default: the model's own cut")
     finding.add_argument("--read-text", action="store_true", help="find texts and read them; needs the ocr extra")
+    finding.add_argument("--recogniser", type=Path, metavar="FILE", help="read texts with another RapidOCR recogniser")
     force = _Parser(add_help=False)
     force.add_argument("--force", action="store_true", help="replace an output that is not as Komawari wrote it")
     classes = _Parser(add_help=False)

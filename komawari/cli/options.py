@@ -1,6 +1,7 @@
 """Turns the flags that several commands share into the pipeline's options."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from comicpage.formats.writing import Destination
@@ -15,4 +16,4 @@ def output_options(flags: Namespace, path: Path | None) -> OutputOptions:
 
 def find_options(flags: Namespace, outputs: OutputOptions) -> FindOptions:
     asked = FindOptions(flags.model, flags.detector, flags.categories, flags.order, flags.min_score, flags.read_text)
-    return outputs.needed(asked)
+    return outputs.needed(replace(asked, recogniser=flags.recogniser))

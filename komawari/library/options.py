@@ -52,6 +52,7 @@ class LibraryOptions:
             return Path(name).absolute() if name and name not in MODELS else name
 
         find = replace(self.find, model=model(self.find.model), detector=model(self.find.detector))
+        find = replace(find, recogniser=find.recogniser and find.recogniser.absolute())
         overlay, crops = (folder and folder.absolute() for folder in (self.outputs.overlay, self.outputs.crops))
         outputs = replace(self.outputs, overlay=overlay, crops=crops)
         return replace(self, books=self.books.absolute(), out=self.out.absolute(), find=find, outputs=outputs)
@@ -78,6 +79,7 @@ class LibraryOptions:
             "version": version("komawari"),
             "weights": [list(map(digest_of, paths)) for paths in models],
             "ocr": version("rapidocr") if find.read_text and find_spec("rapidocr") else None,  # it holds its models
+            "recogniser": find.recogniser and digest_of(find.recogniser),
             "flags": [outputs.destination.format.name, screen and screen.name, self.direction, self.strip],
             "pictures": [path and path_from(self.out, path) for path in (outputs.overlay, outputs.crops)],
             "grow": outputs.grow,

@@ -1,6 +1,7 @@
 """The one loader, which assembles a model, a detector and OCR."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
@@ -28,12 +29,16 @@ class Loader:
         categories: Sequence[str] | None = None,
         detector: PathLike | None = None,
         read_text: bool = False,
+        recogniser: PathLike | None = None,
     ) -> Predictor:
         """`komawari.load` describes the arguments."""
+        read_text = read_text or bool(recogniser)
         wanted = self.categories(model, categories, read_text)
         chosen = tuple(category for category in CATEGORIES if category in wanted)
         predictor = self._with_detector(self.checkpoint(model), chosen, detector)
-        return OcrPredictor(predictor, self._text_reader()) if read_text else predictor
+        if not read_text:
+            return predictor
+        return OcrPredictor(predictor, self._text_reader(Path(recogniser) if recogniser else None))
 
     def categories(self, model: PathLike | None, named: Sequence[str] | None, read_text: bool) -> set[str]:
         """Those that are named, or else the model's own; and texts, if they are to be read."""

@@ -7,7 +7,7 @@ import numpy as np
 from comicnet.ocr import TextReader
 from comicnet.predictor import Predictor
 from comicpage.assignment import same_box
-from comicpage.page import Box, Page
+from comicpage.page import Box, Frame, Page
 from komawari.models.combined import CombinedPage
 
 FAINT_FROM = 0.15  # a text that scores under the model's cut, but this much, is kept if letters can be read in it
@@ -23,25 +23,29 @@ class OcrPredictor(Predictor):
 
 
 class OcrPage(CombinedPage):
-    """Reads each text once. Unless a least score is given, what can be read decides on the faint ones."""
+    """Reads all its texts together. Unless a least score is given, what can be read decides on the faint ones."""
 
     def __init__(self, pixels: np.ndarray, predictor: OcrPredictor) -> None:
         prepared = predictor.model.prepare(pixels)
         super().__init__(prepared, prepared, predictor.categories)
         self._reader = predictor.reader
-        self._read: dict[Box, Box] = {}
+        self._last: tuple[list[Box], list[Box]] = [], []  # boxes, and the same as they were read
 
     def found(self, min_score: float | None = None) -> Page:
         page = super().found(min_score)
-        boxes = list(map(self._with_string, page.boxes))
-        if min_score is None:
-            for box in sorted(self.boxes.found(FAINT_FROM).boxes, key=lambda box: -box.score):
-                if box.category == "text" and not same_box(box, boxes):
-                    read = self._with_string(box)
-                    boxes += [read] * (sum(map(str.isalnum, read.text or "")) >= LEAST_LETTERS)
-        return replace(page, boxes=boxes)
+        boxes = list(page.boxes)
+        for box in sorted(self.boxes.found(FAINT_FROM).boxes, key=lambda box: -box.score) if min_score is None else ():
+            if box.category == "text" and not same_box(box, boxes):
+                boxes.append(box)
+        asked, read = self._last
+        if asked != boxes:
+            read = self._reader.with_strings(self.pixels, boxes)
+            self._last = boxes, read
+        sure, faint = read[: len(page.boxes)], read[len(page.boxes) :]
+        legible = [box for box in sure if box.text]
+        kept = [box for box in sure if not (box.unread and same_box(box, legible))]  # else its lines went to that one
+        kept += [box for box in faint if sum(map(str.isalnum, box.text or "")) >= LEAST_LETTERS]
+        return replace(page, boxes=kept)
 
-    def _with_string(self, box: Box) -> Box:
-        if box not in self._read:
-            (self._read[box],) = self._reader.with_strings(self.pixels, [box])
-        return self._read[box]
+    def _frames(self) -> list[Frame]:
+        return super().found(0).frames

@@ -85,6 +85,7 @@ class BookPages:
     ) -> None:
         self.book, self._finder, self._report = book, cache(finder), report
         self._corrections, self._strip = corrections, strip
+        self._script_named = False
         self._sliced: dict[_Chapter, bool] = {}
         self._chapters: dict[PageImage, _Chapter] = {}
         volumes = {image: volume for volume in book.volumes for image in volume.images}
@@ -191,9 +192,14 @@ class BookPages:
     def _found(
         self, image: PageImage, pixels: Callable[[], np.ndarray], detect: Callable[[], Page], corrected: Page | None
     ) -> PageResult:
-        return PageResult(
-            pixels, *(replace(page, name=image.name) for page in self._finder().merge(pixels, detect, corrected))
-        )
+        page, with_texts = (replace(page, name=image.name) for page in self._finder().merge(pixels, detect, corrected))
+        if not self._script_named and any(box.unread == "unknown_script" for box in page.boxes):
+            self._script_named = True
+            self._report.notice(
+                f"{image.where}: the script of its lettering cannot be read, so its texts are marked as unread; "
+                "--recogniser names a model for a script other than Latin, Japanese and Chinese"
+            )
+        return PageResult(pixels, page, with_texts)
 
 
 def with_strip_crops(

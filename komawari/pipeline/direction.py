@@ -11,6 +11,7 @@ from comicpage.books.lettering import is_vertical
 from comicpage.datasets.corrections import Corrections
 from comicpage.errors import KomawariError
 from comicpage.page import Box
+from komawari.models.ocr import OcrPredictor
 from komawari.pipeline.completion import default_text_finder
 
 SAMPLED_PAGES = 8
@@ -86,7 +87,8 @@ def text_finder(model: Callable[[], Predictor]) -> TextFinder:
     """
 
     def find_text(pixels: np.ndarray) -> list[Box]:
-        able = "text" in model().known_categories
-        return (model().for_categories(("text",)) if able else default_text_finder()).detect(pixels).boxes
+        finder = own.model if isinstance(own := model(), OcrPredictor) else own  # the strings are not needed
+        able = "text" in finder.known_categories
+        return (finder.for_categories(("text",)) if able else default_text_finder()).detect(pixels).boxes
 
     return find_text

@@ -39,7 +39,7 @@ class OutputOptions:
 
     def needed(self, asked: FindOptions) -> FindOptions:
         """What the user has asked to find, and what these outputs need besides."""
-        read_text = asked.read_text or self.destination.format.needs_strings
+        read_text = asked.read_text or bool(asked.recogniser) or self.destination.format.needs_strings
         return replace(asked, read_text=read_text, for_views=self.needs_views)
 
 

@@ -25,6 +25,7 @@ class FindOptions:
     min_score: float | None = None
     read_text: bool = False
     for_views: bool = False
+    recogniser: Path | None = None
 
     def checkpoints(self) -> list[Path]:
         return [checkpoint_path(name) for name in (self.model or DEFAULT, self.detector) if name]
@@ -32,7 +33,8 @@ class FindOptions:
     def load(self, loader: Loader | None = None) -> "PageFinder":
         loader = loader or Loader()
         asked = loader.categories(self.model, self.categories, self.read_text)
-        model = loader.load(self.model, [*asked, *["text"] * self.for_views], self.detector, self.read_text)
+        categories = [*asked, *["text"] * self.for_views]
+        model = loader.load(self.model, categories, self.detector, self.read_text, self.recogniser)
         return PageFinder(model, asked, self.order, self.min_score, self.for_views)
 
 
@@ -69,8 +71,14 @@ class PageFinder:
             page, viewed = with_missing_boxes(corrected, self._as_asked(found)), with_balloons(corrected, found)
         if isinstance(self.model, OcrPredictor):
             page = replace(page, boxes=self.model.reader.with_strings(pixels(), page.boxes))
-            strings = {box.bounds: box.text for box in page.boxes if box.text}
-            viewed = replace(viewed, boxes=[replace(box, text=strings.get(box.bounds)) for box in viewed.boxes])
+            read = {box.bounds: box for box in page.boxes if box.category == "text"}
+            boxes = [
+                replace(read.get(box.bounds, box), balloon=box.balloon, frame=box.frame)
+                if box.category == "text"
+                else box
+                for box in viewed.boxes
+            ]
+            viewed = replace(viewed, boxes=boxes)
         return page, viewed
 
     def _as_asked(self, page: Page) -> Page:

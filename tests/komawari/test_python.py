@@ -117,8 +117,8 @@ def test_every_format_is_written_and_read_back(row, found, tmp_path):
     if row.name == "koreader":
         assert json.loads(path.read_text())["total_pages"] == 3
         return
-    if row.name in ("epub", "pdf", "transcript"):
-        assert path.read_bytes().startswith({"epub": b"PK", "pdf": b"%PDF", "transcript": b"Komawari"}[row.name])
+    if start := {"epub": b"PK", "pdf": b"%PDF", "transcript": b"Komawari", "mokuro": b'{"version"'}.get(row.name):
+        assert path.read_bytes().startswith(start)
         return
     assert sorted(len(page.frames) for page in komawari.read_labels(path)) == [3, 3, 5]
 

@@ -5,23 +5,21 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 import pytest
 from helpers import FIVE, assert_epub_valid, box, draw_balloon, draw_page, encoded, pages_in, write_zip
 from lxml import etree
 from PIL import Image, ImageDraw, ImageFont
 
 import komawari
-from comicnet.ocr import TextReader
 from comicpage import Box, Page
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections
 from comicpage.formats.results import to_json
 from comicpage.geometry import box_corners
 
-FONTS = Path(__file__).parents[2] / "procgen" / "fonts"
 INFO = """<ComicInfo><Title>雨 (1)</Title><Series>Rain</Series><Writer>Ann</Writer><PageCount>2</PageCount>
 <Manga>YesAndRightToLeft</Manga><Pages><Page Image="1"/></Pages></ComicInfo>"""
 FOR_SCREEN = ("convert", "found.json", "--images", "book.cbz", "--screen", "300x400")
@@ -137,13 +135,18 @@ def test_load_reads_text():
     assert [(text.text.replace(" ", ""), text.frame) for text in page.boxes] == [("WHATAFINEDAY!", 0)]
 
 
-@pytest.mark.slow
-def test_columns_are_read_from_the_right_without_their_furigana():
-    image = Image.new("RGB", (800, 1140), "white")
-    for string, x, size in (("きょう", 330, 14), ("今日は天気が", 300, 30), ("とてもいい", 240, 30)):
-        font = ImageFont.truetype(FONTS / "MTLmr3m.ttf", size)
-        for row, letter in enumerate(string):
-            ImageDraw.Draw(image).text((x, 100 + row * (size + 1)), letter, "black", font, "mt")
-    boxes = [Box("text", (220, 95, 345, 290)), Box("text", (500, 500, 600, 600)), Box("text", (0, 0, 0, 0))]
-    read = TextReader().with_strings(np.asarray(image), boxes)
-    assert [text.text for text in read] == ["今日は天気がとてもいい", None, None]
+def test_an_unknown_script_is_named_once_and_its_texts_stay(cli, tmp_path):
+    font = ImageFont.truetype(Path(find_spec("matplotlib").origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 20)
+    page = Image.new("RGB", (600, 850), "white")
+    ImageDraw.Draw(page).text((100, 100), "ГДЕ НАША\nЛОДКА?\nЯ НЕ УМЕЮ\nПЛАВАТЬ.", "black", font)
+    labels = Page(600, 850, [], [Box("text", (95, 95, 230, 200))], labelled=("frame", "text"))
+    with open_books([write_zip(tmp_path / "book.cbz", [(f"{n}.png", encoded(page)) for n in "12"])]) as book:
+        corrections = Corrections(tmp_path / "labels", book)
+        for image in book.images:
+            corrections.put(image, labels, "")
+    status, output, errors = cli("detect", "book.cbz", "--labels", "labels", "--format", "transcript")
+    assert (status, output.count("[unread: unknown script]"), errors.count("--recogniser")) == (0, 2, 1)
+
+
+def test_a_recogniser_implies_reading(refusal, two_colours):
+    assert "gone.onnx: no such file" in refusal("detect", "book.cbz", "--recogniser", "gone.onnx")

@@ -86,13 +86,13 @@ def build_app(defaults: FindOptions, direction: str) -> FastAPI:
         page = prepared.page(options.direction or direction, options.order or defaults.order, options.min_score)
         require(
             not row.needs_strings or isinstance(prepared, OcrPage),
-            "a transcript needs the texts' strings; prepare the page with v1/pages?read_text=true",
+            f"{row.title} needs the texts' strings; prepare the page with v1/pages?read_text=true",
         )
         if options.needs_views and "text" not in page.labelled:
             page = with_balloons(page, default_text_finder().detect(prepared.pixels))
         book = Book(options.name, [], device=device_of(options.screen) if options.screen else None)
         function_named(row.writer)(file, [replace(page, name=options.name)], book)
-        return Response(file.getvalue(), media_type=mimetypes.types_map[row.suffixes[0]])
+        return Response(file.getvalue(), media_type=mimetypes.types_map.get(row.suffixes[0], "application/json"))
 
     def cached(page: str) -> PreparedPage:
         if page not in cache:

@@ -1,0 +1,86 @@
+"""Who says what, in transcripts and mokuro files."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import encoded, write_zip
+from PIL import Image
+
+from comicpage.formats.results import to_json
+from comicpage.geometry import box_corners
+from comicpage.page import Box, Frame, Line, Page
+
+COLUMNS = tuple(
+    Line([(x, 20), (x, 120), (x - 30, 120), (x - 30, 20)], string) for x, string in ((380, "こんにち"), (350, "は"))
+)
+
+
+def text(top, string=None, **fields):
+    return Box("text", (20, top, 200, top + 20), text=string, **fields)
+
+
+@pytest.fixture
+def convert(cli, tmp_path):
+    """Converts one page of two frames, with some texts."""
+
+    def run(texts, *flags):
+        frames = [Frame(box_corners((0, top, 400, top + 290))) for top in (0, 300)]
+        Path("found.json").write_text(json.dumps(to_json([Page(400, 600, frames, texts, name="ch/1.png")])))
+        Path("Harbour").mkdir(exist_ok=True)
+        write_zip(tmp_path / "Harbour" / "Vol 1.cbz", [("ch/1.png", encoded(Image.new("L", (400, 600), 255)))])
+        status, output, errors = cli("convert", "found.json", "--images", "Harbour/Vol 1.cbz", *flags)
+        assert status == 0, errors
+        return output
+
+    return run
+
+
+SCENE = [
+    text(10, "HOTEL", kind="other"),
+    text(40, "LATER.", kind="caption"),
+    text(70, "WHO?", kind="speech", character="7"),
+    text(100, "ME.", character="2"),
+    text(130, unread="illegible", character="7"),
+    text(160, "QUIET!", kind="speech"),
+    text(190),
+    text(310, "[caption] <b>", character="Ann\n& Bo"),
+    text(340, "YES.", character="9"),
+]
+
+
+def test_a_transcript_shows_turns_and_keeps_signs_apart(convert):
+    assert convert(SCENE, "--format", "transcript").splitlines()[3:] == [
+        "  Frame 1",
+        "    [caption] LATER.",
+        "    [speaker 1] WHO?",
+        "    [speaker 2] ME.",
+        "    [speaker 1] [unread]",
+        "    [speaker unknown] QUIET!",
+        "  Frame 2",
+        "    [Ann & Bo] \\[caption] <b>",
+        "    [speaker 2] YES.",
+        "  Signs and titles",
+        "    HOTEL",
+    ]
+
+
+def test_mokuro_has_each_lines_outline(convert):
+    read = Box("text", (300, 10, 390, 130), text="こんにちは", lines=COLUMNS)
+    corrected = Box("text", (20, 310, 200, 330), text="HELLO", lines=COLUMNS)
+    convert([read, corrected, text(400, unread="unknown_script")], "-o", "a.mokuro")
+    volume = json.loads(Path("a.mokuro").read_text("utf-8"))
+    (page,) = volume["pages"]
+    assert (volume["title"], volume["volume"], page["img_path"], page["img_width"]) == (
+        "Harbour",
+        "Vol 1",
+        "ch/1.png",
+        400,
+    )
+    first, second, third = page["blocks"]
+    assert first.pop("lines_coords")[0] == [[350, 20], [380, 20], [380, 120], [350, 120]]
+    assert first == {"box": [320, 20, 380, 120], "vertical": True, "font_size": 24, "lines": ["こんにち", "は"]}
+    assert (second["box"], second["lines"], second["vertical"]) == ([20, 310, 200, 330], ["HELLO"], False)
+    assert third["lines"] == ["[unread: unknown script]"]
+    again = json.loads(convert([], "--format", "mokuro"))
+    assert again["title_uuid"] == volume["title_uuid"] != volume["volume_uuid"] == again["volume_uuid"]
