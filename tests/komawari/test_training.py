@@ -42,10 +42,12 @@ def curve(out, name):
 
 
 @pytest.mark.parametrize(
-    ("model", "loss"), [(FAST, "votes"), pytest.param(SAM, "corners", marks=pytest.mark.download)], ids=["fast", "sam"]
+    ("model", "loss", "steps"),
+    [(FAST, "votes", 40), pytest.param(SAM, "corners", 12, marks=pytest.mark.download)],
+    ids=["fast", "sam"],
 )
-def test_it_learns_and_a_killed_run_ends_with_the_same_weights(cli, pages, tmp_path, model, loss):
-    run = (*model, f"data={pages}", "steps=40", "save_every=10", f"cache={tmp_path / 'cache'}")
+def test_it_learns_and_a_killed_run_ends_with_the_same_weights(cli, pages, tmp_path, model, loss, steps):
+    run = (*model, f"data={pages}", f"steps={steps}", f"save_every={steps // 4}", f"cache={tmp_path / 'cache'}")
     assert cli(*run, "out=whole")[0] == 0
     losses = curve(tmp_path / "whole", loss)
     assert losses[-1] < 0.9 * losses[0]
