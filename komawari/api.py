@@ -183,6 +183,7 @@ def write(
     *,
     images: PathLike | Iterable[PathLike] | None = None,
     screen: tuple[int, int] | str | None = None,
+    language: str | None = None,
     join: bool = False,
     force: bool = False,
     on_error: OnError | None = None,
@@ -197,6 +198,7 @@ def write(
             matched to its image by its name; one from `detect`, which has none, by its pixels.
         screen: Width and height in pixels, or a device's name, to which views are fitted. A CBZ, an EPUB or a PDF
             gets one view on each page.
+        language: Of an EPUB, such as "ja". By default, the one that the book states.
         join: Make one CBZ, EPUB or PDF of several books.
         force: Replace an output that Komawari did not write, or that was changed since. An input is never replaced.
         on_error: Is given an error for each page or file that is left out. By default the first is raised.
@@ -204,7 +206,8 @@ def write(
     Example:
         >>> komawari.write(model.detect_book("book.cbz"), "guided.cbz")
     """
-    destination, report = Destination.of(format and format.lower(), Path(path), force, screen), _report(on_error)
+    destination = Destination.of(format and format.lower(), Path(path), force, screen, language)
+    report = _report(on_error)
     destination.check()  # before a lazy book is worked through
     pages = [pages] if isinstance(pages, Page) else list(pages)
     require(bool(pages), f"{path}: there are no pages to write")

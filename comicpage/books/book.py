@@ -129,6 +129,7 @@ class Book:
     comment: bytes = b""
     splits: dict[str, str] = field(default_factory=dict)
     device: Device | None = None
+    language: str = ""  # the user's, which goes before what the book states
 
     @property
     def main_volume(self) -> Volume:
@@ -139,7 +140,8 @@ class Book:
     @property
     def metadata(self) -> Metadata:
         around = self.volumes[0].metadata if self.volumes else Metadata()
-        return self.main_volume.metadata.over(around).over(Metadata(self.title.strip() or "Untitled"))
+        stated = self.main_volume.metadata.over(around).over(Metadata(self.title.strip() or "Untitled"))
+        return Metadata(language=self.language).over(stated)
 
     def separate_books(self) -> list[str]:
         """Where each of the books lies that this one is made of."""

@@ -1,5 +1,6 @@
 """What a book says about itself: its title, authors, language and reading direction."""
 
+import re
 from dataclasses import dataclass, fields, replace
 
 from comicpage.books.entries import Entry
@@ -34,6 +35,12 @@ class Metadata:
     def reading(self, direction: str, source: str) -> "Metadata":
         """With this direction, if it is "ltr" or "rtl"."""
         return replace(self, direction=direction, direction_source=source) if direction in ("ltr", "rtl") else self
+
+
+def language_tag(language: str) -> str:
+    """As BCP 47 writes it, such as "pt-BR"; "und" for what is no such tag."""
+    tag = language.replace("_", "-")
+    return tag if re.fullmatch("[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*", tag) else "und"
 
 
 def _content(entry: Entry) -> bytes:

@@ -2,7 +2,6 @@
 
 import datetime
 import hashlib
-import re
 import uuid
 import zipfile
 from typing import BinaryIO
@@ -12,11 +11,13 @@ import shapely
 
 from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
-from comicpage.books.metadata import Metadata
+from comicpage.books.metadata import Metadata, language_tag
 from comicpage.errors import KomawariError
-from comicpage.geometry import bounds_of, box_corners, clip_to_page, ring_of, signed_area, whole_bounds
+from comicpage.formats.epub_words import XML_LANG, accessibility_metadata, page_words
+from comicpage.geometry import bounds_of, box_corners, clip_to_page, ring_of, signed_area
 from comicpage.io.xml import Element, node, to_xml
-from comicpage.page import Bounds, Box, Page, StripCrop, plan_views, uncut_views
+from comicpage.page import Bounds, Page, StripCrop, plan_views, uncut_views
+from comicpage.runtime.progress import notify
 from comicpage.views import View, grown_outlines
 
 XHTML, OPS, DUBLIN_CORE = (
@@ -26,13 +27,15 @@ XHTML, OPS, DUBLIN_CORE = (
 )
 TYPE = f"{{{OPS}}}type"
 PAGE_TYPE, IMAGE_TYPES = "application/xhtml+xml", {".jpg": "image/jpeg", ".png": "image/png"}
-LANGUAGE_TAG = re.compile("[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*")
 UPRIGHT_FROM = 0.985  # the share of its bounding box that a frame must fill to pass for a rectangle
 
 
 def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
     """Every image of the book is a page, also one with no labels. Returns why any are left out."""
     title, digest, direction = book.metadata.title, hashlib.sha256(), main_direction(pages)
+    language = language_tag(book.metadata.language)
+    if language == "und" and any(box.text for page in pages for box in page.boxes):
+        notify(f"{book.title}: states no language, which a screen reader needs; add --language")
     items, omissions = [], []
     sheets: dict[str, Page] = {}
     contents: list[Element] = []
@@ -49,7 +52,7 @@ def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
             digest.update(content)
             image, sheet = f"p{number}{suffix}", f"p{number}.xhtml"
             archive.writestr(f"EPUB/{image}", content, zipfile.ZIP_STORED)
-            archive.writestr(f"EPUB/{sheet}", _sheet(page, f"Page {number}", image))
+            archive.writestr(f"EPUB/{sheet}", _sheet(page, f"Page {number}", image, language))
             items.append(node("item", id=f"p{number}", href=sheet, media_type=PAGE_TYPE))
             cover = "cover-image" if number == 1 else None
             items.append(node("item", id=f"i{number}", href=image, media_type=IMAGE_TYPES[suffix], properties=cover))
@@ -61,14 +64,22 @@ def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
             for sheet, page in sheets.items()
             for region in (_strip_regions(page, page.uncut, links) if page.uncut else _regions(page, sheet))
         ]
-        for name, kind, role, entries in (
-            ("toc", "toc", "nav", contents),
-            ("regions", "region-based", "data-nav", regions),
+        numbers = [node("li", node("a", str(number), href=sheet)) for number, sheet in enumerate(sheets, 1)]
+        for name, role, lists in (
+            (
+                "toc",
+                "nav",
+                [
+                    _nav("toc", contents, role="doc-toc"),
+                    _nav("page-list", numbers, role="doc-pagelist", hidden="hidden"),
+                ],
+            ),
+            ("regions", "data-nav", [_nav("region-based", regions)]),
         ):
-            archive.writestr(f"EPUB/{name}.xhtml", _xhtml(title, [], node("nav", node("ol", *entries), **{TYPE: kind})))
+            archive.writestr(f"EPUB/{name}.xhtml", _xhtml(title, language, [], *lists))
             items.append(node("item", id=name, href=f"{name}.xhtml", media_type=PAGE_TYPE, properties=role))
         identity = uuid.UUID(bytes=digest.digest()[:16], version=5)
-        archive.writestr("EPUB/book.opf", _package(book.metadata, identity, items, len(contents), direction))
+        archive.writestr("EPUB/book.opf", _package(book.metadata, identity, items, list(sheets.values()), direction))
     return omissions
 
 
@@ -78,40 +89,39 @@ def _container() -> bytes:
     return to_xml(node("container", node("rootfiles", package), version="1.0", xmlns=namespace))
 
 
-def _package(about: Metadata, identity: uuid.UUID, items: list[Element], pages: int, direction: str) -> bytes:
-    language = about.language.replace("_", "-")
+def _package(about: Metadata, identity: uuid.UUID, items: list[Element], pages: list[Page], direction: str) -> bytes:
+    language = language_tag(about.language)
     metadata = node(
         "metadata",
         node(f"{{{DUBLIN_CORE}}}identifier", identity.urn, id="uid"),
         node(f"{{{DUBLIN_CORE}}}title", about.title),
         *(node(f"{{{DUBLIN_CORE}}}creator", author) for author in about.authors),
-        node(f"{{{DUBLIN_CORE}}}language", language if LANGUAGE_TAG.fullmatch(language) else "und"),
+        node(f"{{{DUBLIN_CORE}}}language", language),
+        *accessibility_metadata(pages),
         node("meta", f"{datetime.datetime.now(datetime.UTC):%Y-%m-%dT%H:%M:%SZ}", property="dcterms:modified"),
         node("meta", "pre-paginated", property="rendition:layout"),
     )
-    references = (node("itemref", idref=f"p{number}") for number in range(1, pages + 1))
+    references = (node("itemref", idref=f"p{number}") for number in range(1, len(pages) + 1))
     spine = node("spine", *references, page_progression_direction=direction)
     attributes = {"version": "3.0", "unique_identifier": "uid", "xmlns": "http://www.idpf.org/2007/opf"}
+    attributes[XML_LANG] = language
     return to_xml(node("package", metadata, node("manifest", *items), spine, **attributes), dc=DUBLIN_CORE)
 
 
-def _xhtml(title: str, head: list[Element], *content: Element) -> bytes:
+def _nav(kind: str, entries: list[Element], **attributes: str) -> Element:
+    return node("nav", node("ol", *entries), **{TYPE: kind}, **attributes)
+
+
+def _xhtml(title: str, language: str, head: list[Element], *content: Element) -> bytes:
     body = node("body", *content, style="margin:0")
-    return to_xml(node("html", node("head", node("title", title), *head), body, xmlns=XHTML), epub=OPS)
+    attributes = {"xmlns": XHTML, "lang": language, XML_LANG: language}
+    return to_xml(node("html", node("head", node("title", title), *head), body, **attributes), epub=OPS)
 
 
-def _sheet(page: Page, title: str, image: str) -> bytes:
+def _sheet(page: Page, title: str, image: str, language: str) -> bytes:
     viewport = node("meta", name="viewport", content=f"width={page.width}, height={page.height}")
     style = f"display:block;width:{page.width}px;height:{page.height}px"
-    strings = (_string(box) for box in page.boxes if box.text)
-    return _xhtml(title, [viewport], node("img", src=image, alt=title, style=style), *strings)
-
-
-def _string(box: Box) -> Element:
-    """Unseen over its lettering, where it can be searched for, selected and read aloud."""
-    x0, y0, x1, y1 = whole_bounds(box.bounds)
-    place = f"position:absolute;left:{x0}px;top:{y0}px;width:{x1 - x0}px;height:{y1 - y0}px"
-    return node("p", box.text or "", style=f"{place};margin:0;overflow:hidden;color:transparent;white-space:pre-line")
+    return _xhtml(title, language, [viewport], node("img", src=image, alt=title, style=style), *page_words(page))
 
 
 def _regions(page: Page, sheet: str) -> list[Element]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
 from comicpage.books.kinds import TEXTS
+from comicpage.books.metadata import language_tag
 from comicpage.devices import Device, ScreenLike, device_of
 from comicpage.errors import KomawariError, require
 from comicpage.formats.registry import LABELS, WRITABLE, Format, Output, function_named
@@ -30,6 +31,7 @@ class Destination:
         path: None for standard output.
         force: Replace what Komawari did not write, or what was changed since. An input is never replaced.
         screen: What the views are fitted to. A book gets one view on each page.
+        language: Of an EPUB, in place of the book's own.
 
     Example:
         >>> destination = Destination.of(None, Path("guided.cbz"))
@@ -41,10 +43,16 @@ class Destination:
     path: Path | None
     force: bool = False
     screen: Device | None = None
+    language: str = ""
 
     @classmethod
     def of(
-        cls, name: str | None, path: Path | None, force: bool = False, screen: ScreenLike | None = None
+        cls,
+        name: str | None,
+        path: Path | None,
+        force: bool = False,
+        screen: ScreenLike | None = None,
+        language: str | None = None,
     ) -> "Destination":
         """Without a format's name, the file's suffix chooses; and without a suffix, it is JSON."""
         require(not name or name in WRITABLE, f"the format must be one of {', '.join(WRITABLE)}, not {name!r}")
@@ -64,7 +72,10 @@ class Destination:
         viewed = ", ".join(row.name for row in WRITABLE.values() if row.views)
         require(not screen or bool(chosen.views), f"--format {chosen.name} holds no views; --screen is for {viewed}")
         require(bool(screen) or chosen.name != "pdf", f"{path}: a PDF holds no frames; add --screen, or write a CBZ")
-        return cls(chosen, path, force, device)
+        if language:
+            require(chosen.name == "epub", "--language is for an EPUB; add -o with .epub")
+            require(language_tag(language) != "und", f"--language must be a tag such as en or pt-BR, not {language!r}")
+        return cls(chosen, path, force, device, language or "")
 
     @property
     def needs_views(self) -> bool:
@@ -95,7 +106,7 @@ class Destination:
 
     def write(self, pages: list[Page], book: Book) -> list[KomawariError]:
         """Write the output whole or not at all. Returns why any of the book's files are not in it."""
-        write, book = function_named(self.format.writer), replace(book, device=self.screen)
+        write, book = function_named(self.format.writer), replace(book, device=self.screen, language=self.language)
         if not self.path:
             sys.stdout.flush()
             write(sys.stdout.buffer, pages, book)

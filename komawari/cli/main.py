@@ -97,6 +97,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="WxH|DEVICE",
         help=f"fit views to a screen; a book gets one a page. Devices: {', '.join(DEVICES)}",
     )
+    writing.add_argument("--language", metavar="TAG", help="of an EPUB, such as en or ja; default: the book's own")
     writing.add_argument("--join", action="store_true", help="make one CBZ, EPUB or PDF of several books")
     writing.add_argument("--overlay", type=Path, metavar="DIR", help="also draw the frames on each page")
     writing.add_argument("--crops", type=Path, metavar="DIR", help="also write each frame as an image")

@@ -10,7 +10,7 @@ from komawari.pipeline.page_finder import FindOptions
 
 
 def output_options(flags: Namespace, path: Path | None) -> OutputOptions:
-    destination = Destination.of(flags.format, path, flags.force, flags.screen)
+    destination = Destination.of(flags.format, path, flags.force, flags.screen, flags.language)
     return OutputOptions(destination, flags.overlay, flags.crops, flags.grow, flags.join)
 
 

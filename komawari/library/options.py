@@ -79,6 +79,7 @@ class LibraryOptions:
             "version": version("komawari"),
             "weights": [list(map(digest_of, paths)) for paths in models],
             "ocr": version("rapidocr") if find.read_text and find_spec("rapidocr") else None,  # it holds its models
+            "language": outputs.destination.language,
             "recogniser": find.recogniser and digest_of(find.recogniser),
             "flags": [outputs.destination.format.name, screen and screen.name, self.direction, self.strip],
             "pictures": [path and path_from(self.out, path) for path in (outputs.overlay, outputs.crops)],

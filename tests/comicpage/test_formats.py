@@ -48,7 +48,7 @@ def convert(*arguments):
     assert main(["convert", *map(str, arguments)]) == 0
 
 
-@pytest.mark.parametrize("name", [name for name in WRITABLE if name not in ("epub", "pdf", "transcript", "mokuro")])
+@pytest.mark.parametrize("name", sorted(set(WRITABLE) - {"epub", "pdf", "transcript", "mokuro", "koreader"}))
 @settings(max_examples=5)
 @given(pages=st.tuples(labelled_pages("1 <&>.png"), labelled_pages("images/頁.png")))
 def test_round_trip(name, pages):

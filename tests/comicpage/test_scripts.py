@@ -1,10 +1,13 @@
-"""Who says what, in transcripts and mokuro files."""
+"""Who says what, in transcripts, mokuro files and EPUB."""
 
 import json
+import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import encoded, write_zip
+from helpers import assert_epub_valid, encoded, write_zip
+from lxml import etree
 from PIL import Image
 
 from comicpage.formats.results import to_json
@@ -84,3 +87,44 @@ def test_mokuro_has_each_lines_outline(convert):
     assert third["lines"] == ["[unread: unknown script]"]
     again = json.loads(convert([], "--format", "mokuro"))
     assert again["title_uuid"] == volume["title_uuid"] != volume["volume_uuid"] == again["volume_uuid"]
+
+
+def part(name):
+    return etree.fromstring(zipfile.ZipFile("book.epub").read(f"EPUB/{name}"))
+
+
+def stated(name):
+    return [meta.text for meta in part("book.opf").iter("{*}meta") if meta.get("property") == f"schema:{name}"]
+
+
+def test_an_epub_has_the_words_frame_by_frame(convert):
+    convert(SCENE, "-o", "book.epub", "--language", "pt_BR")
+    sheet = part("p1.xhtml")
+    assert sheet.get("lang") == part("book.opf").findtext("*/{*}language") == "pt-BR"
+    assert [(each.get("aria-label"), [p.text for p in each]) for each in sheet.iter("{*}section", "{*}aside")] == [
+        ("Frame 1", ["LATER.", "WHO?", "ME.", "[unread]", "QUIET!"]),
+        ("Frame 2", ["Ann\n& Bo: [caption] <b>", "YES."]),
+        ("Signs and titles", ["HOTEL"]),
+    ]
+    assert [(a.text, a.get("href")) for a in part("toc.xhtml").findall("*/*[@role='doc-pagelist']//{*}a")] == [
+        ("1", "p1.xhtml")
+    ]
+    assert (stated("accessMode"), stated("accessModeSufficient")) == (["visual", "textual"], ["visual"])
+    assert "7 of the 9 texts" in stated("accessibilitySummary")[0]
+
+
+def test_an_epub_without_strings_claims_no_text(convert):
+    convert([text(10)], "-o", "book.epub")
+    assert stated("accessMode") == ["visual"] and "readingOrder" not in stated("accessibilityFeature")
+
+
+def test_a_language_is_a_tag_and_for_an_epub(refusal):
+    assert "such as en" in refusal("convert", "found.json", "-o", "book.epub", "--language", "English, mostly")
+    assert "is for an EPUB" in refusal("convert", "found.json", "--language", "en")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("epubcheck"), reason="needs epubcheck")
+def test_epubcheck_passes_an_epub_with_words(convert):
+    convert(SCENE, "-o", "book.epub", "--language", "ja")
+    assert_epub_valid("book.epub")
