@@ -7,7 +7,7 @@ import shapely
 
 from comicpage.geometry import box_areas, box_corners, box_overlap, overlap_matrix
 from comicpage.layout import Box, Frame, Layout
-from comicpage.order import order_within_page
+from comicpage.order import order_within_page, reading_order
 
 HELD_FROM = 0.25  # the share of a box that must lie in a frame
 SAME_FROM = 0.5  # the share of the smaller of two boxes that they have in common
@@ -29,7 +29,7 @@ def assign_boxes(page: Layout) -> list[Box]:
 def order_boxes(page: Layout) -> list[Box]:
     """The assigned boxes: texts frame by frame as they are read, and then the others.
 
-    A text in no frame is read before the frame that is nearest if it starts above it, and otherwise after it.
+    `place_among_frames` says when a text in no frame is read.
     """
     boxes = assign_boxes(page)
     groups: dict[float, dict[Frame, Box]] = {}
@@ -54,8 +54,19 @@ def same_box(box: Box, others: list[Box]) -> Box | None:
 
 
 def place_among_frames(box: Box, page: Layout) -> float:
-    """When an assigned box is read: its frame's number, or a quarter before or after the nearest frame's."""
+    """When an assigned box is read: its frame's number, or a quarter before or after a neighbour's.
+
+    One that has a frame beside it takes its turn as a frame would. One between rows goes with the nearest frame.
+    """
     if box.frame is not None or not page.frames:
         return box.frame or 0
-    nearest = int(shapely.distance(shapely.box(*box.bounds), [frame.shape for frame in page.frames]).argmin())
+    distances = shapely.distance(shapely.box(*box.bounds), [frame.shape for frame in page.frames])
+    middle = (box.bounds[1] + box.bounds[3]) / 2
+    if any(frame.bounds[1] < middle < frame.bounds[3] for frame in page.frames):
+        own = Frame(box_corners(box.bounds))
+        order = reading_order([*page.frames, own], page.width, page.height, page.direction)
+        turn = order.index(own)
+        places = [page.frames.index(order[turn + way]) - way / 4 for way in (-1, 1) if 0 <= turn + way < len(order)]
+        return min(places, key=lambda place: distances[round(place)])
+    nearest = int(distances.argmin())
     return nearest + (-0.25 if box.bounds[1] < page.frames[nearest].bounds[1] else 0.25)

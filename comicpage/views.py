@@ -1,5 +1,6 @@
 """The rectangles that a reader steps through: frames with their balloons, fitted to a screen."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from comicpage.layout import Bounds, Box, Layout
 OUTLINE = 0.008  # of the page's shorter side: room for a balloon's own line
 AROUND_TEXT = 0.25  # of a text's shorter side: room around its letters
 JOINS_UP_TO = 1.3  # two parts share a view whose area is at most so many times theirs
+SHOWN_FROM = 0.8  # of a text in no frame: a view that shows so much of it takes it in
 LEAST_SIDE = 0.3  # of the page's shorter side: a view of a text alone shows this much around it
 LONG_BELOW = 0.6  # a view is cut up if fitting it would shrink it to this share of the reading scale
 LONG_FROM = 2  # and if it is also so many times as long as it is wide
@@ -141,14 +143,24 @@ def _parts(page: Layout, texts: list[Box]) -> list[View]:
     }
     for text in (text for text in texts if text.frame is None):
         own, place = View(_on_page(_room_for(text, page).bounds, page), texts=(text,)), place_among_frames(text, page)
-        for neighbours in (views.get(round(place), []), views.setdefault(place, [])):
-            if neighbours and _lie_together(neighbours[-1], own, page):
+        around = [views.get(math.floor(place) + step, []) for step in (0, 0.25, 0.75, 1)]
+        showing = [group for group in around if group and _shows(group[-1], text, page)]  # or it would come twice
+        for neighbours in (*showing, views.get(round(place), []), views.setdefault(place, [])):
+            if neighbours and (showing or _lie_together(neighbours[-1], own, page)):
                 neighbours[-1] |= own
                 break
         else:
             views[place].append(own)
     ordered = (view for _, group in sorted(views.items()) for view in group if view.area > 0)
     return [view if view.frames else _with_context(view, page) for view in ordered]
+
+
+def _shows(view: View, text: Box, page: Layout) -> bool:
+    shown, letters = (
+        shapely.box(*(view if view.frames else _with_context(view, page)).bounds),
+        shapely.box(*text.bounds),
+    )
+    return (shown & letters).area > SHOWN_FROM * letters.area
 
 
 def _lie_together(view: View, text: View, page: Layout) -> bool:
