@@ -3,10 +3,13 @@
 import socket
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
+from dataclasses import replace
 
 import uvicorn
-from helpers import command
+from helpers import command, encoded, write_zip
+from PIL import Image
 from playwright.sync_api import expect
 
 from comicpage.books.loader import open_books
@@ -53,6 +56,19 @@ def correct(path, pages):
             corrections.put(image, page, "")
 
 
+def labelled_book(path, *pages):
+    """A book of plain pages with these labels, which the model need not complete."""
+    pages = [replace(page, labelled=("frame", "text")) for page in pages]
+    images = [Image.new("L", (page.width, page.height), 255 - number) for number, page in enumerate(pages)]
+    correct(write_zip(path, [(f"{n}.png", encoded(image)) for n, image in enumerate(images, 1)]), pages)
+    return path
+
+
+def assert_place(tab, page, place):
+    expect(tab.locator("#number")).to_have_value(str(page))
+    expect(tab.locator("#place")).to_have_text(place)
+
+
 def ready(tab):
     expect(tab.locator("body")).to_have_attribute("data-state", "ready")
     return tab
@@ -72,14 +88,20 @@ def drag(tab, start, end):
     tab.mouse.up()
 
 
-def touch(tab, *strokes):
-    """Move a finger along each (start, end), in pixels of the screen, and all at once."""
-    session = tab.context.new_cdp_session(tab)
+def touch(tab, *strokes, seconds=0.3):
+    """Move a finger along each (start, end), in pixels of the screen, and all at once.
+
+    The events bear their own times. A finger rests before it lifts, so it makes no flick.
+    """
+    session, began = tab.context.new_cdp_session(tab), time.time() - seconds
+
+    def send(kind, points, after):
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": began + after})
+
     for step in range(5):
         points = [{"x": x0 + (x1 - x0) * step / 4, "y": y0 + (y1 - y0) * step / 4} for (x0, y0), (x1, y1) in strokes]
-        session.send("Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": points})
-    tab.wait_for_timeout(100)  # a finger that rests before it lifts makes no flick
-    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        send("touchMove" if step else "touchStart", points, step / 50)
+    send("touchEnd", [], seconds)
 
 
 @contextmanager

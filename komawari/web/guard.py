@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from komawari.web.request_body import LimitedBody
@@ -19,6 +19,9 @@ SAFETY_HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+NO_TOKEN = "Open the whole address that komawari serve printed, with its token."
+NO_TOKEN_PAGE = f"""<!doctype html><html lang="en"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Komawari</title><h1>This address is incomplete, or out of date</h1><p>{NO_TOKEN}</p></html>"""
 
 
 @dataclass
@@ -45,16 +48,17 @@ class Guard:
 
         root = scope.get("root_path", "") + f"/{self.token}" * bool(self.token)
         path = scope["path"].removeprefix(root)
-        refusal = self._without_token(scope["path"]) or self._refusal(headers, scope["scheme"], path, body)
+        refusal = self._without_token(scope["path"], headers) or self._refusal(headers, scope["scheme"], path, body)
         await (refusal or self.app)({**scope, "root_path": root}, body, send_safely)
 
-    def _without_token(self, path: str) -> Response | None:
+    def _without_token(self, path: str, headers: Headers) -> Response | None:
         """The token is a folder in the address, so the page's relative links carry it, and no cookie is needed."""
         if not self.token:
             return None
         given, slash, _ = path.removeprefix("/").partition("/")
         if not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
-            return JSONResponse({"error": "Open the whole address that komawari serve printed, with its token."}, 403)
+            browsing = "text/html" in headers.get("accept", "")
+            return HTMLResponse(NO_TOKEN_PAGE, 403) if browsing else JSONResponse({"error": NO_TOKEN}, 403)
         return None if slash else RedirectResponse(f"/{self.token}/")
 
     def _refusal(self, headers: Headers, scheme: str, path: str, body: LimitedBody) -> JSONResponse | None:

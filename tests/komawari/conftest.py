@@ -24,8 +24,10 @@ def visit(browser):
     def is_local(url):
         return urlsplit(url.removeprefix("blob:")).hostname == "127.0.0.1"
 
-    def open_tab(address, **device):
+    def open_tab(address, routed=False, **device):
         tabs.append(tab := browser.new_page(**device))
+        if routed:  # a tab's first route takes a while to hold, unless it comes before the page
+            tab.route("**/never", lambda route: route.abort())
         tab.on("pageerror", faults.append)
         tab.on("dialog", faults.append)
         tab.on("request", lambda request: is_local(request.url) or faults.append(request))

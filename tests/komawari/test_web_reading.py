@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from browsing import PHONE, correct, drag, hosting_book, on_screen, ready, touch
+from browsing import PHONE, assert_place, correct, drag, hosting_book, on_screen, ready, touch
 from helpers import FIVE, box, draw_page, encoded, pages_in, write_zip
 from PIL import Image
 from playwright.sync_api import expect
@@ -26,11 +26,6 @@ def book(tmp_path):
     first = Page(800, 1140, [box(*bounds) for bounds in FIVE], [said], labelled=WITH_TEXT)
     correct(path, [first, Page(800, 4000, [box(*bounds) for bounds in TALL], labelled=WITH_TEXT)])
     return path
-
-
-def assert_place(tab, page, place):
-    expect(tab.locator("#number")).to_have_value(str(page))
-    expect(tab.locator("#place")).to_have_text(place)
 
 
 def test_reading_a_book_by_touch(visit, book):
@@ -76,7 +71,7 @@ def test_reading_a_book_by_touch(visit, book):
 
 def test_keys_and_the_wheel_and_a_direction_that_lasts(visit, cli, book):
     with hosting_book(book) as address:
-        tab = visit(f"{address}#mode=read", reduced_motion="reduce")
+        tab = visit(f"{address}#mode=read", routed=True, reduced_motion="reduce")
         width = on_screen(tab, 800, 0)[0] - on_screen(tab, 0, 0)[0]
         tab.mouse.move(600, 300)
         tab.mouse.wheel(0, -300)

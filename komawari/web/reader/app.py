@@ -27,14 +27,16 @@ from komawari.models.table import DEFAULT, MODELS
 from komawari.pipeline.book_pages import BookPages
 from komawari.pipeline.page_finder import FindOptions
 from komawari.web.embeddings import RUNTIME, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
-from komawari.web.reader.editing import Line, merge_frames, split_frames, storable, untangled
+from komawari.web.reader.editing import Line, merge_frames, seams_joined, split_frames, storable, untangled
 from komawari.web.reader.page_cache import PageCache
 from komawari.web.reader.pages import ReaderPages
 from komawari.web.reader.pictures import picture_from, picture_of
 from komawari.web.reader.survey import Survey
+from komawari.web.reader.unframed import views_with_art
 
 MAX_SHAPES = 2000  # on one page
 ScreenSide = Annotated[int, Query(ge=50, le=20_000)]
+JsonPage, Revision, Again = Annotated[dict, Body()], Annotated[str, Body()], Annotated[bool, Body()]
 
 
 @contextmanager
@@ -69,7 +71,10 @@ def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAP
 
     one_image, one_model = Depends(image_of), Depends(model_of)
 
-    def store(image: PageImage, page: Page | None, revision: str) -> dict[str, str]:
+    def store(image: PageImage, page: Page | None, revision: str, again: bool) -> dict[str, str]:
+        """A save that is sent `again`, since its answer was lost, is in no conflict with itself."""
+        if again and _content(stored := corrections.get(image)) == _content(page):
+            return {"revision": revision_of(stored)}
         revision = corrections.put(image, page, revision)
         reader.forget()
         return {"revision": revision}
@@ -160,7 +165,7 @@ def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAP
 
     @pages.get("/views")
     def views(
-        number: int, width: ScreenSide, height: ScreenSide, _: PageImage = one_image, model: str = one_model
+        number: int, width: ScreenSide, height: ScreenSide, image: PageImage = one_image, model: str = one_model
     ) -> dict[str, Any]:
         """What a reader steps through, on a screen of this size."""
         page = reader.page(model, number)
@@ -169,15 +174,31 @@ def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAP
             # A slice on which no frame starts is passed over, and is shown only if all the others are too.
             shown = _views_to_json(page.uncut.page, own or [View((0, 0, page.width, page.uncut.page.height))])
             return shown | {"uncut": True, "skip": not own}
+        if page.frames and not page.checked:
+            return _views_to_json(page, views_with_art(page, image.pixels(), (width, height)))
         return _views_to_json(page, plan_views(page, (width, height)))
 
     @pages.put("/labels")
-    def save(page: Annotated[dict, Body()], revision: Annotated[str, Body()], image: PageImage = one_image) -> dict:
-        return store(image, storable(_parsed(page, image), corrections.get(image)), revision)
+    def save(page: JsonPage, revision: Revision, again: Again = False, image: PageImage = one_image) -> dict:
+        return store(image, storable(_parsed(page, image), corrections.get(image)), revision, again)
 
     @pages.delete("/labels")
-    def forget(revision: Annotated[str, Body(embed=True)], image: PageImage = one_image) -> dict:
-        return store(image, None, revision)
+    def forget(revision: Revision, again: Again = False, image: PageImage = one_image) -> dict:
+        return store(image, None, revision, again)
+
+    @pages.get("/neighbours")
+    def neighbours(number: int, _: PageImage = one_image, model: str = one_model) -> dict[str, Any]:
+        found = reader.neighbours(model, number)
+        return {seam: page_to_json(replace(page, name="", boxes=[])) for seam, page in found.items()}
+
+    @pages.post("/joins")
+    def joins(
+        page: JsonPage, above: dict | None = None, below: dict | None = None, image: PageImage = one_image
+    ) -> list[list[str]]:
+        """The page keeps the neighbours, since after each save the model would have to read them again."""
+        with read_as("a page", image.name):
+            others = [page_from_json(other) if other else None for other in (above, below)]
+        return seams_joined(_parsed(page, image), *others)
 
     @pages.post("/order")
     def order(page: Annotated[dict, Body(embed=True)], image: PageImage = one_image) -> list[dict]:
@@ -186,11 +207,11 @@ def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAP
         return list(map(frame_to_json, ordered))
 
     @pages.post("/split")
-    def split(page: Annotated[dict, Body()], line: Annotated[Line, Body()], image: PageImage = one_image) -> list[dict]:
+    def split(page: JsonPage, line: Annotated[Line, Body()], image: PageImage = one_image) -> list[dict]:
         return list(map(frame_to_json, split_frames(_parsed(page, image), line, options.order)))
 
     @pages.post("/merge")
-    def merge(page: Annotated[dict, Body()], line: Annotated[Line, Body()], image: PageImage = one_image) -> list[dict]:
+    def merge(page: JsonPage, line: Annotated[Line, Body()], image: PageImage = one_image) -> list[dict]:
         return list(map(frame_to_json, merge_frames(_parsed(page, image), line)))
 
     app.include_router(whole)
@@ -202,6 +223,15 @@ def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAP
 def _shown(text: str) -> str:
     """A file's name need not be valid Unicode."""
     return text.encode(errors="replace").decode()
+
+
+def _content(page: Page | None) -> object:
+    """What a user can change."""
+    record = page_to_json(page) if page else {}
+    shapes = [
+        (s.get("category"), s.get("corners") or s["bounds"]) for k in ("frames", "boxes") for s in record.get(k, ())
+    ]
+    return page and (shapes, set(page.labelled), page.checked)
 
 
 def _views_to_json(page: Page, views: list[View]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Edits that take polygon arithmetic: splitting a frame, merging two, and checking what is to be saved."""
+"""Edits that take polygon arithmetic: splitting, merging and joining frames, and checking what is to be saved."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from comicpage.errors import KomawariError, require
 from comicpage.geometry import canonical, clip_to_page, ring_of
 from comicpage.order import order_within_page
 from comicpage.page import Frame, Page
+from comicpage.strips.slices import as_slice, linked
 
 DRAWN_FROM = 0.5  # the share of a cut that the line must cover, so that a line that overshoots spares the neighbour
 LEAST_PIECE = 0.02  # of the frame that is split
@@ -48,6 +49,15 @@ def merge_frames(page: Page, line: Line) -> list[Frame]:
     convex = not isinstance(closed, shapely.Polygon) or closed.area > CONVEX_FROM * both.convex_hull.area
     merged = _reshaped(first, (both.convex_hull if convex else closed).simplify(slack))
     return [merged if frame is first else frame for frame in page.frames if frame is not second]
+
+
+def seams_joined(page: Page, above: Page | None, below: Page | None) -> list[list[str]]:
+    """For each frame of a slice, on which of its neighbours it goes on: "above", "below", both or neither."""
+    strip = {"above": above, "own": as_slice(page, None), "below": below}
+    given = {name: each for name, each in strip.items() if each}
+    slices = zip(given, linked(given.values()), strict=True)
+    links = {name: [frame.link for frame in each.frames] for name, each in slices}
+    return [[seam for seam in ("above", "below") if link and link in links.get(seam, ())] for link in links["own"]]
 
 
 def _reshaped(frame: Frame, shape: shapely.Geometry) -> Frame:

@@ -37,6 +37,14 @@ class ReaderPages:
         """With the whole frames that start on it; None if the image is an ordinary page."""
         return self._slices(model, self.corrections).page(number)
 
+    def neighbours(self, model: str, number: int) -> dict[str, Page]:
+        """The slices "above" and "below" one in its strip, where there are any."""
+        page, images = self.slice(model, number), self.cache.book.images
+        names = {name for name, _, _ in page.uncut.slices} if page and page.uncut else set()
+        near = {"above": number - 1, "below": number + 1}
+        found = {s: self.slice(model, n) for s, n in near.items() if 0 <= n < len(images) and images[n].name in names}
+        return {seam: other for seam, other in found.items() if other}
+
     def forget(self) -> None:
         """To be called when a correction or the direction has changed."""
         for reader in self._readers:

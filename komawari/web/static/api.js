@@ -1,5 +1,9 @@
 // Requests to the server.
 
+import { alertBar } from "./ui.js";
+
+const OFFLINE = "The server does not answer. Is komawari serve still running?";
+
 /** The answer to a request. A refusal is thrown, with the server's reason. */
 export async function send(address, method = "GET", body = undefined) {
   let response;
@@ -7,13 +11,14 @@ export async function send(address, method = "GET", body = undefined) {
     const headers = body && { "Content-Type": "application/json" };
     response = await fetch(address, { method, headers, body: body && JSON.stringify(body) });
   } catch {
-    throw new Error("The server does not answer. Is komawari serve still running?");
+    throw Object.assign(new Error(OFFLINE), { offline: true, foreseen: true });
   }
+  if (alertBar.element.textContent === OFFLINE) alertBar.hide(); // with a button, it waits for that
   if (response.ok) return response;
   const content = await response.json().catch(() => ({}));
   const gone = [404, 405].includes(response.status) && "The server now has another book. Reload to see it.";
   const message = content.error ?? (gone || `The server failed with status ${response.status}.`);
-  throw Object.assign(new Error(message), { conflict: response.status === 409 });
+  throw Object.assign(new Error(message), { conflict: response.status === 409, foreseen: true });
 }
 
 export const request = async (...parts) => (await send(...parts)).json();
@@ -29,12 +34,14 @@ export class PageApi {
     return request(`${this.base}/${what}?${new URLSearchParams({ model: this.model, ...parameters })}`);
   }
 
-  save(page, revision) {
-    return request(`${this.base}/labels`, "PUT", { page, revision });
+  /** Without a page, it is taken out of the labels. `again` says that this very save may have arrived before. */
+  save(page, revision, again) {
+    return request(`${this.base}/labels`, page ? "PUT" : "DELETE", { page, revision, again });
   }
 
-  forget(revision) {
-    return request(`${this.base}/labels`, "DELETE", { revision });
+  /** For each frame of a slice, the seams across which it is joined to a part on one of the `neighbours`. */
+  joins(page, neighbours) {
+    return request(`${this.base}/joins`, "POST", { page, ...neighbours });
   }
 
   /** The page's frames after "order", or after "split" or "merge" along a line. */

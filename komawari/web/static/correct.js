@@ -1,14 +1,19 @@
 // Correct: edit a page's frames and boxes.
 
 import { Draft } from "./draft.js";
+import { movingCorner } from "./dragging.js";
 import { drawHandles } from "./handles.js";
+import { Seams } from "./seams.js";
 import { listShapes } from "./shapelist.js";
-import { areaOf, cornersOf, crossesItself, drawBoxes, drawFrames, hue } from "./shapes.js";
-import { draw, pixel, pointOf, shape, showPage, stage } from "./stage.js";
-import { startDrag, TOOLS } from "./tools.js";
+import { areaOf, cornersOf, crossesItself, drawBoxes, drawFrames, dropLeftBehind, hue, withoutSpikes } from "./shapes.js";
+import { draw, pixel, pointerOf, shape, showPage, stage } from "./stage.js";
+import { removeCorner, startDrag, TOOLS } from "./tools.js";
 import { byId, calm, press, warn, whileBusy } from "./ui.js";
 
 const SLACK = 3; // screen pixels that a click may slip
+const FINGER_SLACK = 8;
+const LONG_PRESS = 500; // milliseconds
+const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 const SMALLEST = 25; // square screen pixels
 
 const clicking = (id) => () => byId(id).click();
@@ -16,7 +21,7 @@ const clicking = (id) => () => byId(id).click();
 export class Correct {
   static keys = {
     ...Object.fromEntries(Object.entries(TOOLS).map(([tool, { key }]) => [key, (correct) => correct.useTool(tool)])),
-    escape: (correct) => correct.useTool("select"),
+    escape: (correct) => correct.escape(),
     "ctrl+z": (_, shift) => byId(shift ? "redo" : "undo").click(),
     "ctrl+y": clicking("redo"),
     delete: clicking("delete"),
@@ -26,10 +31,11 @@ export class Correct {
   };
 
   chosen = null;
+  held = null; // the corner that the arrow keys move: its `item` and its `place`
   drag = null;
 
   constructor(api, { progress, nextUnchecked }) {
-    Object.assign(this, { api, progress, nextUnchecked });
+    Object.assign(this, { api, progress, nextUnchecked, seams: new Seams(api, () => this.drag || this.redraw()) });
   }
 
   get page() {
@@ -55,6 +61,7 @@ export class Correct {
       delete: () => this.remove(this.chosen),
       sort: () => this.reframe("order"),
       redetect: () => this.redetect(),
+      discard: async () => this.draft.discard(await this.detection()),
       suggest: async () => this.addBoxes(await whileBusy(this.api.get("boxes"))),
     };
     for (const [id, change] of Object.entries(edits)) byId(id).onclick = () => this.edit(change);
@@ -70,6 +77,7 @@ export class Correct {
   }
 
   async leave() {
+    this.cancelDrag();
     await this.working?.catch(() => {});
     this.left = await this.draft.save();
     return this.left;
@@ -82,7 +90,8 @@ export class Correct {
 
   async edit(change) {
     if (this.left) return;
-    if (!this.unsaved) calm();
+    this.cancelDrag();
+    calm();
     const work = change();
     try {
       if (work instanceof Promise) await (this.working = work);
@@ -92,7 +101,14 @@ export class Correct {
     }
   }
 
+  escape() {
+    if (this.drag) return this.cancelDrag();
+    this.held = null;
+    this.useTool("select");
+  }
+
   useTool(tool) {
+    this.cancelDrag();
     this.tool = document.body.dataset.tool = tool;
     press(byId("tools"), tool);
     byId("hint").textContent = TOOLS[tool].hint;
@@ -110,8 +126,12 @@ export class Correct {
     if (settled === this.draft.settled) this.page.frames = frames;
   }
 
+  async detection() {
+    return (await whileBusy(this.api.get("labels", { fresh: true }))).page;
+  }
+
   async redetect() {
-    const { frames } = (await whileBusy(this.api.get("labels", { fresh: true }))).page;
+    const { frames } = await this.detection();
     Object.assign(this.page, { frames, checked: undefined });
   }
 
@@ -129,19 +149,40 @@ export class Correct {
     this.chosen = frame;
   }
 
+  get heldCorner() {
+    return this.tool === "select" && this.held?.item === this.chosen ? this.held.place : undefined;
+  }
+
+  /** Returns whether the key moved a corner. */
+  nudge(key, far) {
+    const place = this.heldCorner;
+    if (!Object.hasOwn(ARROWS, key) || place === undefined || this.drag) return false;
+    const corner = cornersOf(this.chosen)[place];
+    movingCorner(this.chosen, place)(corner.map((value, axis) => value + ARROWS[key][axis] * (far ? 10 : 1)));
+    this.finishShape();
+    return true;
+  }
+
   contextmenu(event) {
     const { corner } = event.target.dataset;
-    if (corner === undefined || !(this.chosen?.corners?.length > 3)) return;
+    if (corner === undefined) return;
     event.preventDefault();
-    this.chosen.corners.splice(Number(corner), 1);
+    if (this.drag?.finger) return; // a long press, which acts when it ends
+    this.cancelDrag();
+    if (!this.chosen) return;
+    this.held = null;
+    removeCorner(this.chosen, Number(corner));
     this.finishShape();
   }
 
   pointerdown(event) {
-    if (!event.isPrimary) return this.pointercancel(); // a pinch
-    if (event.button !== 0) return;
-    const start = pointOf(event);
-    this.drag = { start, moved: false, ...startDrag(this.tool, this.page, this.chosen, start, event) };
+    if (!event.isPrimary) return this.cancelDrag(); // a pinch
+    const { target, currentTarget: view, offsetX, offsetY, timeStamp: since } = event;
+    const onScrollbar = target === view && (offsetX >= view.clientWidth || offsetY >= view.clientHeight);
+    if (event.button !== 0 || onScrollbar) return;
+    const [start, finger] = [pointerOf(event), event.pointerType === "touch"];
+    this.drag = { start, since, finger, moved: false, ...startDrag(this.tool, this.page, this.chosen, start, event) };
+    this.held = this.drag.corner === undefined ? null : { item: this.chosen, place: this.drag.corner };
     stage.setPointerCapture(event.pointerId);
     if (this.chosen === this.drag.chosen) return; // a grip must outlive this event, for `touchstart`
     this.chosen = this.drag.chosen;
@@ -155,35 +196,51 @@ export class Correct {
 
   pointermove(event) {
     if (!this.drag?.move) return;
-    const point = pointOf(event);
-    this.drag.moved ||= Math.hypot(point[0] - this.drag.start[0], point[1] - this.drag.start[1]) > SLACK * pixel();
-    if (this.drag.moved) this.drag.move(point);
+    const [point, { start, finger }] = [pointerOf(event), this.drag];
+    this.drag.moved ||= Math.hypot(point[0] - start[0], point[1] - start[1]) > (finger ? FINGER_SLACK : SLACK) * pixel();
+    if (!this.drag.moved) return;
+    this.drag.move(point);
     this.redraw();
   }
 
-  pointerup() {
+  pointerup({ timeStamp }) {
     if (!this.drag) return;
-    const { line, moved, tapped } = this.drag;
+    const { line, moved, tapped, hold, finger, since } = this.drag;
+    const longPress = hold && finger && !moved && timeStamp - since >= LONG_PRESS;
     this.drag = null;
-    if (tapped !== undefined) this.chosen = tapped;
+    if (tapped !== undefined && !moved) this.chosen = tapped;
+    if (longPress) {
+      this.held = null;
+      hold();
+    }
     if (line && moved) this.edit(() => this.reframe(this.tool, line));
-    else if (moved || this.tool !== "select") this.finishShape();
+    else if (moved || longPress || this.tool !== "select") this.finishShape();
     else this.refresh();
   }
 
   pointercancel() {
-    if (this.drag?.move) this.draft.revert();
+    this.cancelDrag();
+  }
+
+  cancelDrag() {
+    if (!this.drag) return;
+    if (this.drag.moved || this.tool !== "select") this.draft.revert();
     this.drag = null;
     this.refresh();
   }
 
   /** Keep what was done to the chosen shape, unless that has left a speck or a knot. */
   finishShape() {
-    const corners = this.chosen && cornersOf(this.chosen);
-    const knotted = corners && crossesItself(corners);
-    if (knotted || (corners && areaOf(corners) < SMALLEST * pixel() ** 2)) this.draft.revert();
+    const { chosen } = this;
+    if (!chosen) return this.refresh();
+    const corners = withoutSpikes(cornersOf(chosen));
+    if (corners.length < cornersOf(chosen).length) this.held = null;
+    if (chosen.corners) chosen.corners = corners;
+    else dropLeftBehind(chosen);
+    const knotted = crossesItself(corners);
+    if (knotted || areaOf(corners) < SMALLEST * pixel() ** 2) this.draft.revert();
     this.edit(() => {});
-    if (knotted && !this.unsaved) warn("A frame's sides may not cross, so it was put back.");
+    if (knotted) warn("A frame's sides may not cross, so it was put back.");
   }
 
   redraw() {
@@ -192,8 +249,9 @@ export class Correct {
     const grabbable = chosen && this.tool === "select";
     draw([
       ...drawFrames(page, chosen),
+      ...this.seams.draw(page),
       ...drawBoxes(page.boxes, chosen),
-      ...(grabbable ? drawHandles(chosen, chosen.category ?? hue(page.frames.indexOf(chosen))) : []),
+      ...(grabbable ? drawHandles(chosen, chosen.category ?? hue(page.frames.indexOf(chosen)), this.heldCorner) : []),
       ...(this.drag?.line ? [shape("polyline", { points: this.drag.line.join(" "), class: "line" })] : []),
     ]);
   }
@@ -205,6 +263,7 @@ export class Correct {
     byId("undo").disabled = !draft.past.length;
     byId("redo").disabled = !draft.future.length;
     byId("delete").disabled = !this.chosen;
+    byId("discard").disabled = !draft.revision;
     byId("checked").checked = Boolean(page.checked);
     for (const box of byId("labelled").querySelectorAll("input")) box.checked = page.labelled.includes(box.value);
     listShapes(page, this.chosen, {
@@ -213,6 +272,7 @@ export class Correct {
       remove: (item) => this.edit(() => this.remove(item)),
     });
     draft.showStatus();
+    this.seams.update(draft.settled);
     this.redraw();
   }
 }

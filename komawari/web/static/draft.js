@@ -1,6 +1,6 @@
 // A page's labels while they are edited: their history, and saving after every change.
 
-import { byId, calm, warn } from "./ui.js";
+import { byId, unsavedBar } from "./ui.js";
 
 const earlier = new Map(); // each page's last draft, whose history goes on when the page is opened again
 
@@ -11,6 +11,7 @@ export class Draft {
   future = [];
   unsaved = false;
   saving = null;
+  unanswered = null; // the labels of a save that may or may not have arrived
 
   /** `changed` is called when the labels are replaced, or have been saved. */
   constructor(api, { page, revision }, changed) {
@@ -39,6 +40,13 @@ export class Draft {
 
   revert() {
     this.page = JSON.parse(this.settled);
+  }
+
+  /** Go back to the model's frames, which takes the page out of the labels. */
+  discard(detection) {
+    this.past.push(this.settled);
+    Object.assign(this, { page: detection, detected: JSON.stringify(detection), future: [] });
+    this.settle();
   }
 
   undo() {
@@ -75,18 +83,20 @@ export class Draft {
   async sendAll() {
     try {
       while (this.unsaved) {
-        const sent = this.settled;
-        const asked = sent === this.detected ? this.api.forget(this.revision) : this.api.save(JSON.parse(sent), this.revision);
-        this.revision = (await asked).revision;
-        this.unsaved = sent !== this.settled;
-        calm();
+        const again = this.unanswered !== null;
+        const sent = (this.unanswered ??= this.settled);
+        const page = sent === this.detected ? undefined : JSON.parse(sent);
+        this.revision = (await this.api.save(page, this.revision, again)).revision;
+        Object.assign(this, { unsaved: sent !== this.settled, unanswered: null });
       }
+      unsavedBar.hide();
     } catch (error) {
+      if (!error.offline) this.unanswered = null;
       if (error.conflict) {
         const actions = { "Load theirs": () => this.resolve(true), "Keep mine": () => this.resolve(false) };
-        warn("This page was changed in another tab, so your changes are not saved.", actions);
+        unsavedBar.show("This page was changed in another tab, so your changes are not saved.", actions);
       } else {
-        warn(`Not saved: ${error.message}`, { "Try again": () => this.save() });
+        unsavedBar.show(`Not saved: ${error.message}`, { "Try again": () => this.save() });
       }
     }
     return !this.unsaved;
@@ -94,6 +104,7 @@ export class Draft {
 
   /** Take the stored page if another tab has changed it, and nothing here waits to be saved. */
   async sync() {
+    if (this.unanswered) return this.save();
     const { settled, revision: known } = this;
     const { page, revision } = await this.api.get("labels");
     if (revision === known || known !== this.revision || settled !== this.settled || this.unsaved) return;
@@ -112,7 +123,6 @@ export class Draft {
     this.revision = revision;
     if (takeTheirs) this.take(page, revision);
     else this.past.push(JSON.stringify(page));
-    calm();
     await this.save();
   }
 }

@@ -1,9 +1,11 @@
-// What a drag does to a frame or a box. Each function returns one that takes the pointer's latest point.
+// What a drag does to a frame or a box. Each function returns one that takes the pointer's latest point,
+// which may lie beside the page.
 
 import { boundsOf, boxCorners, cornersOf } from "./shapes.js";
 import { onPage } from "./stage.js";
 
-function reshape(item, corners) {
+function reshape(item, points) {
+  const corners = points.map((point) => onPage(point).map((value) => Math.round(value * 100) / 100)); // as stored
   if (item.corners) item.corners = corners;
   else item.bounds = boundsOf(corners);
   item.score = 1;
@@ -29,7 +31,7 @@ export function movingSide(item, place, start) {
   const [dx, dy] = [0, 1].map((axis) => Math.abs(corners[ends[0]][axis] - corners[ends[1]][axis]));
   const axis = dx > dy ? 1 : 0;
   return (point) => {
-    const moved = (corner) => onPage(corner.with(axis, corner[axis] + point[axis] - start[axis]));
+    const moved = (corner) => corner.with(axis, corner[axis] + point[axis] - start[axis]);
     reshape(item, corners.map((corner, number) => (ends.includes(number) ? moved(corner) : corner)));
   };
 }

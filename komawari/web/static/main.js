@@ -3,6 +3,7 @@
 import { PageApi, request } from "./api.js";
 import { Correct } from "./correct.js";
 import { forgetHistories } from "./draft.js";
+import { Gestures } from "./gestures.js";
 import { listenToKeys } from "./keys.js";
 import { listenToPageBox, showPageNumber } from "./pagebox.js";
 import { savedPlace, savePlace } from "./place.js";
@@ -10,16 +11,22 @@ import { Progress } from "./progress.js";
 import { Query } from "./query.js";
 import { Read } from "./read.js";
 import { clearPage, loadPicture, showPicture, stage } from "./stage.js";
-import { byId, calm, element, press, warn, whileBusy } from "./ui.js";
+import { byId, calm, element, noticeBar, press, warn, whileBusy } from "./ui.js";
 
 const MODES = { query: Query, correct: Correct, read: Read };
+const BACK_ZONE = 0.35; // of the screen's width: in Read a tap there goes back, and anywhere else on
 
-addEventListener("unhandledrejection", (event) => warn(event.reason.message));
+addEventListener("unhandledrejection", (event) => {
+  warn(event.reason.message);
+  if (event.reason.foreseen) event.preventDefault(); // the console is for our own faults
+});
 const book = await request("api/book");
 const progress = new Progress(book, (page) => go({ page }));
-let place = savedPlace(book);
+let place = {};
 let active = null; // the mode's object, once its page is shown
 let latest = null; // and the one that was last asked for
+let openedAs = null; // the book's direction when the page was opened
+let retry = null; // opens the page again, if the server did not answer
 let opening = Promise.resolve();
 let inputs = Promise.resolve();
 
@@ -31,14 +38,14 @@ function go(change, first = () => {}) {
 async function open({ by = 0, bounced = null, ...change }, first) {
   if (active && !(await active.leave())) return showPlace();
   const page = Math.min(Math.max(Math.round(change.page ?? place.page + by) || 0, 0), book.pages.length - 1);
-  place = { ...place, ...(page !== place.page && { view: 0 }), ...change, page };
-  const api = new PageApi(book, page, place.model);
-  const mode = new MODES[place.mode](api, { progress, turn, nextUnchecked, view: place.view, moved });
-  place.view = Math.max(place.view, 0);
-  [active, latest] = [null, mode];
+  const elsewhere = page !== place.page || "view" in change;
+  place = { ...place, ...(elsewhere && { view: 0, spot: null }), ...change, page };
+  showPlace();
+  const api = new PageApi(book, page, byId("model").offsetParent ? place.model : 0); // a hidden menu has no say
+  const mode = new MODES[place.mode](api, { progress, turn, nextUnchecked, view: place.view, spot: place.spot, moved });
+  [active, latest, retry] = [null, mode, null];
   document.body.dataset.state = "loading";
   for (const output of document.querySelectorAll("output")) output.textContent = "";
-  showPlace();
   calm();
   try {
     await first();
@@ -46,13 +53,15 @@ async function open({ by = 0, bounced = null, ...change }, first) {
     const [picture] = await whileBusy(Promise.all(loading));
     if (latest !== mode) return;
     if (mode.skip && passOver(by, change.view ?? 0, bounced)) return;
+    openedAs = progress.direction;
     showPicture(picture);
     (active = mode).show(bounced?.ended);
     document.body.dataset.state = "ready";
   } catch (error) {
     if (latest !== mode) return;
     clearPage();
-    const [label, way] = change.view < 0 ? ["Previous page", -1] : ["Next page", 1];
+    if (error.offline) retry = () => go({});
+    const [label, way] = place.view < 0 ? ["Previous page", -1] : ["Next page", 1];
     warn(error.message, { "Try again": () => go({}), ...(page + way in book.pages && { [label]: () => turn(way) }) });
     document.body.dataset.state = "failed";
   }
@@ -73,15 +82,31 @@ function turn(by) {
   return true;
 }
 
-function moved(view) {
-  place.view = view;
+function moved(spot) {
+  place.spot = spot;
   savePlace(book, place);
 }
 
 async function nextUnchecked() {
   const page = await progress.nextUnchecked(place.page);
-  if (page === undefined) warn("No other page is unchecked.");
+  if (page === undefined) noticeBar.show("No other page is unchecked.");
   else go({ page });
+}
+
+async function openAddress() {
+  const saved = savedPlace(book);
+  await go(saved.place);
+  if (saved.offered === null) return;
+  const actions = { [`Go to page ${saved.offered + 1}`]: () => go({ page: saved.offered }), Stay: calm };
+  noticeBar.show("This is where you left the book.", actions);
+}
+
+/** Take up what another tab, or the server, has done meanwhile. */
+async function catchUp() {
+  if (retry) return retry();
+  await progress.refresh();
+  if (!active || progress.direction === openedAs) return active?.sync?.();
+  await go({ view: 0 }, forgetHistories);
 }
 
 function showPlace() {
@@ -105,12 +130,31 @@ function whenOpen(action) {
   inputs = inputs.then(opened).then(action).catch((error) => warn(error.message));
 }
 
-/** From view to view in Read, and else from page to page. */
-const step = (by) => whenOpen(() => (active?.step ? active.step(by) : turn(by)));
-const stepRight = (by) => step((active?.direction ?? progress.direction) === "rtl" ? -by : by);
+/** From view to view in Read, and else from page to page. A page that never came is not passed over. */
+const step = (by) => whenOpen(() => (active?.step ? active.step(by) : (retry ?? turn)(by)));
+const isRightToLeft = () => (active?.direction ?? progress.direction) === "rtl";
+const stepRight = (by) => step(isRightToLeft() ? -by : by);
+
+// Read's gestures outlive its pages, so that one made while a page loads counts.
+const gestures = new Gestures({
+  press: () => active && (active.travelled = 0),
+  tap: (x) => step((isRightToLeft() ? innerWidth - x : x) < BACK_ZONE * innerWidth ? -1 : 1),
+  swipe: (sign) => active?.camera.zoomed || stepRight(-sign),
+  swipeVertically: (sign) => whenOpen(() => active?.swipeVertically?.(sign)),
+  drag: (dx, dy) => active?.scroll(dx, dy),
+  flick: (dx, dy) => active?.scroll(dx, dy, true),
+  pinch: (factor, point) => active?.camera.zoom(factor, point),
+});
+
+function pointed(event) {
+  const surface = place.mode === "correct" ? byId("view") : stage; // a line may start beside the picture
+  const listener = place.mode === "read" && event.type !== "wheel" ? gestures : active;
+  if (event.currentTarget === surface) listener?.[event.type]?.(event);
+}
 
 function pressed({ key, shiftKey, ctrlKey, metaKey, repeat }) {
   const name = `${ctrlKey || metaKey ? "ctrl+" : ""}${key.toLowerCase()}`;
+  if (active?.nudge?.(name, shiftKey)) return true;
   const leaf = (by) => place.page + by in book.pages && go({ by });
   const reading = { arrowdown: () => step(1), arrowup: () => step(-1), " ": () => step(shiftKey ? -1 : 1) };
   const turning = {
@@ -146,11 +190,12 @@ byId("direction").onchange = ({ target: { value } }) =>
   });
 const POINTER_EVENTS = ["pointerdown", "pointermove", "pointerup", "pointercancel", "pointerleave"];
 for (const kind of [...POINTER_EVENTS, "contextmenu", "touchstart", "wheel"]) {
-  stage.addEventListener(kind, (event) => active?.[kind]?.(event), { passive: false });
+  for (const surface of [stage, byId("view")]) surface.addEventListener(kind, pointed, { passive: false });
 }
 listenToKeys(pressed);
 listenToPageBox((page) => go({ page }));
-addEventListener("focus", () => Promise.all([progress.refresh(), active?.sync?.()]));
-addEventListener("hashchange", () => go(savedPlace(book)));
+addEventListener("focus", catchUp);
+document.addEventListener("visibilitychange", () => document.hidden || catchUp());
+addEventListener("hashchange", openAddress);
 addEventListener("beforeunload", (event) => active?.unsaved && event.preventDefault());
-go(place);
+openAddress();

@@ -60,7 +60,7 @@ export class Query {
 
   async showLayers() {
     try {
-      if (byId("show-frames").checked) this.page ??= (await whileBusy(this.api.get("labels", { fresh: true }))).page;
+      if (byId("show-frames").checked) this.page ??= (await whileBusy(this.api.get("labels"))).page;
       if (byId("show-boxes").checked) this.boxes ??= await whileBusy(this.api.get("boxes"));
     } catch (error) {
       if (!this.left) throw error; // or it would be shown on the next page
@@ -74,7 +74,7 @@ export class Query {
     const frame = await this.api.get("query", { x: point[0], y: point[1] });
     if (point !== this.point || this.left) return;
     this.frame = frame;
-    const corners = frame?.corners.map(([x, y]) => `${x.toFixed(0)}, ${y.toFixed(0)}`).join("\n");
+    const corners = frame?.corners.map(([x, y]) => `(${x.toFixed(0)},\u00a0${y.toFixed(0)})`).join(" ");
     byId("answer").textContent = frame ? `Score ${frame.score.toFixed(2)}\n${corners}` : "No frame here.";
     this.redraw();
   }

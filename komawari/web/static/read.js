@@ -1,15 +1,14 @@
 // Read: step through the book view by view. The server plans the views for this screen.
 
 import { Camera, centreOf } from "./camera.js";
-import { Gestures } from "./gestures.js";
 import { boxCorners } from "./shapes.js";
 import { draw, LONG, shape, showPage, viewSize } from "./stage.js";
 import { byId } from "./ui.js";
 
-const BACK_ZONE = 0.35; // of the screen's width: a tap there goes back, and anywhere else on
 const WHEEL_DOUBLES = 300; // pixels of scrolling that double the zoom
 
 const same = (first, second) => String(first) === String(second);
+const isTall = ({ bounds, extent }) => extent[3] - extent[1] > bounds[3] - bounds[1] + 1;
 
 export class Read {
   static keys = {
@@ -20,17 +19,11 @@ export class Read {
   };
 
   camera = new Camera();
-  gestures = new Gestures({
-    tap: (x) => this.step((this.direction === "rtl" ? innerWidth - x : x) < BACK_ZONE * innerWidth ? -1 : 1),
-    swipe: (sign) => this.camera.zoomed || this.step(this.direction === "rtl" ? sign : -sign),
-    drag: (dx, dy) => this.scroll(dx, dy),
-    flick: (dx, dy) => this.scroll(dx, dy, true),
-    pinch: (factor, point) => this.camera.zoom(factor, point),
-  });
+  travelled = 0; // how far the present gesture has scrolled
 
-  /** `view` is the one to start at; -1 for the last. */
-  constructor(api, { turn, view, moved }) {
-    Object.assign(this, { api, turn, moved, place: view });
+  /** It starts at `spot` if there is one, and else at `view`; -1 for the last. A spot is [x, y, frame], or -1 for none. */
+  constructor(api, { turn, view, spot, moved }) {
+    Object.assign(this, { api, turn, moved, spot, place: view });
   }
 
   async load() {
@@ -38,7 +31,8 @@ export class Read {
     const [width, height] = this.screen.map((side) => Math.max(side, 50));
     this.page = await this.api.get("views", { width, height });
     ({ views: this.views, direction: this.direction, skip: this.skip } = this.page);
-    this.place = this.place in this.views ? this.place : this.views.length - 1;
+    if (this.spot) this.place = this.placeOfSpot();
+    else this.moveTo(this.place in this.views ? this.place : this.views.length - 1);
   }
 
   show(ended = false) {
@@ -66,10 +60,19 @@ export class Read {
     const screen = (this.screen = [width, height]);
     const { views } = await this.api.get("views", { width, height });
     if (this.left || screen !== this.screen) return;
-    const { bounds, frames } = this.views[this.place];
     this.views = views;
-    this.place = this.nearest(centreOf(bounds), (view) => view.frames.includes(frames[0]) || same(view.frames, frames));
+    this.place = this.placeOfSpot();
     this.look(false, !byId("end").hidden);
+  }
+
+  moveTo(place) {
+    const { bounds, frames } = this.views[place];
+    Object.assign(this, { place, spot: [...centreOf(bounds).map(Math.round), frames[0] ?? -1] });
+  }
+
+  placeOfSpot() {
+    const [x, y, frame] = this.spot;
+    return this.nearest([x, y], ({ frames }) => (frame < 0 ? !frames.length : frames.includes(frame)));
   }
 
   /** The place of the view whose centre is nearest, among those that pass the test if any do. */
@@ -89,35 +92,52 @@ export class Read {
   step(by) {
     if (this.left) return;
     if (!byId("end").hidden) return this.look(false, by > 0);
-    if (!(this.place + by in this.views)) return this.turn(by) || this.look(false, by > 0);
-    this.place += by;
+    const place = this.scrolled ? this.placeBeyondScreen(by) : this.place + by;
+    if (!(place in this.views)) return this.turn(by) || (by > 0 && (byId("end").hidden = false));
+    this.moveTo(place);
     this.whole = false;
     this.look(true);
   }
 
-  /** Scrolling along a long frame passes its pieces, so that the next step goes on from there. */
+  isPieceOfThis({ extent, frames }) {
+    return same(extent, this.views[this.place].extent) && same(frames, this.views[this.place].frames);
+  }
+
+  /** The first piece of a tall frame that reaches past the screen's end, or else the view after them all. */
+  placeBeyondScreen(by) {
+    const [, top, , height] = this.camera.box;
+    const passed = ({ bounds }) => (by > 0 ? bounds[3] <= top + height + 1 : bounds[1] >= top - 1);
+    const pieces = [...this.views.keys()].filter((place) => this.isPieceOfThis(this.views[place]));
+    if (by < 0) pieces.reverse();
+    return pieces.find((place) => !passed(this.views[place])) ?? pieces.at(-1) + by;
+  }
+
+  /** Scrolling along a tall frame passes its pieces, so that a reload comes back there. */
   scroll(dx, dy, glide) {
+    if (!byId("end").hidden) return;
+    const [, from] = this.camera.centre;
     this.camera.pan(dx, dy, glide);
-    const { extent, frames } = this.views[this.place];
-    const place = this.nearest(this.camera.centre, (view) => same(view.extent, extent) && same(view.frames, frames));
-    if (this.whole || place === this.place) return;
-    this.place = place;
+    this.travelled += Math.abs(this.camera.centre[1] - from);
+    if (this.whole || !isTall(this.shown)) return;
+    this.scrolled = true;
+    const place = this.nearest(this.camera.centre, (view) => this.isPieceOfThis(view));
+    if (place === this.place) return;
+    this.moveTo(place);
     this.label();
+  }
+
+  /** In a webtoon, a swipe that finds nothing left to scroll takes a step. */
+  swipeVertically(sign) {
+    const { uncut, width, height } = this.page;
+    if ((uncut || height > LONG * width) && this.travelled < 1 && !this.camera.zoomed) this.step(-sign);
   }
 
   wheel(event) {
     event.preventDefault();
     const unit = event.deltaMode ? 30 : 1;
-    const { bounds, extent } = this.shown;
-    const tall = extent[3] - extent[1] > bounds[3] - bounds[1] + 1;
-    if (tall && !event.ctrlKey) this.scroll(-event.deltaX * unit, -event.deltaY * unit);
+    if (isTall(this.shown) && !event.ctrlKey) this.scroll(-event.deltaX * unit, -event.deltaY * unit);
     else this.camera.zoom(2 ** ((-event.deltaY * unit) / WHEEL_DOUBLES), [event.clientX, event.clientY]);
   }
-
-  pointerdown = (event) => this.gestures.down(event);
-  pointermove = (event) => this.gestures.move(event);
-  pointerup = (event) => this.gestures.up(event);
-  pointercancel = (event) => this.gestures.cancel(event);
 
   /** Of a long page, the screenful around the present view. */
   wholePage() {
@@ -129,6 +149,7 @@ export class Read {
   }
 
   look(glide, ended = false) {
+    this.scrolled = false;
     this.shown = this.whole ? this.wholePage() : this.views[this.place];
     const [page, lit] = [[0, 0, this.page.width, this.page.height], this.shown.extent].map(boxCorners);
     draw([shape("path", { class: "shade", d: `M${page.join(" ")}Z M${lit.join(" ")}Z` })]);
@@ -140,11 +161,11 @@ export class Read {
 
   label() {
     const { frames, extent } = this.views[this.place];
-    const { width, height, frames: count, uncut } = this.page;
+    const { width, height, frames: count } = this.page;
     const numbers = frames.length > 1 ? `Frames ${frames[0] + 1}–${frames.at(-1) + 1}` : `Frame ${frames[0] + 1}`;
-    const loose = uncut ? "Between frames" : same(extent, [0, 0, width, height]) ? "Whole page" : "Text";
+    const loose = !this.page.uncut && same(extent, [0, 0, width, height]) ? "Whole page" : "Between frames";
     const other = count ? loose : "No frames";
     byId("place").textContent = frames.length ? `${numbers} of ${count}` : other;
-    this.moved(this.place);
+    this.moved(this.spot);
   }
 }

@@ -3,6 +3,8 @@
 import { hue } from "./shapes.js";
 import { byId, element } from "./ui.js";
 
+let revealed = null; // the shape whose row was last scrolled to
+
 /** `on` has select(item), shift(frame, by) and remove(item). */
 export function listShapes({ frames, boxes }, chosen, on) {
   const row = (item, place) => {
@@ -17,10 +19,12 @@ export function listShapes({ frames, boxes }, chosen, on) {
     return element(
       "li",
       { className: `${item.category ?? hue(place)} ${item === chosen ? "chosen" : ""}` },
-      button(name, `Select ${name}`, () => on.select(item), { className: "name" }),
+      button(item.text ? `${name}: ${item.text}` : name, `Select ${name}`, () => on.select(item), { className: "name" }),
       ...moves,
       button("×", `Delete ${name}`, () => on.remove(item)),
     );
   };
   byId("shapes").replaceChildren(...[...frames, ...boxes].map(row));
+  if (chosen !== revealed) byId("shapes").querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+  revealed = chosen;
 }

@@ -27,10 +27,13 @@ export const viewSize = () => [view.clientWidth, view.clientHeight];
 /** The length on the page of one pixel of the screen. */
 export const pixel = () => 1 / stage.getScreenCTM().a;
 
-export function pointOf(event) {
+/** Where the pointer is, which may be beside the page. */
+export function pointerOf(event) {
   const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(stage.getScreenCTM().inverse());
-  return onPage([x, y]);
+  return [x, y];
 }
+
+export const pointOf = (event) => onPage(pointerOf(event));
 
 export const onPage = (point) => point.map((value, axis) => Math.min(Math.max(value, 0), size[axis]));
 

@@ -13,16 +13,31 @@ export function press(group, value) {
   for (const button of group.children) button.setAttribute("aria-pressed", button.value === value);
 }
 
-/** Show a message, with buttons given as {label: action}. */
-export function warn(message, actions = {}) {
-  byId("alert-text").textContent = message;
-  const buttons = Object.entries(actions).map(([label, onclick]) => element("button", { onclick }, label));
-  byId("alert-actions").replaceChildren(...buttons);
-  byId("alert").hidden = false;
+/** A bar above the page, for a message with buttons given as {label: action}. */
+class Bar {
+  constructor(id) {
+    this.element = byId(id);
+  }
+
+  show(message, actions = {}) {
+    const buttons = Object.entries(actions).map(([label, onclick]) => element("button", { onclick }, label));
+    this.element.replaceChildren(element("span", {}, message), ...buttons);
+    this.element.hidden = false;
+  }
+
+  hide() {
+    this.element.hidden = true;
+  }
 }
 
+// Unsaved work has a bar of its own, so that no other message takes its place.
+export const [alertBar, noticeBar, unsavedBar] = ["alert", "notice", "unsaved"].map((id) => new Bar(id));
+
+export const warn = (message, actions) => alertBar.show(message, actions);
+
 export function calm() {
-  byId("alert").hidden = true;
+  alertBar.hide();
+  noticeBar.hide();
 }
 
 let working = 0;
