@@ -14,6 +14,7 @@ from fastapi.responses import JSONResponse
 from comicpage.books.book import Book, PageImage
 from comicpage.books.direction import main_direction
 from comicpage.datasets.corrections import Corrections, StaleRevision, revision_of
+from comicpage.devices import DEVICES
 from comicpage.errors import KomawariError, require
 from comicpage.formats.results import box_to_json, frame_to_json, page_from_json, page_to_json
 from comicpage.io.files import read_as
@@ -27,7 +28,9 @@ from komawari.models.table import DEFAULT, MODELS
 from komawari.pipeline.book_pages import BookPages
 from komawari.pipeline.page_finder import FindOptions
 from komawari.web.embeddings import RUNTIME, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
+from komawari.web.reader.downloads import KINDS, Downloads, download_routes
 from komawari.web.reader.editing import Line, merge_frames, seams_joined, split_frames, storable, untangled
+from komawari.web.reader.names import shown
 from komawari.web.reader.page_cache import PageCache
 from komawari.web.reader.pages import ReaderPages
 from komawari.web.reader.pictures import picture_from, picture_of
@@ -51,10 +54,11 @@ def reader_app(
     with closing(PageCache(book, options, loader)) as cache, closing(survey):
         reader = ReaderPages(cache, corrections, strip)
         reader.pipeline(models[0]).settle_directions()
-        yield _build_app(reader, survey, models)
+        with closing(Downloads(reader)) as downloads:
+            yield _build_app(reader, survey, downloads, models)
 
 
-def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAPI:
+def _build_app(reader: ReaderPages, survey: Survey, downloads: Downloads, models: list[str]) -> FastAPI:
     cache, corrections, options = reader.cache, reader.corrections, reader.cache.options
     app, images, strips = FastAPI(openapi_url=None), cache.book.images, StripImages(cache.book)
     # In every address, so that a tab left open cannot save its page into the next book served on this port.
@@ -81,16 +85,18 @@ def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAP
 
     @app.exception_handler(KomawariError)
     def report(_: Request, error: KomawariError) -> Response:
-        return JSONResponse({"error": _shown(str(error))}, 409 if isinstance(error, StaleRevision) else 422)
+        return JSONResponse({"error": shown(str(error))}, 409 if isinstance(error, StaleRevision) else 422)
 
     @app.get("/api/book")
     def book() -> dict[str, Any]:
         return {
             "id": identity,
-            "title": _shown(cache.book.title),
-            "labels": _shown(str(corrections.folder)),
-            "models": [_shown(model) for model in models],
-            "pages": [{"name": _shown(image.name)} for image in images],
+            "title": shown(cache.book.title),
+            "labels": shown(str(corrections.folder)),
+            "models": [shown(model) for model in models],
+            "pages": [{"name": shown(image.name)} for image in images],
+            "downloads": KINDS,
+            "devices": {name: {"title": device.title} for name, device in DEVICES.items()},
         }
 
     @whole.get("/progress")
@@ -107,6 +113,7 @@ def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAP
 
     @whole.put("/direction")
     def turn(direction: Annotated[Literal["ltr", "rtl"], Body(embed=True)]) -> dict:
+        downloads.cancel()  # or its pages would run both ways
         for volume in cache.book.volumes:  # first, so that a book in a read-only folder can still be read that way
             volume.turn(direction)
             volume.forced = True
@@ -172,8 +179,8 @@ def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAP
         if page.uncut:
             own = uncut_views(page, (width, height))
             # A slice on which no frame starts is passed over, and is shown only if all the others are too.
-            shown = _views_to_json(page.uncut.page, own or [View((0, 0, page.width, page.uncut.page.height))])
-            return shown | {"uncut": True, "skip": not own}
+            planned = _views_to_json(page.uncut.page, own or [View((0, 0, page.width, page.uncut.page.height))])
+            return planned | {"uncut": True, "skip": not own}
         if page.frames and not page.checked:
             return _views_to_json(page, views_with_art(page, image.pixels(), (width, height)))
         return _views_to_json(page, plan_views(page, (width, height)))
@@ -214,15 +221,11 @@ def _build_app(reader: ReaderPages, survey: Survey, models: list[str]) -> FastAP
     def merge(page: JsonPage, line: Annotated[Line, Body()], image: PageImage = one_image) -> list[dict]:
         return list(map(frame_to_json, merge_frames(_parsed(page, image), line)))
 
+    whole.include_router(download_routes(downloads, one_model))
     app.include_router(whole)
     app.include_router(pages)
     app.mount("/", static_files(STATIC))
     return app
-
-
-def _shown(text: str) -> str:
-    """A file's name need not be valid Unicode."""
-    return text.encode(errors="replace").decode()
 
 
 def _content(page: Page | None) -> object:

@@ -78,9 +78,14 @@ export class Correct {
 
   async leave() {
     this.cancelDrag();
-    await this.working?.catch(() => {});
-    this.left = await this.draft.save();
+    this.left = await this.flush();
     return this.left;
+  }
+
+  /** Resolves to whether all is saved. */
+  async flush() {
+    await this.working?.catch(() => {});
+    return this.unsaved ? this.draft.save() : true;
   }
 
   /** Take up what another tab has saved meanwhile. */

@@ -2,6 +2,7 @@
 
 import { PageApi, request } from "./api.js";
 import { Correct } from "./correct.js";
+import { Download } from "./download.js";
 import { forgetHistories } from "./draft.js";
 import { Gestures } from "./gestures.js";
 import { listenToKeys } from "./keys.js";
@@ -22,6 +23,10 @@ addEventListener("unhandledrejection", (event) => {
 });
 const book = await request("api/book");
 const progress = new Progress(book, (page) => go({ page }));
+const download = new Download(book, async () => {
+  if (active?.flush && !(await active.flush())) throw new Error("This page's changes are not saved yet.");
+  return chosenModel();
+});
 let place = {};
 let active = null; // the mode's object, once its page is shown
 let latest = null; // and the one that was last asked for
@@ -29,6 +34,9 @@ let openedAs = null; // the book's direction when the page was opened
 let retry = null; // opens the page again, if the server did not answer
 let opening = Promise.resolve();
 let inputs = Promise.resolve();
+
+/** Where the menu is hidden, it has no say. */
+const chosenModel = () => (byId("model").offsetParent ? place.model : 0);
 
 /** `change` holds parts of the place, or `by`, a number of pages to turn. `first` runs once the old page is left. */
 function go(change, first = () => {}) {
@@ -41,7 +49,7 @@ async function open({ by = 0, bounced = null, ...change }, first) {
   const elsewhere = page !== place.page || "view" in change;
   place = { ...place, ...(elsewhere && { view: 0, spot: null }), ...change, page };
   showPlace();
-  const api = new PageApi(book, page, byId("model").offsetParent ? place.model : 0); // a hidden menu has no say
+  const api = new PageApi(book, page, chosenModel());
   const mode = new MODES[place.mode](api, { progress, turn, nextUnchecked, view: place.view, spot: place.spot, moved });
   [active, latest, retry] = [null, mode, null];
   document.body.dataset.state = "loading";
@@ -88,9 +96,11 @@ function moved(spot) {
 }
 
 async function nextUnchecked() {
+  await active?.flush?.();
   const page = await progress.nextUnchecked(place.page);
-  if (page === undefined) noticeBar.show("No other page is unchecked.");
-  else go({ page });
+  if (page !== undefined) go({ page });
+  else if (progress.complete) download.open("Every page is checked.");
+  else noticeBar.show("No other page is unchecked.");
 }
 
 async function openAddress() {
@@ -192,7 +202,7 @@ const POINTER_EVENTS = ["pointerdown", "pointermove", "pointerup", "pointercance
 for (const kind of [...POINTER_EVENTS, "contextmenu", "touchstart", "wheel"]) {
   for (const surface of [stage, byId("view")]) surface.addEventListener(kind, pointed, { passive: false });
 }
-listenToKeys(pressed);
+listenToKeys((event) => !download.isOpen && pressed(event));
 listenToPageBox((page) => go({ page }));
 addEventListener("focus", catchUp);
 document.addEventListener("visibilitychange", () => document.hidden || catchUp());

@@ -27,6 +27,7 @@ export class Progress {
       this.buttons[page].className = checked ? "checked" : saved ? "saved" : "";
     });
     const done = pages.filter((page) => page.checked).length;
+    this.complete = done === pages.length;
     Object.assign(byId("progress"), { max: pages.length, value: done });
     byId("tally").textContent = `${done} of ${pages.length} pages checked`;
     return pages;
