@@ -39,7 +39,9 @@ from komawari.web.reader.unframed import views_with_art
 
 MAX_SHAPES = 2000  # on one page
 ScreenSide = Annotated[int, Query(ge=50, le=20_000)]
-JsonPage, Revision, Again = Annotated[dict, Body()], Annotated[str, Body()], Annotated[bool, Body()]
+JsonPage = Annotated[dict, Body()]
+Revision = Annotated[str, Body()]
+Again = Annotated[bool, Body()]
 
 
 @contextmanager
