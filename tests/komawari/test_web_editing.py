@@ -161,9 +161,9 @@ def test_a_slice_shows_which_of_its_frames_are_joined(visit, book):
     with hosting_book(book) as address:
         tab = visit(f"{address}#mode=correct&page=2")
         marks = tab.locator("#marks text", has_text="joined")
-        expect(marks).to_have_text(["joined above", "joined below"])
+        expect(marks).to_have_text(["joined ↑", "joined ↓"])
         tab.mouse.click(*on_screen(tab, 100, 180))
         drag(tab, (50, 250), (50, 230))
-        expect(marks).to_have_text(["joined above"])
+        expect(marks).to_have_text(["joined ↑"])
         drag(ready(tab), (50, 231), (50, 254))
-        expect(marks).to_have_text(["joined above", "joined below"])
+        expect(marks).to_have_text(["joined ↑", "joined ↓"])

@@ -21,6 +21,7 @@ export class Progress {
   async refresh(rate = false) {
     const turn = ++this.asked;
     const { direction, pages } = await request(`api/${this.book.id}/progress?rate=${rate}`);
+    this.direction ??= direction;
     if (turn !== this.asked) return pages;
     byId("direction").value = this.direction = direction;
     pages.forEach(({ saved, checked }, page) => {

@@ -1,6 +1,6 @@
 // On a slice of a webtoon, marks the frames that are joined to a part on the slice above or below.
 
-import { boundsOf, hue } from "./shapes.js";
+import { hue } from "./shapes.js";
 import { pixel, shape } from "./stage.js";
 
 export class Seams {
@@ -31,12 +31,13 @@ export class Seams {
     const unit = pixel();
     return frames.flatMap((frame, number) =>
       (this.joins[number] ?? []).flatMap((seam) => {
-        const [x0, , x1] = boundsOf(frame.corners);
-        const [x, y] = [(x0 + x1) / 2, seam === "above" ? 22 * unit : height - 22 * unit];
-        const size = { width: 116 * unit, height: 22 * unit, rx: 11 * unit };
+        const [edge, inwards, arrow] = seam === "above" ? [0, 1, "↑"] : [height, -1, "↓"];
+        const [one, other] = frame.corners.toSorted((a, b) => Math.abs(a[1] - edge) - Math.abs(b[1] - edge));
+        const [x, y] = [(one[0] + other[0]) / 2, edge + inwards * 16 * unit];
+        const size = { width: 64 * unit, height: 18 * unit, rx: 9 * unit };
         return [
           shape("rect", { x: x - size.width / 2, y: y - size.height / 2, ...size, class: `badge ${hue(number)}` }),
-          shape("text", { x, y, "font-size": 13 * unit, class: "badge" }, `joined ${seam}`),
+          shape("text", { x, y, "font-size": 11 * unit, class: "badge" }, `joined ${arrow}`),
         ];
       }),
     );
