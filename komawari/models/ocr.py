@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from comicnet.ocr import TextReader
+from comicnet.ocr import TextReader, paragraphs
 from comicnet.predictor import Predictor
 from comicpage.assignment import same_box
 from comicpage.page import Box, Frame, Page
@@ -45,7 +45,7 @@ class OcrPage(CombinedPage):
         legible = [box for box in sure if box.text]
         kept = [box for box in sure if not (box.unread and same_box(box, legible))]  # else its lines went to that one
         kept += [box for box in faint if sum(map(str.isalnum, box.text or "")) >= LEAST_LETTERS]
-        return replace(page, boxes=kept)
+        return replace(page, boxes=[part for box in kept for part in paragraphs(box)])
 
     def _frames(self) -> list[Frame]:
         return super().found(0).frames

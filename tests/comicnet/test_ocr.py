@@ -9,11 +9,12 @@ import onnx
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from comicnet.ocr import MODEL_FILES, TextReader
+from comicnet.ocr import MODEL_FILES, TextReader, paragraphs
 from comicnet.ocr.recognition import logical_order
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.errors import KomawariError
-from comicpage.page import Box, Page
+from comicpage.geometry import box_corners
+from comicpage.page import Box, Line, Page
 from komawari.models.ocr import OcrPredictor
 
 FONTS = Path(__file__).parents[2] / "procgen" / "fonts"
@@ -118,6 +119,20 @@ def test_what_is_no_recogniser_is_refused(path, cause):
 
 def test_a_line_that_runs_leftward_is_turned_round():
     assert logical_order("!OK 12 םולש") == "שלום OK 12!" and logical_order("OK 12!") == "OK 12!"
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ({"LEFT": (0, 0), "RIGHT": (110, 0), "SIDE": (0, 18), "HAND": (110, 18)}, ["LEFT SIDE", "RIGHT HAND"]),
+        ({"WHO IS": (0, 0), "THERE": (0, 18), "ONLY ME": (0, 60)}, ["WHO IS THERE", "ONLY ME"]),
+        ({"WELL...": (0, 0), "MAYBE": (110, 0)}, ["WELL... MAYBE"]),
+        ({"GO AWAY": (0, 0), "!": (0, 60)}, ["GO AWAY !"]),
+    ],
+)
+def test_rows_that_stand_apart_are_texts_of_their_own(rows, expected):
+    lines = tuple(Line(box_corners((x, y, x + 100, y + 20)), string) for string, (x, y) in rows.items())
+    assert strings(paragraphs(Box("text", (0, 0, 210, 80), text=" ".join(rows), lines=lines))) == expected
 
 
 class Given(Predictor, PreparedPage):
