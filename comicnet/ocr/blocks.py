@@ -87,6 +87,15 @@ def without_furigana(lines: list[Line]) -> list[Line]:
     ]
 
 
+def without_tails(lines: list[Line]) -> list[Line]:
+    """Less the strokes beside Latin rows, such as a balloon's tail, that were read as one sign."""
+    return [
+        line
+        for line in lines
+        if len(line.text) > 1 or not (UNSPACED.match(line.text) or (is_long(line.corners) and line.text in "1|/\\"))
+    ]
+
+
 def in_order(lines: list[Line], axis: np.ndarray) -> list[Line]:
     """Rows from the top, or columns from the right. A line may have been found in pieces."""
     centres = {line: basis_of(axis) @ line.corners.mean(0) for line in lines}
@@ -101,4 +110,5 @@ def in_order(lines: list[Line], axis: np.ndarray) -> list[Line]:
 def string_of(lines: list[Line]) -> str:
     """With a space between lines, unless the script has none between words."""
     strings = [line.text for line in lines]
-    return ("" if UNSPACED.search("".join(strings)) else " ").join(strings)
+    joined = "".join(strings)
+    return joined if 4 * len(UNSPACED.findall(joined)) > sum(map(str.isalpha, joined)) else " ".join(strings)

@@ -17,9 +17,10 @@ from comicnet.ocr.blocks import (
     share_out,
     string_of,
     without_furigana,
+    without_tails,
 )
 from comicnet.ocr.detection import LineDetector, size_of
-from comicnet.ocr.recognition import Reading, Recogniser
+from comicnet.ocr.recognition import SURE_FROM, Reading, Recogniser
 from comicpage.extras import missing_extra
 from comicpage.page import Box, Line
 
@@ -57,9 +58,9 @@ class _Block:
         """In order; none if it cannot be read."""
         pairs = list(zip(self.outlines, self.readings, strict=True))
         read = [Line(corners, reading.text) for corners, reading in pairs if reading.score >= LEAST_SCORE]
+        read = without_furigana(read) if is_column(self.axis) else without_tails(read) if self.is_latin else read
         if not read or self.coverage < LEAST_COVERAGE:
             return []
-        read = without_furigana(read) if is_column(self.axis) else read
         usual = np.median([size_of(line.corners)[1] for line in read])
         failed = [corners for corners, reading in pairs if reading.score < LEAST_SCORE and is_long(corners)]
         gaps = [Line(corners, GAP) for corners in failed if 0.8 < size_of(corners)[1] / usual < 1.25]
@@ -136,7 +137,7 @@ class TextReader:
 
 def _is_foreign(blocks: list[_Block]) -> bool:
     failed = [
-        reading.coverage < LEAST_COVERAGE
+        reading.coverage < LEAST_COVERAGE or reading.score < SURE_FROM
         for block in blocks
         for corners, reading in zip(block.outlines, block.readings, strict=True)
         if is_long(corners)

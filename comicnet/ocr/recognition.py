@@ -16,7 +16,8 @@ from comicpage.errors import require
 HEIGHT = 48  # of a line, where the network does not fix it
 WIDTH_STEP = 16  # only lines of one width share a batch, so none is padded, and none's reading depends on another
 MOST_WIDTH = 3200  # of a line, and of a batch's lines together
-SQUEEZE = 0.75  # comics' letters are wide: a long row is read as well, and sooner, when it is narrowed
+STROKE_PITCH = 12  # pixels that the network needs for each upright stroke, on average
+NARROWEST = 0.6  # of a row's own width
 SURE_FROM = 0.7  # a letter's probability
 REACH = 0.75  # of the line's height: how far a sure letter accounts for the line on either side
 
@@ -53,23 +54,17 @@ class Recogniser:
 
     def read(self, pixels: np.ndarray, outlines: list[np.ndarray]) -> list[Reading]:
         """Each outline is four corners on a page of RGB pixels, whose first edge is the top of its letters."""
-        by_width = defaultdict(list)
-        for place, corners in enumerate(outlines):
-            by_width[self._width(corners)].append(place)
+        crops, by_width = [_narrowed(pixels, corners, self._height) for corners in outlines], defaultdict(list)
+        for place, crop in enumerate(crops):
+            by_width[crop.shape[1]].append(place)
         readings: dict[int, Reading] = {}
         for width, places in by_width.items():
             count = MOST_WIDTH // width
             for batch in (places[start : start + count] for start in range(0, len(places), count)):
-                crops = np.array([_crop(pixels, outlines[place], width, self._height) for place in batch])
-                lines = self._session.run(None, {self._input.name: network_input(crops)})[0]
+                images = network_input(np.array([crops[place] for place in batch]))
+                lines = self._session.run(None, {self._input.name: images})[0]
                 readings |= {place: self._decode(steps, width) for place, steps in zip(batch, lines, strict=True)}
         return [readings[place] for place in range(len(outlines))]
-
-    def _width(self, corners: np.ndarray) -> int:
-        length, thickness = size_of(corners)
-        long_row = length > 3 * thickness and abs(corners[1, 0] - corners[0, 0]) > 0.7 * length
-        width = self._height * length / thickness * (SQUEEZE if long_row else 1)
-        return int(np.clip(np.ceil(width / WIDTH_STEP) * WIDTH_STEP, 2 * WIDTH_STEP, MOST_WIDTH))
 
     def _decode(self, steps: np.ndarray, width: int) -> Reading:
         """Greedy CTC decoding of the probabilities of each letter at each step along a line."""
@@ -88,6 +83,20 @@ def logical_order(seen: str) -> str:
     if not any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in seen):
         return seen
     return "".join(reversed(re.findall(r"[\dA-Za-z]+(?:[ .,:][\dA-Za-z]+)*|.", seen)))
+
+
+def _narrowed(pixels: np.ndarray, corners: np.ndarray, height: int) -> np.ndarray:
+    """A line as the network gets it. Time goes with width, so a long row is narrowed as far as its strokes allow."""
+    length, thickness = size_of(corners)
+    width = int(np.clip(height * length / thickness, 1, 2 * MOST_WIDTH))
+    crop = _crop(pixels, corners, width, height)
+    if length > 3 * thickness and abs(corners[1, 0] - corners[0, 0]) > 0.7 * length:
+        middle = cv2.cvtColor(crop[round(0.4 * height) : round(0.6 * height)], cv2.COLOR_BGR2GRAY)
+        ink = cv2.threshold(middle, 0, 1, cv2.THRESH_OTSU)[1]
+        strokes = np.count_nonzero(np.diff(ink)) / len(ink) / 2
+        width = np.clip(STROKE_PITCH * strokes, NARROWEST * width, width)
+    width = int(np.clip(np.ceil(width / WIDTH_STEP) * WIDTH_STEP, 2 * WIDTH_STEP, MOST_WIDTH))
+    return cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA if width < crop.shape[1] else cv2.INTER_CUBIC)
 
 
 def _crop(pixels: np.ndarray, corners: np.ndarray, width: int, height: int) -> np.ndarray:

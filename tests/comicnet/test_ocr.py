@@ -52,6 +52,11 @@ def test_tilted_rows_come_in_order(reader, angle):
     assert np.degrees(np.arctan2(-y, x)) == pytest.approx(angle, abs=3)
 
 
+def test_small_letters_are_not_narrowed_away(reader):
+    said = "I will still fill all the little barrels"
+    assert strings(reader.with_strings(*lettered(said))) == [said]
+
+
 def test_lines_that_the_box_cuts_off_are_read(reader):
     pixels, (box,) = lettered("WE SHALL ALL GO THERE\nWHEN THE RAIN STOPS")
     x0, y0, x1, y1 = box.bounds
