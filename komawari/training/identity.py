@@ -11,6 +11,7 @@ from comicpage.runtime.progress import notify
 from komawari.generating import identity_of
 from komawari.jobs.options import NO_PART_OF_A_RUN, PageOptions, TrainOptions
 from komawari.jobs.overrides import PATH_OPTIONS, compose
+from komawari.models.table import MODELS
 from komawari.training.data import Split, fingerprint
 from komawari.training.stream import PageStream
 
@@ -31,11 +32,12 @@ def claim(options: TrainOptions, own: Split, stream: PageStream | None) -> None:
     identity |= {"validation": options.validation and fingerprint(own.validation), RELEASE: version("komawari")}
 
     def comparable(stored: Options) -> Options:
-        """Another release's styles were those of its own generator, and it hashed `people` in its own way."""
-        stored = upgraded_run(stored)
-        if _is_ours(stored) or stored.get("style", {}).keys() != identity.get("style", {}).keys():
-            return stored | {RELEASE: identity[RELEASE]}
-        return stored | {key: identity.get(key) for key in (RELEASE, "style", *["people"] * bool(stored.get("people")))}
+        """Another release had its own styles, so only their names count, and its own shipped weights."""
+        stored, unchecked = upgraded_run(stored), [RELEASE]
+        if not _is_ours(stored):
+            unchecked += ["style"] * (stored.get("style", {}).keys() == identity.get("style", {}).keys())
+            unchecked += ["init"] * (str(stored.get("init")) in MODELS and bool(options.init))
+        return stored | {key: identity.get(key) for key in unchecked}
 
     claim_run(Path(options.out), identity, comparable)
 

@@ -65,7 +65,8 @@ def test_training_starts_from_it(cli, released, tmp_path, name):
     assert status == 0, errors
     trained = tmp_path / "out" / "best.safetensors"
     assert read_safetensors_description(trained) == read_safetensors_description(weights)
-    assert load_file(trained).keys() == load_file(weights).keys()
+    new, old = (sorted(tensor.shape for tensor in load_file(path).values()) for path in (trained, weights))
+    assert new == old  # their names may change
     assert (tmp_path / "out" / "curves.csv").read_text().splitlines()[-1].startswith("1,")
     page = komawari.load(tmp_path / "out").detect(draw_page())
     assert_frames(page, FIVE, least=0.75 if "ssd" in name else 0.93)  # its boxes are not snapped to the borders

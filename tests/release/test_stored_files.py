@@ -197,3 +197,16 @@ def test_the_same_command_resumes_a_stopped_run(cli, release, name):
 def test_a_stopped_run_still_refuses_other_options(refusal, release, option, differing):
     zipfile.ZipFile("run-ssd.zip").extractall()
     assert f"differs in {differing};" in refusal(*release.train("ssd").split(), "style=strip", option)
+
+
+@pytest.mark.slow
+@since_the_second
+def test_a_run_that_began_from_shipped_weights_resumes_from_that_releases_file(cli, release, released):
+    zipfile.ZipFile("run-ssd.zip").extractall()
+    command = (*release.train("ssd").split(), "style=strip", f"init={released('ssd.safetensors')}")
+    status, _, errors = cli(*command)
+    assert status == 1 and "differs in init;" in errors
+    record = Path("run/run.json")
+    record.write_text(record.read_text().replace('"init": null', '"init": "ssd"'))
+    status, _, errors = cli(*command)
+    assert status == 0 and "resuming from step" in errors, errors
