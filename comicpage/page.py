@@ -98,8 +98,8 @@ class Page(Layout):
         A slice of a strip has the views of the frames that start on it, which may reach above and below it.
 
         Args:
-            screen: Its width and height, of which only the ratio counts. A view too long for it becomes several that
-                overlap, and small neighbours may share one.
+            screen: Its width and height, of which only the ratio counts. A view too long or too thin for it becomes
+                several that overlap, and small or thin neighbours may share one.
 
         Example:
             >>> page = Page(800, 1140, [Frame([(50, 60), (420, 60), (420, 400), (50, 400)])])

@@ -18,6 +18,11 @@ LEAST_SIDE = 0.3  # of the page's shorter side: a view of a text alone shows thi
 LONG_BELOW = 0.6  # a view is cut up if fitting it would shrink it to this share of the reading scale
 LONG_FROM = 2  # and if it is also so many times as long as it is wide
 OVERLAP = 0.15  # of the pieces of a long view, at the least
+THIN_BELOW = 0.3  # of the screen: a wide view that would fill less joins a neighbour, is cut up, or gets surroundings
+THIN_FROM = 2.5  # times as wide as it is high must it be for that
+PIECE_FILLS = 0.4  # of the screen: the pieces of such a view, unless they would be under half a page wide
+KEEPS = 0.85  # of its scale, at the least, a thin view and its neighbour each, when they share a screen
+LEAST_WIDTH = 400  # pixels: a wide image, however low, is not read in narrower pieces
 SMALL_BELOW = 0.16  # of the square of the page's shorter side
 SHARES_FROM = 1.5  # small views share a screen if they are still shown at so many times the reading scale
 UNFRAMED_FROM = 0.1  # of a strip's width: art in no frame gets a view if it is so tall, and shorter gaps are bridged
@@ -100,9 +105,10 @@ def slice_views(page: Layout, crop: Layout, offset: int, inked: np.ndarray | Non
 
 
 def _fitted(views: list[View], page: Layout, screen: Screen | None) -> list[View]:
-    return (
-        [piece for view in _shared(views, page, screen) for piece in _pieces(view, page, screen)] if screen else views
-    )
+    if not screen:
+        return views
+    pieces = (piece for view in _shared(views, page, screen) for piece in _pieces(view, page, screen))
+    return [_with_surroundings(piece, page, screen) if _is_thin(piece, screen) else piece for piece in pieces]
 
 
 def grown_outlines(page: Layout) -> list[np.ndarray]:
@@ -178,7 +184,7 @@ def _with_context(view: View, page: Layout) -> View:
 
 def _reading_scale(page: Layout, screen: Screen) -> float:
     """At which the page's shorter side fills the screen's."""
-    return min(screen) / min(page.width, page.height)
+    return min(screen) / min(page.width, max(page.height, LEAST_WIDTH))
 
 
 def _zoom(view: View, page: Layout, screen: Screen) -> np.ndarray:
@@ -191,14 +197,34 @@ def _long_axis(view: View, page: Layout, screen: Screen) -> int | None:
     return int(zoom.argmin()) if zoom.min() < LONG_BELOW and view.size.max() > LONG_FROM * view.size.min() else None
 
 
+def _is_thin(view: View, screen: Screen) -> bool:
+    """Whether it is a band across the screen. Any page is one on a screen that is narrow enough, so it must be wide."""
+    width, height = view.size
+    return bool(height / width * screen[0] / screen[1] < THIN_BELOW and width > THIN_FROM * height)
+
+
+def _with_surroundings(view: View, page: Layout, screen: Screen) -> View:
+    """With as much of the page above and below it as it takes not to be thin."""
+    (x0, y0, x1, y1), (width, height) = view.bounds, view.size
+    taller = float(min(width * min(THIN_BELOW * screen[1] / screen[0], 1 / THIN_FROM), page.height))
+    top = float(np.clip(y0 - (taller - height) / 2, 0, page.height - taller))
+    bounds = x0, min(top, y0), x1, max(top + taller, y1)
+    whole = view.piece_of and (view.piece_of[0], bounds[1], view.piece_of[2], bounds[3])
+    return replace(view, bounds=bounds, piece_of=whole)
+
+
 def _shared(views: list[View], page: Layout, screen: Screen) -> list[View]:
-    """Small neighbours share a view if together they make a rectangle, and are still shown large."""
+    """Neighbours that make a rectangle share a view: small ones if they are still shown large, and a thin one with
+    another if neither shrinks much."""
     small = SMALL_BELOW * min(page.width, page.height) ** 2
     shared = views[:1]
     for view in views[1:]:
         last, both = shared[-1], shared[-1] | view
-        compact = max(last.area, view.area) < small and both.area <= JOINS_UP_TO * (last.area + view.area)
-        if compact and _zoom(both, page, screen).min() >= SHARES_FROM:
+        zoom, *own = (_zoom(each, page, screen).min() for each in (both, last, view))
+        large = max(last.area, view.area) < small and zoom >= SHARES_FROM
+        thin = (_is_thin(last, screen) or _is_thin(view, screen)) and zoom >= KEEPS * max(own)
+        thin = thin and _long_axis(both, page, screen) is None  # pieces of two rows would mix their order
+        if (large or thin) and both.area <= JOINS_UP_TO * (last.area + view.area):
             shared[-1] = both
         else:
             shared.append(view)
@@ -206,9 +232,13 @@ def _shared(views: list[View], page: Layout, screen: Screen) -> list[View]:
 
 
 def _pieces(view: View, page: Layout, screen: Screen) -> list[View]:
-    """A long view as overlapping screenfuls. A text that one of them cuts is whole in the next."""
-    if (axis := _long_axis(view, page, screen)) is None:
+    """A long or thin view as overlapping screenfuls. A text that one of them cuts is whole in the next."""
+    thin = len(view.frames) == 1 and _is_thin(view, screen) and _zoom(view, page, screen)[0] < SHARES_FROM
+    if (axis := 0 if thin else _long_axis(view, page, screen)) is None:
         return [view]
+    length = screen[axis] / _reading_scale(page, screen)
+    if thin:
+        length = min(length, max(length / 2, view.size[1] * screen[0] / screen[1] / PIECE_FILLS))
     sign = -1 if axis == 0 and page.direction == "rtl" else 1
 
     def span(bounds: Bounds) -> list[float]:
@@ -217,7 +247,7 @@ def _pieces(view: View, page: Layout, screen: Screen) -> list[View]:
 
     first, last = span(view.bounds)
     rooms = [np.clip(span(_room_for(text, page).bounds), first, last) for text in view.texts]
-    length = max([screen[axis] / _reading_scale(page, screen), *(high - low for low, high in rooms)])
+    length = max([length, *(high - low for low, high in rooms)])
     spans, start = [], first
     while (end := start + length) < last - OVERLAP * length:  # less is not worth a piece, and goes to the last
         spans.append((start, end))

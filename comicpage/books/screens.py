@@ -1,78 +1,123 @@
 """A book made anew for one screen, with one view on each page."""
 
+import os
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import IO
 
 import numpy as np
 from PIL import Image
 
 from comicpage.books.book import Book, PageImage, Volume
+from comicpage.books.covers import cover_names
 from comicpage.books.direction import main_direction
 from comicpage.books.entries import Entry
+from comicpage.books.sheets import Size, Source, draw_sheet, encode_sheets, is_blank
+from comicpage.devices import Device
 from comicpage.errors import KomawariError
 from comicpage.formats.comic_info import with_page_count
 from comicpage.geometry import bounds_of, whole_bounds
-from comicpage.io.images import encoded
-from comicpage.page import Bounds, Page, StripCrop, uncut_views
-from comicpage.strips.images import StripImages
+from comicpage.page import Bounds, Page, uncut_views
+from comicpage.strips.images import DECODED, StripImages
 from comicpage.views import View
 
-Size = tuple[int, int]
+GROWTH = 2.4  # times the bytes of a page that its views may take; the book's metadata needs a little more
+WRAPPING = 900  # bytes that an EPUB adds to each image
 
 
-def fitted_to_screen(pages: list[Page], book: Book, screen: Size) -> tuple[list[Page], Book, list[KomawariError]]:
+def fitted_to_screen(
+    pages: list[Page], book: Book, device: Device, spool: IO[bytes], scaled: bool
+) -> tuple[list[Page], Book, list[KomawariError]]:
     """The pages and the book that show each view as large as the screen allows, on white.
 
-    An image with no labels is shown whole. No image is drawn until it is read.
+    An image with no labels is shown whole, and a blank one is left out.
 
     Args:
         pages: The labels of `book`, with their texts.
-        screen: Width and height, in pixels.
+        spool: An empty file, in which the new images wait until they are read.
+        scaled: Give each page the screen's size, for a format that stretches an image over its page.
 
     Returns:
-        The new pages, which hold the strings that they show; the new book; and why any images are left out.
+        The new pages, which hold the strings that they show; the new book, whose images
+        have the screen's shape; and why any images are left out.
     """
-    direction, strips = main_direction(pages), StripImages(book)
-
-    @lru_cache(1)
-    def decoded(image: PageImage | StripCrop) -> Image.Image:
-        return Image.fromarray(strips.pixels(image) if isinstance(image, StripCrop) else image.pixels())
-
-    def render(image: PageImage | StripCrop, bounds: Bounds) -> bytes:
-        x0, y0, x1, y1 = _placed(bounds, bounds, screen)
-        shown = decoded(image).crop(whole_bounds(bounds)).resize((x1 - x0, y1 - y0), Image.Resampling.LANCZOS)
-        sheet = Image.new("RGB", screen, "white")
-        sheet.paste(shown, (x0, y0))
-        return encoded(np.asarray(sheet), "JPEG")
-
+    direction, covers, sheets = main_direction(pages), cover_names(pages, book), _Sheets(book, device)
     images: list[PageImage] = []
-    sheets, omissions = [], []
+    shown, omissions = [], []
     for image, labels in book.with_labels(pages).items():
         try:
             page = labels or Page(*image.size(), direction=direction)
+            made = list(sheets.of(image, page, page.name in covers))
         except KomawariError as error:
             omissions.append(error)
             continue
-        for view in uncut_views(page, screen):
-            name = f"{len(images) + 1}.jpg"
-            images.append(PageImage(name, image.where, partial(render, page.uncut or image, view.bounds), direction))
-            sheets.append(_sheet(view, screen, direction, name))
+        for view, window, content in made:
+            name = f"{len(images) + 1}" + (".png" if content.startswith(b"\x89PNG") else ".jpg")
+            start = spool.seek(0, os.SEEK_END)
+            images.append(PageImage(name, image.where, partial(_read, spool, start, len(content)), direction))
+            spool.write(content)
+            shown.append(_sheet_page(view, window, device.size if scaled else images[-1].size(), direction, name))
+    if not images:
+        raise omissions[0] if omissions else KomawariError(f"{book.title}: all its pages are blank")
     volume = Volume(book.title, book.metadata, images, _comic_info(book, len(images)))
-    return sheets, Book(book.title, images, book.files, [volume], comment=book.comment), omissions
+    return shown, Book(book.title, images, book.files, [volume], comment=book.comment, device=device), omissions
 
 
-def _placed(bounds: Bounds, view: Bounds, screen: Size) -> tuple[int, int, int, int]:
-    """Where a box of the page lies on the screen that shows a view."""
-    start, end = np.reshape(view, (2, 2))
-    scale = (screen / (end - start)).min()
-    return whole_bounds(bounds_of((np.reshape(bounds, (2, 2)) - (start + end) / 2) * scale + np.divide(screen, 2)))
+class _Sheets:
+    """Draws and encodes the views of a book's pages."""
+
+    def __init__(self, book: Book, device: Device) -> None:
+        self._book, self._device, self._strips = book, device, StripImages(book)
+        self._source = lru_cache(DECODED)(lambda image: Source.of(image.content()))
+        self._mean_length = sum(file.stat().st_size for file in book.files if file.is_file()) / max(1, len(book.images))
+
+    def of(self, image: PageImage, page: Page, cover: bool) -> Iterator[tuple[View, Bounds, bytes]]:
+        """Each view that shows something, with the rectangle of the page that its file stands for."""
+        if not (views := uncut_views(page, self._device.size, cover)):
+            return iter(())
+        whole = self._picture(self._strips.pixels(page.uncut) if page.uncut else image.pixels())
+        # A labelled frame may be empty on purpose. On a blank page, a detected one is a mistake.
+        if page.confidence is not None and is_blank(whole):
+            return iter(())
+        views = [view for view in views if view.frames or not is_blank(whole.crop(whole_bounds(view.bounds)))]
+        drawn = [draw_sheet(whole, view.bounds, self._device.size) for view in views]
+        allowed = GROWTH * self._length(image, page) - WRAPPING * len(views)
+        files = encode_sheets([sheet for sheet, _ in drawn], self._source(image), allowed)
+        return zip(views, (window for _, window in drawn), files, strict=True)
+
+    def _picture(self, pixels: np.ndarray) -> Image.Image:
+        picture = Image.fromarray(pixels)
+        coloured = self._device.colour and any((pixels[..., 0] != pixels[..., other]).any() for other in (1, 2))
+        return picture if coloured else picture.convert("L")
+
+    def _length(self, image: PageImage, page: Page) -> float:
+        """The bytes that a page takes in the book. A slice's views also show rows of its neighbours."""
+        if image.rendered:
+            return self._mean_length
+        if not (crop := page.uncut):
+            return self._source(image).length
+        return sum(
+            self._source(self._book.image(name)).length * (min(top + height, crop.page.height) - max(top, 0)) / height
+            for name, top, height in crop.slices
+        )
 
 
-def _sheet(view: View, screen: Size, direction: str, name: str) -> Page:
+def _read(spool: IO[bytes], start: int, length: int) -> bytes:
+    spool.seek(start)
+    return spool.read(length)
+
+
+def _sheet_page(view: View, window: Bounds, screen: Size, direction: str, name: str) -> Page:
+    start, end = np.reshape(window, (2, 2))
+
+    def placed(bounds: Bounds) -> Bounds:
+        return whole_bounds(bounds_of((np.reshape(bounds, (2, 2)) - start) * screen / (end - start)))
+
     texts = [
-        replace(text, bounds=_placed(text.bounds, view.bounds, screen), frame=None, balloon=None, lines=())
-        for text in view.texts
-        if text.text or text.unread
+        replace(t, bounds=placed(t.bounds), frame=None, balloon=None, lines=())
+        for t in view.texts
+        if t.text or t.unread
     ]
     return Page(*screen, [], texts, direction, name, labelled=())
 

@@ -11,7 +11,8 @@ import shapely
 
 from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
-from comicpage.books.metadata import Metadata, language_tag
+from comicpage.books.metadata import language_tag
+from comicpage.devices import Device
 from comicpage.errors import KomawariError
 from comicpage.formats.epub_words import XML_LANG, accessibility_metadata, page_words
 from comicpage.geometry import bounds_of, box_corners, clip_to_page, ring_of, signed_area
@@ -79,7 +80,7 @@ def write(file: BinaryIO, pages: list[Page], book: Book) -> list[KomawariError]:
             archive.writestr(f"EPUB/{name}.xhtml", _xhtml(title, language, [], *lists))
             items.append(node("item", id=name, href=f"{name}.xhtml", media_type=PAGE_TYPE, properties=role))
         identity = uuid.UUID(bytes=digest.digest()[:16], version=5)
-        archive.writestr("EPUB/book.opf", _package(book.metadata, identity, items, list(sheets.values()), direction))
+        archive.writestr("EPUB/book.opf", _package(book, identity, items, list(sheets.values()), direction))
     return omissions
 
 
@@ -89,7 +90,8 @@ def _container() -> bytes:
     return to_xml(node("container", node("rootfiles", package), version="1.0", xmlns=namespace))
 
 
-def _package(about: Metadata, identity: uuid.UUID, items: list[Element], pages: list[Page], direction: str) -> bytes:
+def _package(book: Book, identity: uuid.UUID, items: list[Element], pages: list[Page], direction: str) -> bytes:
+    about = book.metadata
     language = language_tag(about.language)
     metadata = node(
         "metadata",
@@ -100,12 +102,27 @@ def _package(about: Metadata, identity: uuid.UUID, items: list[Element], pages: 
         *accessibility_metadata(pages),
         node("meta", f"{datetime.datetime.now(datetime.UTC):%Y-%m-%dT%H:%M:%SZ}", property="dcterms:modified"),
         node("meta", "pre-paginated", property="rendition:layout"),
+        *(_device_metadata(book.device, direction) if book.device else ()),
     )
     references = (node("itemref", idref=f"p{number}") for number in range(1, len(pages) + 1))
     spine = node("spine", *references, page_progression_direction=direction)
     attributes = {"version": "3.0", "unique_identifier": "uid", "xmlns": "http://www.idpf.org/2007/opf"}
     attributes[XML_LANG] = language
     return to_xml(node("package", metadata, node("manifest", *items), spine, **attributes), dc=DUBLIN_CORE)
+
+
+def _device_metadata(device: Device, direction: str) -> list[Element]:
+    """For a book with one view a page, of which no two may be paired."""
+    pairs = {"cover": "i1"}
+    if device.maker == "kindle":
+        pairs |= dict.fromkeys(("fixed-layout", "zero-gutter", "zero-margin"), "true") | {
+            "original-resolution": "{}x{}".format(*device.size),
+            "book-type": "comic",
+            "primary-writing-mode": "horizontal-rl" if direction == "rtl" else "horizontal-lr",
+            "orientation-lock": "none",
+        }
+    named = (node("meta", name=name, content=value) for name, value in pairs.items())
+    return [node("meta", "none", property="rendition:spread"), *named]
 
 
 def _nav(kind: str, entries: list[Element], **attributes: str) -> Element:

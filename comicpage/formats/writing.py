@@ -2,8 +2,10 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from comicpage.books.book import Book
 from comicpage.books.direction import main_direction
@@ -124,11 +126,15 @@ class Destination:
                 f"{self.path}: has one direction, {main_direction(pages)}, though some pages' frames run the other way"
             )
         omissions = []
-        if self.screen and self.format.output is Output.BOOK:
-            from comicpage.books.screens import fitted_to_screen  # which loads lxml
+        with ExitStack() as stack:
+            scratch = stack.enter_context(replacing(self.path))
+            if (device := self.screen) and self.format.output is Output.BOOK:
+                from comicpage.books.screens import fitted_to_screen  # which loads lxml
 
-            pages, book, omissions = fitted_to_screen(pages, book, self.screen.size)
-        with replacing(self.path) as scratch:
+                if not self.path.name.lower().endswith(ending := device.ending(self.path.suffix.lower())):
+                    notify(f"{self.path}: end its name in {ending}, which a {device.title} needs for a fixed layout")
+                spool = stack.enter_context(TemporaryFile(dir=scratch.parent if scratch != self.path else None))
+                pages, book, omissions = fitted_to_screen(pages, book, device, spool, self.format.name != "cbz")
             with scratch.open("wb") as file:
                 omissions += write(file, pages, book) or []
             if scratch.is_file():  # and no pipe

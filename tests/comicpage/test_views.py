@@ -69,3 +69,19 @@ def test_small_neighbours_share_a_view_only_on_a_screen():
     assert page_of(frames).views() == frames
     with pytest.raises(KomawariError, match="must be positive"):
         page_of(frames).views((0, 100))
+
+
+@pytest.mark.parametrize(("direction", "starts"), [("ltr", [50, 350]), ("rtl", [350, 50])])
+def test_a_band_across_the_screen_is_shown_in_parts(direction, starts):
+    views = page_of([(50, 60, 750, 220), (50, 240, 390, 700)], direction=direction).views((600, 800))
+    assert views == [*((x, 60, x + 400, 220) for x in starts), (50, 240, 390, 700)]
+
+
+def test_a_band_joins_a_neighbour_of_its_width_or_else_gets_its_surroundings():
+    assert page_of([(50, 60, 750, 220), (50, 240, 750, 700)]).views((600, 800)) == [(50, 60, 750, 700)]
+    (view,) = page_of([(50, 500, 750, 620)], text(80, 520, 720, 600)).views((600, 800))
+    assert view == pytest.approx((50, 420, 750, 700))
+
+
+def test_a_low_image_is_one_view():
+    assert page_of([], size=(600, 20)).views((600, 800)) == [(0, 0, 600, 20)]

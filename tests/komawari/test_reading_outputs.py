@@ -27,12 +27,16 @@ FOR_SCREEN = ("convert", "found.json", "--images", "book.cbz", "--screen", "300x
 
 @pytest.fixture
 def two_colours(tmp_path):
-    """A page with a red frame and a blue one, and a green page with no labels."""
+    """A page with a red frame and a blue one, a green page with no labels, and a blank one."""
     image = Image.new("RGB", (600, 800), "white")
     image.paste("red", (300, 0, 600, 800))
     image.paste("blue", (0, 0, 280, 140))
-    green = encoded(Image.new("RGB", (60, 80), "lime"))
-    write_zip(tmp_path / "book.cbz", [("1.png", encoded(image)), ("2.png", green), ("ComicInfo.xml", INFO)])
+    green, blank = Image.new("RGB", (60, 80), "lime"), encoded(Image.new("RGB", (600, 20), "white"))
+    green.paste("black", (20, 20, 40, 40))
+    write_zip(
+        tmp_path / "book.cbz",
+        [("1.png", encoded(image)), ("2.png", encoded(green)), ("3.png", blank), ("ComicInfo.xml", INFO)],
+    )
     said = Box("text", (400, 100, 500, 200), text="<b>&", balloon=box_corners((380, 80, 520, 220)))
     page = Page(600, 800, [box(300, 0, 600, 800), box(0, 0, 280, 140)], [said], "rtl", "1.png", ("frame", "text"))
     (tmp_path / "found.json").write_text(json.dumps(to_json([page])))
@@ -52,26 +56,26 @@ def test_a_book_for_a_screen_has_one_view_a_page_and_its_metadata(cli, two_colou
     with open_books([Path(f"out.{suffix}")]) as book:
         assert (book.metadata.title, book.metadata.authors, book.metadata.direction) == ("雨 (1)", ("Ann",), "rtl")
         sheets = [image.pixels() for image in book.images]
-    assert [sheet.shape for sheet in sheets] == [(400, 300, 3)] * 3
-    for sheet, channel, bounds in zip(
-        sheets, (0, 2, 1), [(75, 0, 225, 400), (0, 125, 300, 275), (0, 0, 300, 400)], strict=True
-    ):
+    assert [sheet.shape[1] / sheet.shape[0] for sheet in sheets] == pytest.approx([0.75] * 4, abs=0.01)
+    shown = [(150, 0, 300, 400), (75, 0, 225, 400), (0, 125, 300, 275), (0, 0, 300, 400)]  # the first is the cover
+    for stored, channel, bounds in zip(sheets, (0, 0, 2, 1), shown, strict=True):
+        sheet = np.asarray(Image.fromarray(stored).resize((300, 400)))
         coloured = (sheet[..., channel] > 200) & (sheet.min(2) < 100)
-        assert Image.fromarray(coloured).getbbox() == pytest.approx(bounds, abs=2)
+        assert Image.fromarray(coloured).getbbox() == pytest.approx(bounds, abs=5)
 
 
 def test_a_cbz_for_a_screen_keeps_comic_info_and_moves_the_strings(cli, two_colours):
     assert cli(*FOR_SCREEN, "-o", "out.cbz")[0] == 0
     info = etree.fromstring(zipfile.ZipFile("out.cbz").read("ComicInfo.xml"))
-    assert (info.findtext("Series"), info.findtext("PageCount"), info.find("Pages")) == ("Rain", "3", None)
-    first, *_ = pages_in(cli("convert", "out.cbz")[1])
+    assert (info.findtext("Series"), info.findtext("PageCount"), info.find("Pages")) == ("Rain", "4", None)
+    _, first, *_ = pages_in(cli("convert", "out.cbz")[1])
     assert [(text.text, text.bounds) for text in first.boxes] == [("<b>&", (125, 50, 175, 100))]
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("epubcheck"), reason="needs epubcheck")
 def test_epubcheck_passes_an_epub_for_a_screen(cli, two_colours):
-    assert cli(*FOR_SCREEN, "-o", "out.epub")[0] == 0
+    assert cli(*FOR_SCREEN[:-1], "kindle-11", "-o", "out.epub")[0] == 0
     assert_epub_valid("out.epub")
 
 

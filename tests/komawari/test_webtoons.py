@@ -94,7 +94,8 @@ def test_an_e_reader_shows_each_frame_once(found, book, cli):
     komawari.write(found, "found.json")
     assert cli("convert", "found.json", "--images", book, "--screen", "400x800", "-o", "screens.cbz")[0] == 0
     with open_books([Path("screens.cbz")]) as screens:
-        inked = [np.ptp((image.pixels().min((1, 2)) < 200).nonzero()) for image in screens.images]
+        sheets = [image.pixels() for image in screens.images]
+    inked = [np.ptp((sheet.min((1, 2)) < 200).nonzero()) * 800 / len(sheet) for sheet in sheets]
     assert np.allclose(inked, [min(800, (bottom - top) * 400 / 340) for top, bottom in SPANS], atol=15)
 
 
