@@ -118,7 +118,12 @@ def _parser() -> argparse.ArgumentParser:
 
     library = commands.add_parser("library", parents=[finding, writing], help="detect in every book under a folder")
     library.add_argument("books", type=Path, metavar="IN", help="a folder of archives, PDFs and folders of images")
-    library.add_argument("out", type=Path, metavar="OUT", help="gets a result for each book, in the same tree")
+    out = library.add_argument("out", type=Path, metavar="OUT", help="gets a result for each book, in the same tree")
+    out.required = False  # with nargs="?", Python 3.11 would refuse a flag between IN and OUT
+    sidecars = " or ".join(row.name for row in WRITABLE.values() if row.sidecar)
+    library.add_argument(
+        "--beside", action="store_true", help=f"put each {sidecars} file beside its book; OUT is then optional"
+    )
     library.add_argument("--workers", type=int, metavar="N", help="processes; default: one for each usable core")
     library.add_argument(
         "--engine",
@@ -140,6 +145,23 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--labels", type=Path, metavar="DIR", help="where corrections are kept; default: BOOK.labels")
     serve.add_argument("--port", type=int, help="default: 8765, or any free one if that is taken")
     serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 to read on a phone; the address then has a token")
+
+    serve.add_argument(
+        "--allow-host",
+        type=_names,
+        action="extend",
+        default=[],
+        metavar="NAME,...",
+        help="further names of this server",
+    )
+    serve.add_argument(
+        "--allow-origin",
+        type=_names,
+        action="extend",
+        default=[],
+        metavar="URL,...",
+        help="sites whose pages may call it, such as http://localhost:3000",
+    )
 
     query = commands.add_parser("query", parents=[model], help="print the frame under each point")
     query.add_argument("image", type=Path, metavar="IMAGE")

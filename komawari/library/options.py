@@ -1,5 +1,6 @@
 """What a run over a library is asked to do."""
 
+import os
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from importlib.resources import files
@@ -27,6 +28,7 @@ class LibraryOptions:
 
     Attributes:
         outputs: Stands for every book's, but for its paths.
+        beside: Each result is a sidecar beside its book, and OUT holds only the records and the summary.
     """
 
     books: Path
@@ -35,6 +37,7 @@ class LibraryOptions:
     outputs: OutputOptions
     direction: str | None = None
     strip: bool | None = None
+    beside: bool = False
 
     @property
     def summary(self) -> Path:
@@ -57,10 +60,16 @@ class LibraryOptions:
         outputs = replace(self.outputs, overlay=overlay, crops=crops)
         return replace(self, books=self.books.absolute(), out=self.out.absolute(), find=find, outputs=outputs)
 
+    def result_path(self, result: str) -> Path:
+        """From its path in OUT. That of a sidecar leads out of it."""
+        return Path(os.path.normpath(self.out.resolve() / result)) if self.beside else self.out / result
+
     def outputs_of(self, result: str, stem: str) -> OutputOptions:
         """One book's: its result's path in OUT, and the same less its suffix."""
         overlay, crops = (folder and folder / stem for folder in (self.outputs.overlay, self.outputs.crops))
-        destination = replace(self.outputs.destination, path=self.out / result)
+        destination = replace(self.outputs.destination, path=self.result_path(result))
+        if self.beside:  # among the books, only what is as we wrote it is ever replaced
+            destination.force = False
         return replace(self.outputs, destination=destination, overlay=overlay, crops=crops)
 
     def check_outside(self, path: Path) -> None:

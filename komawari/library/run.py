@@ -13,7 +13,7 @@ from typing import Any
 
 from comicnet.devices import usable_cores
 from comicpage.errors import require
-from comicpage.io.files import check_new_folder, name_with, working_in
+from comicpage.io.files import check_new_folder, name_with, path_from, working_in
 from comicpage.io.names import made_unique
 from comicpage.runtime.engines import Workers, process_workers, ray_workers
 from comicpage.runtime.progress import Omissions, notify, progress
@@ -32,16 +32,20 @@ def run_library(
     root, out, absolute = options.books, options.out, options.absolute()
     require(workers is None or workers >= 1, "--workers must be at least 1")
     _check(options)
-    worker = BookWorker(absolute, Records(absolute.out, hash_of(options.settings())))
+    worker = BookWorker(
+        absolute, Records(absolute.out.resolve() if options.beside else absolute.out, hash_of(options.settings()))
+    )
     pictures: list[Path] = []
     books = list(find_books(root, cache(lambda folder: _holds_results(folder, out)), pictures.extend))
     require(bool(books), f"{root}: holds no books: no archive, PDF, EPUB or folder of images")
     tasks = _tasks(books, root, options.suffix)
+    tasks, clashes = _beside_books(tasks, options) if options.beside else (tasks, {})
     with working_in(out / RECORDS):
-        outcomes, pending = _split(tasks, worker)
+        outcomes, pending = _split([task for task in tasks if task.name not in clashes], worker)
+        outcomes |= clashes
         for outcome in outcomes.values():
             omissions.report(*outcome.errors)
-        new = 0
+        new = len(clashes)
         with progress("Books", len(tasks), len(outcomes)) as advance:
             for outcome, is_new in _run(pending, worker, workers, engine):
                 outcomes[outcome.book], new = outcome, new + is_new
@@ -99,6 +103,22 @@ def _tasks(books: list[LibraryBook], root: Path, suffix: str) -> list[Task]:
         Task(replace(book, path=book.path.absolute()), name.as_posix(), result_of(PurePosixPath(stem)), stem)
         for book, name, stem in zip(books, names, stems, strict=True)
     ]
+
+
+def _beside_books(tasks: list[Task], options: LibraryOptions) -> tuple[list[Task], dict[str, Outcome]]:
+    """The tasks with sidecars for results, and the failures of those whose sidecar's name an earlier book has."""
+    owners: dict[str, Task] = {}
+    moved, clashes = [], {}
+    # A reading app opens a file rather than the folder that it was packed from.
+    for task in sorted(tasks, key=lambda task: os.path.isdir(task.book.path)):  # noqa: PTH112
+        book = Path(os.path.abspath(task.book.path))  # noqa: PTH100 - a link keeps its own name
+        sidecar = book.parent.resolve() / ((book.name if os.path.isdir(book) else book.stem) + options.suffix)  # noqa: PTH112
+        moved.append(replace(task, result=path_from(options.out.resolve(), sidecar)))
+        if (owner := owners.setdefault(str(sidecar).casefold(), task)) is not task:
+            error = f"{book}: gets no sidecar, since {sidecar.name} is that of {owner.name}; rename one of them"
+            clashes[task.name] = Outcome(task.name, errors=[error])
+    places = {task.name: place for place, task in enumerate(tasks)}
+    return sorted(moved, key=lambda task: places[task.name]), clashes
 
 
 def _split(tasks: list[Task], worker: BookWorker) -> tuple[dict[str, Outcome], list[Task]]:

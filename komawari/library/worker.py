@@ -1,15 +1,17 @@
 """What a worker of `library` does with one book."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from comicnet.runtime import limit_threads
 from comicpage.books.direction import main_direction
 from comicpage.books.loader import open_books
 from comicpage.datasets.corrections import Corrections, default_folder, holds_corrections
 from comicpage.errors import KomawariError, first_line
-from comicpage.io.files import path_from
-from comicpage.io.receipts import write_receipt
+from comicpage.io.files import is_cut_short, path_from
+from comicpage.io.receipts import read_receipt, write_receipt
 from comicpage.page import DOUBTFUL_BELOW, Page
 from comicpage.runtime.memory import return_freed_memory
 from comicpage.runtime.progress import Report
@@ -52,13 +54,16 @@ class BookWorker:
 
     def __call__(self, task: Task) -> tuple[Outcome, bool] | None:
         """What became of the book, and whether it was done now. None if a worker died while this pass was at it."""
-        old, path = self.records.read(task.result) or Record(""), self.options.out / task.result
+        old, path = self.records.read(task.result) or Record(""), self.options.result_path(task.result)
         if old.attempt == self.attempt:  # the engine asks again for all that was under way
             return (old.outcome, True) if old.outcome else None
         stamp, content = stamp_of(task.book)[0], content_of(task.book)
         if old.outcome and old.content == content and self.records.still_holds(old, task.name):
             self.records.write(task.result, replace(old, stamp=stamp, library=self.library))
             return old.outcome, False
+        if self.options.beside and os.path.lexists(path) and not _is_our_sidecar(path):
+            error = f"{path}: is another program's file, or was edited, and is kept; delete it to get a new sidecar"
+            return Outcome(task.name, errors=[error]), True
         if self._is_another_books(old, content) and path.exists() and not self.options.outputs.destination.force:
             whose = "a book of another library" if old.library else "another book, as far as its record tells"
             error = f"{path}: is the result of {whose}; choose another output, or add --force"
@@ -96,7 +101,7 @@ class BookWorker:
         """The outcome, and the outputs' sizes; None for those if the book is to be tried again."""
         outputs = self.options.outputs_of(task.result, task.stem)
         paths = list(filter(None, (outputs.destination.path, outputs.overlay, outputs.crops)))
-        for path in paths:
+        for path in paths[self.options.beside :]:
             self.options.check_outside(path)
         unread: list[KomawariError] = []
         unwritten: list[KomawariError] = []
@@ -110,6 +115,11 @@ class BookWorker:
         if not pages:
             return Outcome(task.name, errors=errors), None
         return _outcome(task.name, task.result, pages, errors), None if unwritten else self.records.sizes(paths)
+
+
+def _is_our_sidecar(path: Path) -> bool:
+    receipt = None if path.is_symlink() else read_receipt(path)
+    return bool(receipt and (receipt.fits() or (path.is_file() and is_cut_short(path))))
 
 
 def _outcome(name: str, result: str, pages: list[Page], errors: list[str]) -> Outcome:

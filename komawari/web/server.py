@@ -3,6 +3,7 @@
 import socket
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
@@ -30,7 +31,7 @@ def _serve_api(options: Namespace) -> None:
     require(not options.strip, "--strip joins a book's slices; name the book too")
     guard = http_api(options.model, options.detector, options.direction or "ltr", options.order, options.host)
     notice = "No book was named, so this is the HTTP API: POST an image to v1/detect."
-    _run(guard, options.port, notice, "send it pages")
+    _run(guard, options, notice, "send it pages")
 
 
 def _serve_book(options: Namespace) -> None:
@@ -41,12 +42,13 @@ def _serve_book(options: Namespace) -> None:
         wanted = FindOptions(options.model, options.detector, order=options.order)
         with reader_app(book, Corrections(folder, book), wanted, options.strip) as app:
             notice = f"{len(book.images)} pages. Corrections are saved in {folder}."
-            _run(Guard(app, options.host), options.port, notice, "read the book and change its labels")
+            _run(Guard(app, options.host), options, notice, "read the book and change its labels")
 
 
-def _run(guard: Guard, port: int | None, notice: str, powers: str) -> None:
+def _run(guard: Guard, options: Namespace, notice: str, powers: str) -> None:
     """Print the address, and serve until Ctrl+C. `powers` is what the address lets its holder do."""
-    with _listen(guard.host, port) as listener, suppress(KeyboardInterrupt):
+    guard = replace(guard, hosts=options.allow_host, origins=options.allow_origin)
+    with _listen(guard.host, options.port) as listener, suppress(KeyboardInterrupt):
         listening, bound = listener.getsockname()[:2]
         guard.token = token_for(listening)
         first, *others = addresses(guard.host, bound, guard.token)

@@ -378,3 +378,25 @@ def test_an_edited_summary_needs_force(run_here):
     status, errors = run_here()
     assert status == 1 and "was changed since" in errors and "note" in summary()
     assert run_here("--force")[0] == 0 and "note" not in summary()
+
+
+def test_sidecars_go_beside_their_books_and_replace_nobodys_file(run_here):
+    books = [("s/a.cbz", TINY), ("s/summary.cbz", TINY), ("s/theirs.cbz", TINY), ("s/theirs.json", b"{}")]
+    write_folder(Path("in"), [*books, ("s/a/1.png", tile(9)), ("loose/1.png", tile(9))])
+    flags = ("--format", "koreader", "--beside", "--direction", "ltr")
+    status, errors = run_here(*flags, "--force")
+    assert (status, summary()["failed"]) == (1, ["s/theirs.cbz", "s/a"]) and "another program's" in errors
+    for name in ("s/a.json", "s/summary.json", "loose.json"):
+        assert json.loads(Path("in", name).read_text())["total_pages"] == 1
+    assert all(Path("in", name).read_bytes() == content for name, content in books)
+    write_folder(Path("in"), [("s/new.cbz", TINY), ("s/a.cbz", zipped([(f"{n}.png", tile(n)) for n in (1, 2)]))])
+    assert done(run_here(*flags)[1]) == ["s/a.cbz", "s/new.cbz", "s/theirs.cbz"]
+    assert json.loads(Path("in/s/a.json").read_text())["total_pages"] == 2
+
+
+def test_sidecars_need_no_out_and_other_results_do(run_here, cli, refusal):
+    write_folder(Path("in"), [("a.cbz", TINY)])
+    assert "name OUT" in refusal("library", "in") and "--format koreader" in refusal("library", "in", "--beside")
+    runs = [cli("library", "in", "--format", "koreader", "--beside") for _ in range(2)]
+    assert [(status, done(errors)) for status, _, errors in runs] == [(0, ["a.cbz"]), (0, [])]
+    assert sorted(path.name for path in Path("in").glob("[!.]*")) == ["a.cbz", "a.json"]

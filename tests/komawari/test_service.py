@@ -241,3 +241,24 @@ def test_a_screen_adds_views_also_to_a_page_prepared_without_texts(address):
     assert ask(address, "v1/detect?format=koreader", PAGE).content["total_pages"] == 1
     for wrong in ("screen=nook", "screen=600x800&format=coco"):
         assert ask(address, f"v1/detect?{wrong}", PAGE).status == 422
+
+
+def test_only_the_listed_hosts_and_origins_are_let_in_and_only_with_the_token(host):
+    root = host(token=TOKEN, hosts=["Komawari_1", "comics.example"], origins=["http://localhost:3000/"])
+    own, reader = f"{root}{TOKEN}/", {"Origin": "http://localhost:3000", "Sec-Fetch-Site": "same-site"}
+    question = reader | {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "content-type"}
+    assert ask(own, "health", Host="komawari_1:8765").status == 200
+    assert ask(own, "health", Host="comics.example", Origin="https://comics.example").status == 200
+    for answer in (ask(own, "health", **reader), ask(own, "v1/detect", method="OPTIONS", **question)):
+        assert (answer.status, answer.getheader("Access-Control-Allow-Origin")) == (200, reader["Origin"])
+    for headers in ({"Host": "other.example"}, {"Origin": "http://localhost:3001"}, {"Origin": "null"}):
+        answer = ask(own, "health", **reader | headers)
+        assert answer.status == 403
+        assert "Origin" not in headers or not answer.getheader("Access-Control-Allow-Origin")
+    assert ask(root, "health", **reader).status == ask(root, "health", method="OPTIONS", **question).status == 403
+
+
+def test_by_default_no_other_origin_is_let_in_and_no_wildcard_can_be_listed(address, refusal):
+    assert ask(address, "health", Origin="http://localhost:3000").status == 403
+    assert "is no origin" in refusal("serve", "--allow-origin", "*")
+    assert "is no host's name" in refusal("serve", "--allow-host", "http://comics.example")
