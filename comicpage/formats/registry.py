@@ -72,7 +72,7 @@ FORMATS = (
     Format("pdf", "PDF", (".pdf",), None, "pdf:write", BOOK, "labels; only with --screen", views="for a screen"),
     Format("koreader", "KOReader's panels", (".json",), None, "koreader:write", TEXT, "polygons, scores, boxes", views="always", sidecar=True),
     Format("transcript", "a transcript", (".txt",), None, "transcript:write", TEXT, "geometry"),
-    Format("mokuro", "a mokuro file", (".mokuro",), None, "mokuro:write", TEXT, "frames, scores, faces, bodies"),
+    Format("mokuro", "a mokuro file", (".mokuro",), None, "mokuro:write", TEXT, "frames, scores, faces, bodies", sidecar=True),
     Format("labelled", "a labelled folder", (), None, "coco:write_folder", FOLDER),
     Format("yolo", "YOLO", (".yaml", ".yml"), "yolo:read", "yolo_export:write", FOLDER, f"polygons, {_YOLO_LOSES}", ("data.yaml", "data.yml", "dataset.yaml")),
     Format("yolo-segment", "YOLO", (), None, "yolo_export:write_segments", FOLDER, _YOLO_LOSES),

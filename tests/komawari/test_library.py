@@ -400,3 +400,11 @@ def test_sidecars_need_no_out_and_other_results_do(run_here, cli, refusal):
     runs = [cli("library", "in", "--format", "koreader", "--beside") for _ in range(2)]
     assert [(status, done(errors)) for status, _, errors in runs] == [(0, ["a.cbz"]), (0, [])]
     assert sorted(path.name for path in Path("in").glob("[!.]*")) == ["a.cbz", "a.json"]
+
+
+@slow
+def test_mokuros_sidecar_goes_beside_its_book_too(run_here):
+    write_folder(Path("in"), [("Harbour/Vol 1.5.cbz", TINY)])
+    assert run_here("--format", "mokuro", "--beside")[0] == 0
+    sidecar = json.loads(Path("in/Harbour/Vol 1.5.mokuro").read_text())
+    assert (sidecar["title"], sidecar["volume"], len(sidecar["pages"])) == ("Harbour", "Vol 1.5", 1)

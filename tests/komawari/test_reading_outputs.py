@@ -8,6 +8,7 @@ import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import FIVE, assert_epub_valid, box, draw_balloon, draw_page, encoded, pages_in, write_zip
 from lxml import etree
