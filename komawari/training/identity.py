@@ -5,13 +5,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from comicnet.checkpoints import read_safetensors_description
 from comicnet.migrations import Options, upgraded_run
 from comicpage.io.files import claim_run, read_as, read_run
 from comicpage.runtime.progress import notify
 from komawari.generating import identity_of
 from komawari.jobs.options import NO_PART_OF_A_RUN, PageOptions, TrainOptions
 from komawari.jobs.overrides import PATH_OPTIONS, compose
-from komawari.models.table import MODELS
+from komawari.models.table import MODELS, trainable_checkpoint
 from komawari.training.data import Split, fingerprint
 from komawari.training.stream import PageStream
 
@@ -32,11 +33,12 @@ def claim(options: TrainOptions, own: Split, stream: PageStream | None) -> None:
     identity |= {"validation": options.validation and fingerprint(own.validation), RELEASE: version("komawari")}
 
     def comparable(stored: Options) -> Options:
-        """Another release had its own styles, so only their names count, and its own shipped weights."""
+        """Another release had its own shipped weights, hashes and styles, of which only the names count."""
         stored, unchecked = upgraded_run(stored), [RELEASE]
         if not _is_ours(stored):
             unchecked += ["style"] * (stored.get("style", {}).keys() == identity.get("style", {}).keys())
             unchecked += ["init"] * (str(stored.get("init")) in MODELS and bool(options.init))
+            unchecked += ["people"] * bool(stored.get("people") and options.people)
         return stored | {key: identity.get(key) for key in unchecked}
 
     claim_run(Path(options.out), identity, comparable)
@@ -57,6 +59,18 @@ def as_begun(options: TrainOptions) -> TrainOptions:
     if words:
         notify(f"{out}: another release began this run, so it keeps {' '.join(sorted(words))}")
     return replace(options, **own, model=options.model | model)
+
+
+def start_of(options: TrainOptions) -> Path | None:
+    """The checkpoint that `init` names. A shipped one may have another trunk than when the run began from it.
+
+    The run's best then stands in, which is those very weights until a step has beaten them.
+    """
+    if not options.init:
+        return None
+    start, best = trainable_checkpoint(options.init), Path(options.out, "best.safetensors")
+    replaced = read_safetensors_description(start)[1].get("trunk") != options.model.get("trunk")
+    return best if replaced and options.init in MODELS and best.exists() else start
 
 
 def _is_ours(record: Options) -> bool:

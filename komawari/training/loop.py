@@ -23,12 +23,12 @@ from comicpage.runtime.memory import keep_freed_memory
 from comicpage.runtime.progress import notify, progress
 from komawari.generating import build_generator
 from komawari.jobs.options import TrainOptions
-from komawari.models.table import learner_for, trainable_checkpoint
+from komawari.models.table import learner_for
 from komawari.training.average import WeightAverage, float_weights
 from komawari.training.data import Split, Steps, mixed_in, own_pages, with_parts
 from komawari.training.devices import has_bfloat16, launch, wants_cuda
 from komawari.training.echo import Echo
-from komawari.training.identity import as_begun, claim, own_options
+from komawari.training.identity import as_begun, claim, own_options, start_of
 from komawari.training.metrics import scorable, validate
 from komawari.training.optimisers import OPTIMISERS
 from komawari.training.record import RunState, TensorBoardLog
@@ -45,7 +45,7 @@ def train(options: TrainOptions) -> float:
     cuda = wants_cuda(options.device, options.devices)
     encoder = PageEncoder(build_generator(options), options.quality) if options.streams else None
     stream = PageStream(encoder, options.replay) if encoder else None
-    init = trainable_checkpoint(options.init) if options.init else None
+    init = start_of(options)
     with working_in(out), _scratch_in(out) as scratch:
         own = own_pages(options, learner.categories, stream, scratch)
         require(
@@ -58,7 +58,7 @@ def train(options: TrainOptions) -> float:
         mix = mixed_in(options, learner.categories, scratch)
         learner.adapt_to(own.labelled | (mix.labelled if mix else set()))
         best = launch(_fit, cuda, options.devices, learner, options, own, stream, mix)
-        if init:
+        if init and init.parent != out:
             _compare(learner, init, options, {"your": own, "the mixed-in": mix})
     notify(f"{out / 'best.safetensors'}: {learner.metric} {best:.3f} on {len(own.validation)} held-out pages")
     return best

@@ -201,6 +201,17 @@ def test_a_stopped_run_still_refuses_other_options(refusal, release, option, dif
 
 @pytest.mark.slow
 @since_the_second
+def test_a_run_that_began_from_the_shipped_fast_resumes_though_that_has_another_trunk_now(cli, release, released):
+    zipfile.ZipFile("run-fast.zip").extractall()
+    record = Path("run/run.json")
+    record.write_text(record.read_text().replace('"init": null', '"init": "fast"'))
+    Path("run/best.safetensors").write_bytes(released("fast.safetensors").read_bytes())
+    status, _, errors = cli(*release.train("fast").split(), "init=fast", "preset=standard")
+    assert status == 0 and "resuming from step" in errors and "model.trunk=resnet18" in errors, errors
+
+
+@pytest.mark.slow
+@since_the_second
 def test_a_run_that_began_from_shipped_weights_resumes_from_that_releases_file(cli, release, released):
     zipfile.ZipFile("run-ssd.zip").extractall()
     command = (*release.train("ssd").split(), "style=strip", f"init={released('ssd.safetensors')}")
