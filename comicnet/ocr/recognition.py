@@ -94,7 +94,7 @@ def _narrowed(pixels: np.ndarray, corners: np.ndarray, height: int) -> np.ndarra
         middle = cv2.cvtColor(crop[round(0.4 * height) : round(0.6 * height)], cv2.COLOR_BGR2GRAY)
         ink = cv2.threshold(middle, 0, 1, cv2.THRESH_OTSU)[1]
         strokes = np.count_nonzero(np.diff(ink)) / len(ink) / 2
-        width = np.clip(STROKE_PITCH * strokes, NARROWEST * width, width)
+        width = int(np.ceil(np.clip(STROKE_PITCH * strokes, NARROWEST * width, width)))
     width = int(np.clip(np.ceil(width / WIDTH_STEP) * WIDTH_STEP, 2 * WIDTH_STEP, MOST_WIDTH))
     return cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA if width < crop.shape[1] else cv2.INTER_CUBIC)
 
