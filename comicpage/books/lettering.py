@@ -14,6 +14,7 @@ from comicpage.page import Bounds
 MARGIN = 0.08  # of a box's shorter side, since a box may touch its letters
 THINNEST = 6  # pixels across a line
 SHORTEST = 2.5  # a line's length over its thickness
+LONG_ENOUGH = 5  # likewise: a shorter column, such as a cry, may show no pitch though it has one
 BETWEEN_LINES = 0.08, 0.35  # shares of a line's ink. The second parts a column from furigana that touch it
 PITCH = 0.95, 1.4  # of square letters, in thicknesses of their line
 PERIODIC_FROM = 0.25  # the autocorrelation at that pitch
@@ -31,7 +32,9 @@ def is_vertical(pixels: np.ndarray, bounds: Bounds) -> bool | None:
         return False if _elongation(across) > SHORTEST else None
     if not _body_text(down):
         return None
-    return any(_has_square_letters(_body_text(_lines(ink, share))) for share in BETWEEN_LINES)
+    if any(_has_square_letters(_body_text(_lines(ink, share))) for share in BETWEEN_LINES):
+        return True
+    return False if _elongation(down) > LONG_ENOUGH else None
 
 
 def _ink(pixels: np.ndarray, bounds: Bounds) -> np.ndarray:
