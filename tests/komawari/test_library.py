@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 from helpers import (
@@ -23,7 +22,6 @@ from helpers import (
     files_in,
     kill_when,
     listening_while,
-    pages_in,
     tile,
     wait_for,
     write_folder,
@@ -62,11 +60,7 @@ def done(errors):
 
 
 def assert_as_detected(result, output):
-    """A worker has one thread, and may round otherwise than `detect`."""
-    for ours, theirs in zip(pages_in(Path(result).read_text()), pages_in(output), strict=True):
-        assert (ours.name, ours.direction, ours.labelled) == (theirs.name, theirs.direction, theirs.labelled)
-        for shapes in ((ours.frames, theirs.frames), (ours.boxes, theirs.boxes)):
-            np.testing.assert_allclose(*([shape.bounds for shape in own] for own in shapes), atol=2)
+    assert json.loads(Path(result).read_text())["pages"] == json.loads(output)["pages"]
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from shapely import affinity
 
 import komawari
 from comicpage.geometry import iou
+from comicpage.metrics.frames import score_page
 from comicpage.page import CATEGORIES, Frame
 from komawari.models.table import WEIGHTS
 
@@ -106,7 +107,7 @@ def test_one_network_finds_every_category_and_each_texts_balloon(fast):
 
 def test_asking_for_frames_skips_the_box_branch(fast):
     pages = np.zeros((1, 3, 64, 64), np.float32)
-    assert [output.size for output in fast._predictor.network(pages, False)[2:]] == [1, 1]
+    assert {output.size for output in fast._predictor.network(pages, False)[2:]} == {1}
     assert fast._predictor.network(pages, True)[3].shape == (1, 1, 32, 32)
 
 
@@ -169,7 +170,8 @@ def test_odd_sizes_give_frames_on_the_page(model, size):
 
 
 def test_the_shipped_onnx_and_its_trainable_form_are_one_model(fast):
-    pixels = np.asarray(draw_page())
     in_torch = torch_predictor(WEIGHTS / "fast.safetensors")
-    assert np.abs(fast._predictor.read(pixels).maps - in_torch.read(pixels).maps).mean() < 0.003  # the ONNX is INT8
+    for page in (draw_page(), draw_page(paper="black"), draw_page(sparse=True)):
+        score = score_page(in_torch.detect(page), fast.detect(page))
+        assert score.found == len(score.ious) == 5 and score.ious.min() > 0.95 and score.in_order
     assert max(path.stat().st_size for path in WEIGHTS.iterdir()) < 25e6

@@ -58,9 +58,7 @@ def test_every_way_to_a_book_gives_the_same_frames(cli, fast, images, slices):
         expected = frames_of(pages)
         assert all(expected) and ("strip_top" in pages[0]) == (book == webtoon)
         assert frames_of(to_json(found := list(fast.detect_book(book, labels=labels)))["pages"]) == expected
-        in_library = frames_of(json.loads(Path("out", f"{book.stem}.json").read_text())["pages"])
-        for theirs, ours in zip(in_library, expected, strict=True):  # a worker has one thread, and rounds otherwise
-            np.testing.assert_allclose(theirs, ours, atol=2)
+        assert frames_of(json.loads(Path("out", f"{book.stem}.json").read_text())["pages"]) == expected
         with reading(book) as reader:
             in_correct = [ask(f"{reader}/{n}/labels")["page"] for n in range(len(pages))]
             in_read = [ask(f"{reader}/{n}/views?width=600&height=800")["frames"] for n in range(len(pages))]
