@@ -59,7 +59,9 @@ def test_an_export_finds_frames_without_torch(export, exported, tmp_path):
 def test_the_decoder_alone_answers_points_from_an_embedding(request, fast, export, name):
     model = request.getfixturevalue(name)
     prepared = model.prepare(draw_page())
-    assert isinstance(model, HasDecoder) and isinstance(prepared, HasEmbeddings) and not isinstance(fast, HasDecoder)
+    assert isinstance(model, HasDecoder) and isinstance(prepared, HasEmbeddings)
+    with pytest.raises(komawari.KomawariError, match="no decoder of points"):
+        fast.decoder_onnx()
     assert prepared.embedding(0)["embedding"].nbytes < 1e6
     corners, inside = decoded(model, prepared, np.array([*CENTRES, (10, 10)]))
     assert np.abs(corners[:5] - [box(*bounds).corners for bounds in FIVE]).max() < 20
