@@ -15,7 +15,7 @@ from komawari.models.ocr import OcrPredictor
 from komawari.pipeline.completion import default_text_finder
 
 SAMPLED_PAGES = 8
-VERTICAL_FROM = 0.28  # of the texts that can be told. The test of a text is strict, so it misses many in manga
+VERTICAL_FROM = 0.4  # of the texts that can be told. Manga has over a half, and Latin script next to none
 LEAST_VERTICAL = 4  # texts
 WORDS = {"ltr": "left to right", "rtl": "right to left"}
 

@@ -154,7 +154,7 @@ def test_each_book_in_an_archive_has_its_own_direction_and_the_user_wins(tmp_pat
 @pytest.mark.parametrize(("share", "direction"), [(1, "rtl"), (0, "ltr")])
 def test_detect_follows_the_lettering_of_generated_books(cli, tmp_path, share, direction):
     generator = load_generator("style=manga", f"style.manga.japanese={share}")
-    pages = [(f"{n}.jpg", encoded(Image.fromarray(generator.page(n)[0]), "JPEG")) for n in range(3)]
+    pages = [(f"{n}.jpg", encoded(Image.fromarray(generator.page(n)[0]), "JPEG")) for n in range(SAMPLED_PAGES)]
     _, output, errors = cli("detect", write_zip(tmp_path / "book.cbz", pages))
     assert {page.direction for page in pages_in(output)} == {direction} and "sampled texts are vertical" in errors
 
