@@ -5,12 +5,11 @@ lies. Here every box gets a patch of cells. Each cell has one square anchor, whi
 """
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
 from comicnet.fast.config import BOX_CATEGORIES
-from comicnet.heads.anchors import PYRAMID_LEVELS, Level, lay_anchors
+from comicnet.heads.anchors import PYRAMID_LEVELS, Level, pyramid_anchors
 from comicnet.heads.matching import known_at, truth_of
 from comicpage.assignment import assign_boxes
 from comicpage.layout import TEXT_KINDS
@@ -26,11 +25,9 @@ KIND, TO_SPEAKER, SPEAKER_SHOWN, SCRIPT_CHANNELS = slice(0, 3), slice(3, 5), 5, 
 UNKNOWN = -1
 
 
-@lru_cache(maxsize=32)
 def cell_anchors(width: int, height: int) -> np.ndarray:
     """(cells, 4): centre and size."""
-    grids = [(math.ceil(height / level.step), math.ceil(width / level.step)) for level in CENTRE_LEVELS]
-    return lay_anchors(CENTRE_LEVELS, grids)
+    return pyramid_anchors(width, height, CENTRE_LEVELS)
 
 
 def owners_of(boxes: np.ndarray, anchors: np.ndarray) -> np.ndarray:

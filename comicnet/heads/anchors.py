@@ -42,9 +42,9 @@ def lay_anchors(levels: Sequence[Level], grids: Sequence[tuple[int, int]]) -> np
 
 
 @lru_cache(maxsize=32)
-def pyramid_anchors(width: int, height: int) -> np.ndarray:
-    grids = [(math.ceil(height / level.step), math.ceil(width / level.step)) for level in PYRAMID_LEVELS]
-    return lay_anchors(PYRAMID_LEVELS, grids)
+def pyramid_anchors(width: int, height: int, levels: tuple[Level, ...] = PYRAMID_LEVELS) -> np.ndarray:
+    grids = [(math.ceil(height / level.step), math.ceil(width / level.step)) for level in levels]
+    return lay_anchors(levels, grids)
 
 
 def to_offsets(boxes: np.ndarray, anchors: np.ndarray) -> np.ndarray:
