@@ -1,5 +1,6 @@
 """The feature extractors. Each takes pages (batch, 3, h, w) from 0 to 255 to features at strides 4, 8 and 16."""
 
+import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
@@ -22,6 +23,14 @@ class Trunk(nn.Module):
         raise NotImplementedError
 
 
+class Float32Conv(nn.Conv2d):
+    """On a processor, the backward pass of a 5x5 depthwise convolution is up to nine times slower in bfloat16."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(x.float()).to(x.dtype)
+
+
 class MobileNet(Trunk):
     """MobileNetV4-small. Its first stages are two layers deep, so a block after each gives small things context."""
 
@@ -33,6 +42,9 @@ class MobileNet(Trunk):
         super().__init__()
         whole = mobilenetv4_conv_small()
         self.conv_stem, self.bn1, self.blocks = whole.conv_stem, whole.bn1, whole.blocks[:3]
+        for layer in self.blocks.modules():
+            if isinstance(layer, nn.Conv2d) and layer.kernel_size == (5, 5):
+                layer.__class__ = Float32Conv
         self.adapter_8 = extra_block(64, deep)
         self.adapter_16 = conv_norm(96, 192)
 
