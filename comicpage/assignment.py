@@ -44,6 +44,34 @@ def order_boxes(page: Layout) -> list[Box]:
     return texts + [box for box in boxes if box.category != "text"]
 
 
+def ordered_boxes(page: Layout) -> list[Box]:
+    """The assigned boxes in the page's own order, which may be a correction.
+
+    Labels that have given no text to its frame, as most data sets, have no order. They get that of `order_boxes`.
+    """
+    boxes = assign_boxes(page)
+    stated, found = (any(b.frame is not None for b in own if b.category == "text") for own in (page.boxes, boxes))
+    return order_boxes(page) if found and not stated else boxes
+
+
+def with_inserted(page: Layout, added: list[Box]) -> list[Box]:
+    """The assigned boxes, and more. The page's texts keep their order; a new one follows all that lie before it."""
+    own = ordered_boxes(page)
+    added = assign_boxes(replace(page, boxes=added))
+    ranks = {box: rank for rank, box in enumerate(order_boxes(replace(page, boxes=own + added)))}
+    texts = [box for box in own if box.category == "text"]
+    for text in sorted((box for box in added if box.category == "text"), key=ranks.__getitem__):
+        earlier = (place for place, other in enumerate(texts) if ranks[other] < ranks[text])
+        texts.insert(max(earlier, default=-1) + 1, text)
+    return texts + [box for box in own + added if box.category != "text"]
+
+
+def frame_by_frame(page: Layout) -> list[Box]:
+    """The assigned boxes, after the frames have changed. The texts of one frame keep their order."""
+    boxes = assign_boxes(page)
+    return sorted(boxes, key=lambda box: place_among_frames(box, page) if box.category == "text" else np.inf)
+
+
 def same_box(box: Box, others: list[Box]) -> Box | None:
     """The one of the others that is around the same thing, or around a part of it."""
     if not (others := [other for other in others if other.category == box.category]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from comicpage.assignment import order_boxes, place_among_frames
+from comicpage.assignment import ordered_boxes, place_among_frames
 from comicpage.geometry import bounds_of, moved_box, ring_of
 from comicpage.layout import Bounds, Box, Layout
 
@@ -118,7 +118,7 @@ def grown_outlines(page: Layout) -> list[np.ndarray]:
 
 
 def _texts(page: Layout) -> list[Box]:
-    return [box for box in order_boxes(page) if box.category == "text"]
+    return [box for box in ordered_boxes(page) if box.category == "text"]
 
 
 def _grown(page: Layout, texts: list[Box]) -> list[shapely.Geometry]:

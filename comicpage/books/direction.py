@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from comicpage.assignment import order_boxes
+from comicpage.assignment import frame_by_frame, order_boxes, ordered_boxes
 from comicpage.books.book import PageImage
 from comicpage.order import ORDERS, reading_order
 from comicpage.page import Page
@@ -42,15 +42,17 @@ def main_direction(pages: Iterable[Page | PageImage]) -> str:
 
 
 def turned(page: Page, direction: str) -> Page:
-    """The page in another direction. Frames that we ordered are ordered anew; any other order is someone's, and stays.
+    """The page in another direction. What we ordered is ordered anew; any other order is someone's, and stays.
 
-    The order is ours if the polygons give it, or if the page is a detection that nobody has checked.
+    An order of frames or texts is ours if their shapes give it, or if the page is a detection that nobody has checked.
     """
     if direction == page.direction or not page.ordered:
         return replace(page, direction=direction)
     size = (page.width, page.height)
     ours = [order for order in ORDERS if reading_order(page.frames, *size, page.direction, order) == page.frames]
-    if ours or (not page.checked and any(frame.score < 1 for frame in page.frames)):
-        page = replace(page, frames=reading_order(page.frames, *size, direction, next(iter(ours), "rows")))
-        return replace(page, direction=direction, boxes=order_boxes(replace(page, direction=direction)))
-    return replace(page, direction=direction)
+    detected = not page.checked and any(frame.score < 1 for frame in page.frames)
+    other = replace(page, direction=direction)
+    if ours or detected:
+        other.frames = reading_order(page.frames, *size, direction, next(iter(ours), "rows"))
+    own, shapes = ([box for box in order(page) if box.category == "text"] for order in (ordered_boxes, order_boxes))
+    return replace(other, boxes=(order_boxes if detected or own == shapes else frame_by_frame)(other))

@@ -42,7 +42,8 @@ def fitted_to_screen(
         The new pages, which hold the strings that they show; the new book, whose images
         have the screen's shape; and why any images are left out.
     """
-    direction, covers, sheets = main_direction(pages), cover_names(pages, book), _Sheets(book, device)
+    direction, sheets = main_direction(pages), _Sheets(book, device)
+    covers = cover_names([page.name for page in pages], book)
     images: list[PageImage] = []
     shown, omissions = [], []
     for image, labels in book.with_labels(pages).items():

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -32,6 +32,7 @@ from comicpage.io.files import (
 )
 from comicpage.io.names import file_names, made_unique
 from comicpage.page import DIRECTIONS, Page
+from comicpage.script import name_of
 
 SETTINGS, SETTINGS_VERSION = "book.json", 1  # what holds for the whole book
 ALIKE_BELOW = 3  # mean difference in grey levels
@@ -102,6 +103,13 @@ class Corrections:
         with self._lock:
             self._refresh()
             return {image: self._pages[file].checked for image, file in self._files.items()}
+
+    def names(self) -> list[str]:
+        """Those that the book's people have been given, the most used first."""
+        with self._lock:
+            self._refresh()
+            used = Counter(name_of(box) for file in self._files.values() for box in self._pages[file].boxes)
+            return [name for name, _ in used.most_common() if name]
 
     def peek(self, image: PageImage) -> Page | None:
         """The page's labels, without a look at whether an image that has changed still fits them."""

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from comicpage.assignment import assign_boxes
 from comicpage.books.book import Book, PageImage, Volume
 from comicpage.books.entries import Entry
 from comicpage.books.metadata import from_acbf_file
@@ -23,7 +24,9 @@ from comicpage.io.names import relative_name
 from comicpage.io.xml import Element, first_text, local_name, named, parse_xml, points_in, text_in
 from comicpage.page import Box, Frame, Page
 
-STRIP_NOTE = "komawari"  # the processing instruction that links a slice's frames, since ACBF has no field for it
+NOTE = "komawari"  # the processing instruction for what ACBF has no field for: a slice's links, and a text's speaker
+TYPES = {"speech": "speech", "caption": "commentary", "other": "sign"}  # of text areas, by our kinds
+KINDS = {name: kind for kind, name in TYPES.items()} | {"thought": "speech", "audio": "speech", "heading": "other"}
 
 
 def read(file: LabelFile) -> Iterator[Labels]:
@@ -49,12 +52,13 @@ def from_acbf(source: Path, entries: list[Entry], book: Book) -> Labels:
     omissions = []
     for entry in entries:
         root = parse_xml(content := entry.read(), entry.where)
-        notes = map(strip_notes, page_records(parse_xml(content, entry.where, remarks=True)))
+        remarked = page_records(parse_xml(content, entry.where, remarks=True))
         stated = first_text(root, "meta-data", "book-info", "reading-direction").lower()
-        for record, noted in zip(page_records(root), notes, strict=True):
+        for record, with_notes in zip(page_records(root), remarked, strict=True):
             with read_as("ACBF", entry.where):
                 (reference,) = (image.attrib["href"] for image in named(record, "image"))
-                frames, texts = [Frame(frame_corners(frame)) for frame in named(record, "frame")], texts_in(record)
+                frames, texts = [Frame(frame_corners(frame)) for frame in named(record, "frame")], texts_in(with_notes)
+                noted = notes_in(with_notes)
                 top = int(noted[0].get("strip_top")) if noted else None
                 if noted and len(links := noted[0].get("links").split()) == len(frames):  # unless an editor was at them
                     frames = [replace(frame, link=int(link) or None) for frame, link in zip(frames, links, strict=True)]
@@ -65,7 +69,7 @@ def from_acbf(source: Path, entries: list[Entry], book: Book) -> Labels:
                 omissions.append(error)
                 continue
             if image.name not in pages or not pages[image.name].frames:  # a cover may be listed twice
-                pages[image.name] = replace(page, strip_top=top)
+                pages[image.name] = replace(page, boxes=assign_boxes(page), strip_top=top)
     return Labels(source, source.with_suffix(""), source.parent, list(pages.values()), book, omissions)
 
 
@@ -74,8 +78,8 @@ def page_records(root: Element) -> list[Element]:
     return [*named(root, "meta-data", "book-info", "coverpage"), *named(root, "body", "page")]
 
 
-def strip_notes(record: Element) -> list[Element]:
-    return record.xpath(f"processing-instruction('{STRIP_NOTE}')")
+def notes_in(element: Element) -> list[Element]:
+    return element.xpath(f"processing-instruction('{NOTE}')")
 
 
 def linked_image(reference: str, document: str, book: Book) -> PageImage | None:
@@ -93,7 +97,16 @@ def frame_corners(frame: Element) -> np.ndarray:
 def texts_in(record: Element) -> list[Box]:
     """Those of a page's first text layer."""
     areas = [area for layer in list(named(record, "text-layer"))[:1] for area in named(layer, "text-area")]
-    return [Box("text", bounds_of(points_in(area)), text="\n".join(map(text_in, named(area, "p")))) for area in areas]
+    return [
+        Box(
+            "text",
+            bounds_of(points_in(area)),
+            text="\n".join(map(text_in, named(area, "p"))),
+            character=next((unquote(note.get("character") or "") or None for note in notes_in(area)), None),
+            kind=KINDS.get(area.get("type")),
+        )
+        for area in areas
+    ]
 
 
 def _embedded_images(root: Element, where: str) -> list[PageImage]:

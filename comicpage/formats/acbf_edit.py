@@ -3,19 +3,22 @@
 import datetime
 import posixpath
 from dataclasses import dataclass
+from urllib.parse import quote
 
 import numpy as np
 from lxml import etree
 
+from comicpage.assignment import ordered_boxes
 from comicpage.books.book import Book, PageImage
 from comicpage.books.direction import main_direction
 from comicpage.books.metadata import Metadata
-from comicpage.formats.acbf import STRIP_NOTE, frame_corners, linked_image, page_records, strip_notes, texts_in
+from comicpage.formats.acbf import NOTE, TYPES, frame_corners, linked_image, notes_in, page_records, texts_in
 from comicpage.geometry import box_corners
 from comicpage.io.files import read_as
 from comicpage.io.xml import Element, edited_xml, in_namespace_of, insert_before, named, node, parse_xml, to_xml
-from comicpage.page import Page
+from comicpage.page import Box, Page
 from comicpage.runtime.progress import notify
+from comicpage.script import name_of
 
 NAMESPACE = "http://www.acbf.info/xml/acbf/1.1"
 LANGUAGE = "und"  # undetermined: the layer of the strings that we add
@@ -120,9 +123,8 @@ def _add_unlisted(
 def _label(root: Element, record: Element, page: Page | None) -> None:
     if page is None:
         return
-    strings = sorted(box.text for box in page.boxes if box.text)
-    if strings and strings != sorted(box.text for box in texts_in(record) if box.text):
-        _set_strings(root, record, page)
+    if any(box.text for box in page.boxes) and _script(boxes := ordered_boxes(page)) != _script(texts_in(record)):
+        _set_strings(root, record, [box for box in boxes if box.text])
     if "frame" in page.labelled or page.frames:
         # A frame that has not changed stays as it was written, with its colour.
         old = list(named(record, "frame"))
@@ -131,22 +133,32 @@ def _label(root: Element, record: Element, page: Page | None) -> None:
             record.remove(frame)
         for points in (_points(frame.corners) for frame in page.frames):
             insert_before(record, kept.pop(points, in_namespace_of(root, node("frame", points=points))), {"jump"})
-        for note in strip_notes(record):
+        for note in notes_in(record):
             record.remove(note)
         if page.strip_top is not None:
             links = " ".join(str(frame.link or 0) for frame in page.frames)
-            record.append(etree.PI(STRIP_NOTE, f'strip_top="{page.strip_top}" links="{links}"'))
+            record.append(etree.PI(NOTE, f'strip_top="{page.strip_top}" links="{links}"'))
 
 
-def _set_strings(root: Element, record: Element, page: Page) -> None:
-    areas = (
-        node("text-area", *(node("p", line) for line in box.text.split("\n")), points=_points(box_corners(box.bounds)))
-        for box in page.boxes
-        if box.text
-    )
+def _script(boxes: list[Box]) -> list[tuple[str | None, ...]]:
+    return [(box.text, box.kind, name_of(box)) for box in boxes if box.text]
+
+
+def _text_area(root: Element, text: Box) -> Element:
+    lines = (node("p", line) for line in (text.text or "").split("\n"))
+    kind = TYPES.get(text.kind or "")
+    area = in_namespace_of(root, node("text-area", *lines, points=_points(box_corners(text.bounds)), type=kind))
+    if name := name_of(text):
+        escaped = quote(name, " ", errors="replace")  # nothing in a processing instruction can be an entity
+        area.append(etree.PI(NOTE, f'character="{escaped}"'))
+    return area
+
+
+def _set_strings(root: Element, record: Element, texts: list[Box]) -> None:
     for layer in [layer for layer in named(record, "text-layer") if layer.get("lang") == LANGUAGE]:
         record.remove(layer)
-    insert_before(record, in_namespace_of(root, node("text-layer", *areas, lang=LANGUAGE)), {"frame", "jump"})
+    insert_before(record, layer := in_namespace_of(root, node("text-layer", lang=LANGUAGE)), {"frame", "jump"})
+    layer.extend(_text_area(root, text) for text in texts)
     for info in named(root, "meta-data", "book-info"):
         if (languages := next(named(info, "languages"), None)) is None:
             insert_before(info, languages := in_namespace_of(root, node("languages")), AFTER_LANGUAGES)

@@ -1,24 +1,24 @@
 """What an EPUB gives a screen reader: each page's words, and a true account of what the book offers."""
 
-from comicpage.assignment import order_boxes
+from comicpage.assignment import ordered_boxes
 from comicpage.geometry import whole_bounds
 from comicpage.io.xml import Element, node
 from comicpage.page import Box, Page
-from comicpage.script import SIGNS, sections, speaker_name, words
+from comicpage.script import SIGNS, is_speech, name_of, sections, words
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 UNSEEN = "margin:0;overflow:hidden;color:transparent;white-space:pre-line"
 
 
 def page_words(page: Page) -> list[Element]:
-    """A section for each frame. A page that was made for a screen has none, and its texts are in order already."""
+    """A section for each frame. A page that was made for a screen has no frames to name."""
     return [
         node(
             "aside" if heading == SIGNS else "section",
             *map(_paragraph, texts),
             aria_label=heading if page.frames or heading == SIGNS else None,
         )
-        for heading, texts in sections(order_boxes(page) if page.frames else page.boxes)
+        for heading, texts in sections(ordered_boxes(page))
     ]
 
 
@@ -26,7 +26,7 @@ def _paragraph(text: Box) -> Element:
     """Unseen over its lettering, where it can be searched for, selected and read aloud."""
     x0, y0, x1, y1 = whole_bounds(text.bounds)
     place = f"position:absolute;left:{x0}px;top:{y0}px;width:{x1 - x0}px;height:{y1 - y0}px"
-    name = speaker_name(text) if text.kind in (None, "speech") else None
+    name = name_of(text) if is_speech(text) else None
     said = f"{name}: {words(text)}" if name else words(text)
     return node("p", said, style=f"{place};{UNSEEN}", lang=None if text.text else "en")
 

@@ -25,7 +25,7 @@ LEAST_PART = 0.02  # of a slice's width: a view that reaches less far into a sli
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
     """A page with no view gets one that covers it, since the plugin would stop there."""
     panels: dict[str, list[dict[str, float]]] = defaultdict(list)
-    covers = cover_names(pages, book)
+    covers = cover_names([page.name for page in pages], book)
     for page in pages:
         sheets = page.uncut.slices if page.uncut else [(page.name, 0, page.height)]
         for view in uncut_views(page, book.device.size if book.device else None, page.name in covers):

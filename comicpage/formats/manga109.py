@@ -18,6 +18,7 @@ from comicpage.io.names import file_names
 from comicpage.io.xml import Element, local_name, named, node, to_xml
 from comicpage.page import CATEGORIES, Box, Frame, Page
 from comicpage.runtime.progress import notify
+from comicpage.script import name_of
 
 TEST_VOLUMES = (
     "UltraEleven", "UnbalanceTokyo", "WarewareHaOniDearu", "YamatoNoHane", "YasasiiAkuma",
@@ -59,7 +60,7 @@ def from_manga109(root: Element, path: Path, classes: ClassMap) -> list[Page]:
 def to_manga109(pages: list[Page], title: str, keep_names: bool = True) -> bytes:
     # Ids are unique across a whole set. A leading letter keeps parsers from taking one for a number.
     ids = (f"{number:08x}" for number in count(0xA0000000 + zlib.crc32(ascii(title).encode()) % 0x50000000))
-    names = dict.fromkeys(box.character or "" for page in pages for box in page.boxes if box.category != "text")
+    names = dict.fromkeys(name_of(box) or "" for page in pages for box in page.boxes if box.category != "text")
     people = {name: next(ids) for name in names}
     records = []
     for index, page in enumerate(pages):
@@ -68,7 +69,7 @@ def to_manga109(pages: list[Page], title: str, keep_names: bool = True) -> bytes
             if box.category == "text":
                 items.append(node("text", box.text or "", id=next(ids), **_edges(box)))
             else:
-                items.append(node(box.category, id=next(ids), **_edges(box), character=people[box.character or ""]))
+                items.append(node(box.category, id=next(ids), **_edges(box), character=people[name_of(box) or ""]))
         own = {
             "file": page.name if keep_names else None,
             "direction": page.direction,

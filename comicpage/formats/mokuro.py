@@ -6,12 +6,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from comicpage.assignment import order_boxes
+from comicpage.assignment import ordered_boxes
 from comicpage.books.book import Book
 from comicpage.geometry import bounds_of, box_corners, whole_bounds
 from comicpage.io.files import json_bytes
 from comicpage.page import Box, Line, Page
-from comicpage.script import words
+from comicpage.script import fitted_lines, name_of, words
 
 VERSION = "0.2.5"  # of mokuro, whose format this is
 LETTER_SHARE = 0.8  # of the thickness of a line's outline
@@ -35,7 +35,7 @@ def _id(namespace: uuid.UUID, name: str) -> uuid.UUID:
 
 
 def _page(page: Page) -> dict[str, Any]:
-    blocks = [_block(box, page) for box in order_boxes(page) if box.category == "text" and (box.text or box.unread)]
+    blocks = [_block(box, page) for box in ordered_boxes(page) if box.category == "text" and (box.text or box.unread)]
     return {
         "version": VERSION,
         "img_width": page.width,
@@ -46,25 +46,25 @@ def _page(page: Page) -> dict[str, Any]:
 
 
 def _block(text: Box, page: Page) -> dict[str, Any]:
-    if text.lines and "".join(words(text).split()) == "".join("".join(line.text for line in text.lines).split()):
-        lines = list(text.lines)
+    if lines := list(fitted_lines(text)):
         along = np.array([line.corners[1] - line.corners[0] for line in lines])
         across, down = np.abs(along).sum(0)
         vertical = bool(down > across)
         size = LETTER_SHARE * np.median([np.linalg.norm(line.corners[3] - line.corners[0]) for line in lines])
-    else:  # a string from labels, or one that was corrected since
+    else:  # a string from labels, or one that is nothing like what was read
         width, height = np.subtract(text.bounds[2:], text.bounds[:2])
         vertical = bool(height > width) and any("\u3040" <= letter <= "\u9fff" for letter in words(text))
         lines = [Line(box_corners(text.bounds), string) for string in words(text).splitlines()]
         size = min(LETTER_SHARE * np.sqrt(width * height / len(words(text))), width, height)
     outlines = [_from_top_left(line.corners).clip(0, (page.width, page.height)) for line in lines]
+    ours = {"kind": text.kind, "character": name_of(text)}  # which mokuro's reader has no use for
     return {
         "box": whole_bounds(bounds_of(np.vstack(outlines))),
         "vertical": vertical,
         "font_size": max(round(float(size)), 1),
         "lines_coords": np.round(outlines).astype(int).tolist(),
         "lines": [line.text for line in lines],
-    }
+    } | {key: value for key, value in ours.items() if value}
 
 
 def _from_top_left(corners: np.ndarray) -> np.ndarray:

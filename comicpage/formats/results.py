@@ -126,7 +126,7 @@ def read(file: LabelFile) -> Iterator[Labels]:
 def write(file: BinaryIO, pages: list[Page], book: Book) -> None:
     content = to_json(pages)
     if device := book.device:
-        covers = cover_names(pages, book)
+        covers = cover_names([page.name for page in pages], book)
         for page, record in zip(pages, content["pages"], strict=True):
             record["views"] = [_rounded(view.bounds) for view in plan_views(page, device.size, page.name in covers)]
     file.write(json_bytes(content))

@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 import shapely
 
-from comicpage.assignment import assign_boxes, order_boxes
+from comicpage.assignment import assign_boxes, order_boxes, ordered_boxes
 from comicpage.geometry import bounds_of, box_corners, canonical, clip_to_page, moved_box, moved_frame, ring_of
 from comicpage.page import Box, Frame, Page, StripCrop
 
@@ -169,7 +169,7 @@ def _uncut(page: Page, neighbours: Neighbours) -> StripCrop:
     boxes = []
     for step, holder in ({0: page} | {step: part[0] for frame in frames for step, part in frame.items()}).items():
         ours = [frame[step][1] for frame in frames if step in frame]
-        for box in assign_boxes(holder):
+        for box in ordered_boxes(holder):
             if step == 0 if box.frame is None else holder.frames[box.frame] in ours:
                 parts = list(_parts(box, step, holder, neighbour).values())
                 if max(parts, key=lambda part: part[1].bounds[3] - part[1].bounds[1])[1] is box:
@@ -182,7 +182,7 @@ def _uncut(page: Page, neighbours: Neighbours) -> StripCrop:
     top, bottom = max(top, _top(shown[0])), min(bottom, _bottom(shown[-1]))
     whole = shifted(replace(whole, height=bottom - top, strip_top=None, uncut=None), -top)
     slices = [(each.name, _top(each) - top, each.height) for each in shown]
-    return StripCrop(replace(whole, boxes=order_boxes(whole)), _top(page) - top, owned, slices)
+    return StripCrop(replace(whole, boxes=assign_boxes(whole)), _top(page) - top, owned, slices)
 
 
 def _parts(shape: Shape, step: int, holder: Page, neighbour: Neighbours) -> dict[int, Part[Shape]]:
@@ -223,7 +223,7 @@ def _whole_box(parts: list[Part[Box]]) -> Box:
     """In pixels of the strip."""
     boxes = [moved_box(box, _top(page)) for page, box in parts]
     return replace(
-        boxes[0],
+        next((box for box in boxes if box.text), boxes[0]),  # its kind and its speaker were set with its string
         bounds=bounds_of(np.reshape([box.bounds for box in boxes], (-1, 2))),
         text=" ".join(box.text for box in boxes if box.text) or None,
         balloon=next((box.balloon for box in boxes if box.balloon is not None), None),

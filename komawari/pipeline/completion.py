@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import count
 
 from comicnet.predictor import Predictor
-from comicpage.assignment import order_boxes, same_box
+from comicpage.assignment import same_box, with_inserted
 from comicpage.page import CATEGORIES, Box, Page
 from komawari.models.loader import load
 from komawari.models.table import DEFAULT
@@ -20,9 +21,26 @@ def with_missing_boxes(page: Page, found: Page) -> Page:
     missing = set(found.labelled) - {"frame", *page.labelled}
     if not missing:
         return page
-    added = [box for box in found.boxes if box.category in missing and not same_box(box, page.boxes)]
+    people = _people(page, found)
+    added = [
+        replace(box, character=people.get(box.character))
+        for box in found.boxes
+        if box.category in missing and not same_box(box, page.boxes)
+    ]
     labelled = tuple(category for category in CATEGORIES if category in {*missing, *page.labelled})
-    return replace(page, boxes=order_boxes(replace(page, boxes=page.boxes + added)), labelled=labelled)
+    return replace(page, boxes=with_inserted(page, added), labelled=labelled)
+
+
+def _people(page: Page, found: Page) -> dict[str | None, str]:
+    """What each found person is called on the labelled page: as a face or a body of theirs is, or by a free id."""
+    taken = {box.character for box in page.boxes}
+    free = (name for name in map(str, count()) if name not in taken)
+    people: dict[str | None, str] = {}
+    for box in sorted(found.boxes, key=lambda box: CATEGORIES.index(box.category)):  # bodies overlap more than faces
+        if box.character and box.category != "text" and (same := same_box(box, page.boxes)) and same.character:
+            people.setdefault(box.character, same.character)
+    others = dict.fromkeys(box.character for box in found.boxes if box.character and box.character not in people)
+    return people | dict(zip(others, free, strict=False))
 
 
 def lacks_balloons(page: Page) -> bool:

@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,11 @@ from helpers import assert_epub_valid, encoded, write_zip
 from lxml import etree
 from PIL import Image
 
+from comicpage.formats.packed import shard_labels, to_record
 from comicpage.formats.results import to_json
 from comicpage.geometry import box_corners
 from comicpage.page import Box, Frame, Line, Page
+from comicpage.script import fitted_lines
 
 COLUMNS = tuple(
     Line([(x, 20), (x, 120), (x - 30, 120), (x - 30, 20)], string) for x, string in ((380, "こんにち"), (350, "は"))
@@ -66,6 +69,62 @@ def test_a_transcript_shows_turns_and_keeps_signs_apart(convert):
         "  Signs and titles",
         "    HOTEL",
     ]
+
+
+def test_speech_from_outside_a_frame_is_marked_once_any_speaker_is_known(convert):
+    shout, answer = text(10, "HEY!", kind="speech"), text(310, "YES?", kind="speech")
+    assert "[" not in convert([shout, answer], "--format", "transcript")
+    lines = convert([shout, replace(answer, character="0")], "--format", "transcript").splitlines()
+    assert lines[4::2] == ["    [speaker unknown] HEY!", "    [speaker 1] YES?"]
+
+
+NAME = 'Ann "A" ?> <i>&%41'
+PROOFREAD = [
+    text(70, "<b>FIRST</b>", kind="speech", character=NAME, frame=0),
+    text(310, "SECOND", kind="caption", frame=1),
+    text(40, "THIRD", kind="speech", character="3", frame=0),
+    text(10, "HOTEL", kind="other", frame=0),
+]
+
+
+def test_labels_that_name_no_frames_are_put_in_order(convert):
+    unordered = [replace(box, frame=None, kind=None, character=None) for box in PROOFREAD]
+    lines = convert(unordered, "--format", "transcript").splitlines()
+    assert [line.strip() for line in lines[3:]] == ["Frame 1", "HOTEL", "THIRD", "<b>FIRST</b>", "Frame 2", "SECOND"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--direction", "rtl")])
+def test_a_corrected_order_and_names_reach_each_format(convert, cli, flags):
+    texts = sorted(PROOFREAD, key=lambda box: box.frame) if flags else PROOFREAD  # turning puts them frame by frame
+    story = [box.text for box in texts if box.kind != "other"]
+    script = [line.split("] ")[-1] for line in convert(PROOFREAD, "--format", "transcript", *flags).splitlines()]
+    assert [line for line in script if line in story] == story
+    blocks = json.loads(convert(PROOFREAD, "--format", "mokuro", *flags))["pages"][0]["blocks"]
+    assert [(b["lines"][0], b["kind"]) for b in blocks] == [(box.text, box.kind) for box in texts]
+    assert [block["character"] for block in blocks if "character" in block] == [NAME]
+    convert(PROOFREAD, "-o", "book.epub", *flags)
+    assert [p.text for p in part("p1.xhtml").iter("{*}p")] == [f"{NAME}: {story[0]}", *story[1:], "HOTEL"]
+    for name, written in (("a.cbz", "cbz"), ("a.json", "coco"), ("b.json", "json")):
+        convert(PROOFREAD, "--format", written, "-o", name, *flags)
+        boxes = json.loads(cli("convert", name)[1])["pages"][0]["boxes"]
+        assert [(b["text"], b["kind"]) for b in boxes] == [(box.text, box.kind) for box in texts]
+        assert boxes[0]["character"] == NAME
+    (page,) = shard_labels(Path("a.tar"), [to_record(Page(400, 600, [], texts), "")], [bytes], None).pages
+    assert page.boxes == texts
+
+
+@pytest.mark.parametrize(
+    ("read", "typed", "expected"),
+    [
+        (("こんにち", "わ世界"), "こんにちは世界", ["こんにち", "は世界"]),
+        (("WHO S", "THERE", "x"), "WHO'S THERE", ["WHO'S", "THERE"]),
+        (("ELLO MY", "FR1END"), "HELLO, MY\nFRIEND", ["HELLO, MY", "FRIEND"]),
+        (("HELLO",), "こんにちは", []),
+    ],
+)
+def test_a_corrected_string_is_shared_out_among_its_lines(read, typed, expected):
+    lines = tuple(Line(COLUMNS[0].corners, string) for string in read)
+    assert [line.text for line in fitted_lines(text(0, typed, lines=lines))] == expected
 
 
 def test_mokuro_has_each_lines_outline(convert):

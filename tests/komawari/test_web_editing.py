@@ -94,7 +94,7 @@ def test_the_list_and_the_page_select_together(edit, book):
     tab = edit(Page(400, 600, PAGE.frames, [SAID, *faces]))
     tab.mouse.click(*on_screen(tab, 245, 340))
     expect(tab.locator("#shapes li").last).to_be_in_viewport()
-    expect(tab.get_by_label("Select text")).to_have_text(f"text: {SAID.text}")
+    expect(tab.get_by_label("Select text")).to_have_text(f"text 1: {SAID.text}")
     tab.get_by_label("Select frame 1").click()
     drag(tab, (80, 70), (90, 70))
     page = stored(tab, book)

@@ -132,6 +132,7 @@ def test_text_and_art_outside_every_frame_come_once_and_in_their_turn(visit, tmp
     correct(book := write_zip(tmp_path / "b.cbz", [(f"{n}.png", encoded(i)) for n, i in enumerate(images)]), pages)
     with hosting_book(book) as address:
         tab = visit(f"{address}#mode=read")
+        tab.keyboard.press(" ")  # past the cover, shown whole
         for page in (1, 2):
             for place in ("Frame 1 of 3", "Frame 2 of 3", "Frame 3 of 3", "Between frames"):
                 assert_place(tab, page, place)
@@ -144,7 +145,7 @@ def test_the_page_catches_up_with_the_server_and_with_other_tabs(visit, book):
         tab = visit(address, routed=True, reduced_motion="reduce")
         for mode, action in (("Query", lambda: tab.mouse.click(640, 400)), ("Read", lambda: tab.keyboard.press(" "))):
             tab.get_by_role("button", name=mode, exact=True).click()
-            if mode == "Read":
+            for _ in range(2 if mode == "Read" else 0):  # to the first page's last view
                 ready(tab).keyboard.press(" ")
             ready(tab).route("**/api/**", lambda route: route.abort())
             action()

@@ -31,6 +31,9 @@ def book(tmp_path):
 def test_reading_a_book_by_touch(visit, book):
     with hosting_book(book) as address:
         tab = visit(address, **PHONE)
+        assert_place(tab, 1, "Whole page")  # a cover
+        tab.touchscreen.tap(330, 300)
+        assert_place(tab, 1, "Frame 1 of 5")
         assert 0 < on_screen(tab, 50, 0)[0] < 15 and 340 < on_screen(tab, 500, 0)[0] < 360
         assert tab.evaluate("document.documentElement.scrollWidth") == 360
         tab.touchscreen.tap(330, 300)
@@ -62,7 +65,7 @@ def test_reading_a_book_by_touch(visit, book):
         tab.touchscreen.tap(330, 300)
         expect(tab.get_by_text("The end")).to_be_visible()
         tab.get_by_text("Read again").tap()
-        assert_place(tab, 1, "Frame 1 of 5")
+        assert_place(tab, 1, "Whole page")
         for mode in ("Read", "Correct", "Query"):
             tab.get_by_role("button", name=mode, exact=True).tap()
             targets = ready(tab).locator(":is(button, select, label, #number):visible")
@@ -80,13 +83,15 @@ def test_keys_and_the_wheel_and_a_direction_that_lasts(visit, cli, book):
         tab.keyboard.type("x9\n")
         tab.click("#number")
         tab.keyboard.press("ArrowRight")
-        assert_place(tab, 1, "Frame 2 of 5")
+        assert_place(tab, 1, "Frame 1 of 5")
         tab.click("#number")
         tab.keyboard.type("2\n")
         tab.keyboard.press("ArrowLeft")  # while that page loads
         assert_place(tab, 1, "Frame 5 of 5")
         tab.focus("#direction")
         tab.select_option("#direction", "rtl")
+        assert_place(tab, 1, "Whole page")
+        tab.keyboard.press("ArrowLeft")
         assert_place(tab, 1, "Frame 1 of 5")
         assert on_screen(tab, (438 + 750) / 2, 0)[0] == pytest.approx(640, abs=1)
         tab.keyboard.press("ArrowLeft")

@@ -12,6 +12,7 @@ from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Query, Req
 from fastapi.responses import JSONResponse
 
 from comicpage.books.book import Book, PageImage
+from comicpage.books.covers import cover_names
 from comicpage.books.direction import main_direction
 from comicpage.datasets.corrections import Corrections, StaleRevision, revision_of
 from comicpage.devices import DEVICES
@@ -29,7 +30,7 @@ from komawari.pipeline.book_pages import BookPages
 from komawari.pipeline.page_finder import FindOptions
 from komawari.web.embeddings import RUNTIME, STATIC, decoder_response, embedding_response, static_files, tiles_to_json
 from komawari.web.reader.downloads import KINDS, Downloads, download_routes
-from komawari.web.reader.editing import Line, merge_frames, seams_joined, split_frames, storable, untangled
+from komawari.web.reader.editing import Line, arrangement, merge_frames, seams_joined, split_frames, storable, untangled
 from komawari.web.reader.names import shown
 from komawari.web.reader.page_cache import PageCache
 from komawari.web.reader.pages import ReaderPages
@@ -63,6 +64,7 @@ def reader_app(
 def _build_app(reader: ReaderPages, survey: Survey, downloads: Downloads, models: list[str]) -> FastAPI:
     cache, corrections, options = reader.cache, reader.corrections, reader.cache.options
     app, images, strips = FastAPI(openapi_url=None), cache.book.images, StripImages(cache.book)
+    covers = cover_names([image.name for image in images], cache.book)
     # In every address, so that a tab left open cannot save its page into the next book served on this port.
     identity = uuid.uuid5(uuid.NAMESPACE_URL, ascii([corrections.folder.resolve(), [i.name for i in images]])).hex
     whole, pages = APIRouter(prefix=f"/api/{identity}"), APIRouter(prefix=f"/api/{identity}/pages/{{number}}")
@@ -111,7 +113,8 @@ def _build_app(reader: ReaderPages, survey: Survey, downloads: Downloads, models
             {"saved": image in checked, "checked": checked.get(image, False), "confidence": survey.confidences.get(n)}
             for n, image in enumerate(images)
         ]
-        return JSONResponse({"direction": main_direction(images), "pages": states})
+        names = [shown(name) for name in corrections.names()]
+        return JSONResponse({"direction": main_direction(images), "pages": states, "names": names})
 
     @whole.put("/direction")
     def turn(direction: Annotated[Literal["ltr", "rtl"], Body(embed=True)]) -> dict:
@@ -159,6 +162,15 @@ def _build_app(reader: ReaderPages, survey: Survey, downloads: Downloads, models
         prepared = detector.for_categories(tuple(detector.known_categories)).prepare(image.pixels())
         return [box_to_json(box) for box in prepared.found().boxes]
 
+    @pages.post("/boxes")
+    def completed(page: JsonPage, read: Annotated[bool, Body()] = False, image: PageImage = one_image) -> list[dict]:
+        """The page's boxes, with those of the categories that it has none of. With `read`, texts get their strings."""
+        given, known = _parsed(page, image), cache.loader.checkpoint(options.detector).known_categories
+        finder = FindOptions(options.detector, categories=known, read_text=read).load(cache.loader)
+        given = replace(given, labelled=("frame", *{box.category for box in given.boxes}))
+        found, _ = finder.merge(image.pixels, lambda: finder.detect(image.pixels(), given.direction), given)
+        return [box_to_json(box) for box in found.boxes]
+
     @pages.get("/labels")
     def labels(number: int, fresh: bool = False, image: PageImage = one_image, model: str = one_model) -> Response:
         """The saved corrections if there are any, unless a `fresh` detection is asked for."""
@@ -177,19 +189,23 @@ def _build_app(reader: ReaderPages, survey: Survey, downloads: Downloads, models
         number: int, width: ScreenSide, height: ScreenSide, image: PageImage = one_image, model: str = one_model
     ) -> dict[str, Any]:
         """What a reader steps through, on a screen of this size."""
-        page = reader.page(model, number)
+        page, cover = reader.page(model, number), image.name in covers
         if page.uncut:
             own = uncut_views(page, (width, height))
             # A slice on which no frame starts is passed over, and is shown only if all the others are too.
             planned = _views_to_json(page.uncut.page, own or [View((0, 0, page.width, page.uncut.page.height))])
             return planned | {"uncut": True, "skip": not own}
         if page.frames and not page.checked:
-            return _views_to_json(page, views_with_art(page, image.pixels(), (width, height)))
-        return _views_to_json(page, plan_views(page, (width, height)))
+            return _views_to_json(page, views_with_art(page, image.pixels(), (width, height), cover))
+        return _views_to_json(page, plan_views(page, (width, height), cover))
 
     @pages.put("/labels")
     def save(page: JsonPage, revision: Revision, again: Again = False, image: PageImage = one_image) -> dict:
-        return store(image, storable(_parsed(page, image), corrections.get(image)), revision, again)
+        """A box that has no `frame` at all was just drawn. The answer says how the boxes are `arranged`."""
+        given = storable(_parsed(page, image), corrections.get(image))
+        arranged = arrangement(given, ["frame" not in box for box in page.get("boxes", ())])
+        boxes = [replace(given.boxes[place], frame=frame) for place, frame in arranged]
+        return store(image, replace(given, boxes=boxes), revision, again) | {"arranged": arranged}
 
     @pages.delete("/labels")
     def forget(revision: Revision, again: Again = False, image: PageImage = one_image) -> dict:
@@ -233,9 +249,8 @@ def _build_app(reader: ReaderPages, survey: Survey, downloads: Downloads, models
 def _content(page: Page | None) -> object:
     """What a user can change."""
     record = page_to_json(page) if page else {}
-    shapes = [
-        (s.get("category"), s.get("corners") or s["bounds"]) for k in ("frames", "boxes") for s in record.get(k, ())
-    ]
+    edited = "category", "corners", "bounds", "text", "kind", "character"
+    shapes = [list(map(shape.get, edited)) for key in ("frames", "boxes") for shape in record.get(key, ())]
     return page and (shapes, set(page.labelled), page.checked)
 
 
@@ -249,6 +264,10 @@ def _views_to_json(page: Page, views: list[View]) -> dict[str, Any]:
 def _parsed(record: dict[str, Any], image: PageImage) -> Page:
     with read_as("a page", image.name):
         page = page_from_json(record | {"name": image.name})
+        for box in page.boxes:
+            if not isinstance(box.character or "", str | int):
+                raise ValueError("a character must be a name or an id")
+            f"{box.text}{box.character}".encode()  # half of a surrogate pair could not be sent back
     size = image.size()
     require(size == (page.width, page.height), f"{image.name}: these labels are for a page of another size")
     require(len(page.frames) + len(page.boxes) <= MAX_SHAPES, f"{image.name}: has more than {MAX_SHAPES} shapes")

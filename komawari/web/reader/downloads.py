@@ -17,6 +17,7 @@ from fastapi.responses import FileResponse
 from PIL import Image
 
 from comicpage.books.book import Book, PageImage
+from comicpage.books.metadata import language_tag
 from comicpage.devices import DEVICES, Device
 from comicpage.errors import KomawariError, first_line, require
 from comicpage.formats.writing import Destination
@@ -25,6 +26,8 @@ from komawari.pipeline.book_pages import BookPages
 from komawari.pipeline.outputs import BookWriter, OutputOptions
 from komawari.web.reader.names import shown
 from komawari.web.reader.pages import ReaderPages
+
+Text = Annotated[str, Body()]
 
 
 @dataclass(frozen=True)
@@ -36,14 +39,16 @@ class Kind:
     format: str
     mark: str = ""
     for_device: bool = False
+    may_read: bool = True  # whether the user chooses if texts are read
 
 
 KINDS = {
     "cbz": Kind("CBZ", "The pages as they are, with their frames as ACBF.", "cbz", " (guided)"),
     "epub": Kind("EPUB", "The pages as they are, with their views as regions.", "epub", " (guided)"),
     "device": Kind("For an e-reader", "An EPUB with one view on each page, fitted to the screen.", "epub", "", True),
-    "koreader": Kind("KOReader sidecar", "For KOReader's panel plugin. Put it beside the book.", "koreader"),
-    "transcript": Kind("Transcript", "The words, in reading order. This takes seconds a page.", "transcript"),
+    "koreader": Kind("KOReader sidecar", "For its panel plugin. Put it beside the book.", "koreader", may_read=False),
+    "mokuro": Kind("mokuro file", "Text that can be selected. Put it beside the book.", "mokuro", may_read=False),
+    "transcript": Kind("Transcript", "The words, in reading order, with their speakers.", "transcript", may_read=False),
     "json": Kind("Labels, as JSON", "Every page's frames, and the boxes that you saved.", "json", ".labels"),
     "coco": Kind("Labels, as COCO", "Every page's frames, and the boxes that you saved.", "coco", ".coco"),
 }
@@ -55,6 +60,7 @@ class Download:
 
     destination: Destination
     name: str
+    read_text: bool = False
     id: str = field(default_factory=secrets.token_hex)
     stage: str = "reading"
     done: int = 0
@@ -90,15 +96,20 @@ class Downloads:
         self._scratch = TemporaryDirectory(prefix="komawari-", ignore_cleanup_errors=True)
         self._folder = Path(self._scratch.name, "download")
 
-    def start(self, kind_name: str, device_name: str, model: str) -> Download:
+    def start(
+        self, kind_name: str, device_name: str, model: str, read_text: bool = False, language: str = ""
+    ) -> Download:
         require(kind_name in KINDS, f"the download must be one of {', '.join(KINDS)}")
         kind, device = KINDS[kind_name], None
         if kind.for_device:
             require(device_name in DEVICES, f"the e-reader must be one of {', '.join(DEVICES)}")
             device = DEVICES[device_name]
-        destination = Destination.of(kind.format, self._folder / "book", screen=device)
+        language = language.strip() if kind.format == "epub" else ""
+        require(not language or language_tag(language) != "und", "the language must be a tag such as en or pt-BR")
+        destination = Destination.of(kind.format, self._folder / "book", screen=device, language=language)
         ending = _ending(kind, destination.format.suffixes[0], device)
-        download = Download(replace(destination, path=self._folder / f"book{ending}"), shown(self._book.title) + ending)
+        destination = replace(destination, path=self._folder / f"book{ending}")
+        download = Download(destination, shown(self._book.title) + ending, read_text and kind.may_read)
         with self._lock:
             self.cancel()
             self._latest = download
@@ -126,7 +137,8 @@ class Downloads:
     def _write(self, download: Download, model: str) -> None:
         cache, outputs = self._reader.cache, OutputOptions(download.destination, join=True)
         report = Report(lambda error: download.omissions.append(str(error)), advance=download.advance)
-        finder = partial(outputs.needed(replace(cache.options, model=model)).load, cache.loader)
+        wanted = outputs.needed(replace(cache.options, model=model, read_text=download.read_text))
+        finder = partial(wanted.load, cache.loader)
         seen: set[str] = set()
 
         def opened(name: str) -> None:
@@ -151,8 +163,14 @@ def download_routes(downloads: Downloads, one_model: Any) -> APIRouter:
     routes = APIRouter(prefix="/downloads")
 
     @routes.post("")
-    def start(kind: Annotated[str, Body()], device: Annotated[str, Body()] = "", model: str = one_model) -> dict:
-        return {"id": downloads.start(kind, device, model).id}
+    def start(
+        kind: Text,
+        device: Text = "",
+        read: Annotated[bool, Body()] = False,
+        language: Text = "",
+        model: str = one_model,
+    ) -> dict:
+        return {"id": downloads.start(kind, device, model, read, language).id}
 
     @routes.get("/{identity}")
     def status(identity: str) -> dict[str, Any]:

@@ -6,11 +6,12 @@ import numpy as np
 import shapely
 from shapely.ops import split
 
-from comicpage.assignment import order_boxes
+from comicpage.assignment import assign_boxes, frame_by_frame, with_inserted
 from comicpage.errors import KomawariError, require
 from comicpage.geometry import canonical, clip_to_page, ring_of
 from comicpage.order import order_within_page
-from comicpage.page import Frame, Page
+from comicpage.page import Box, Frame, Page
+from comicpage.script import fitted_lines
 from comicpage.strips.slices import as_slice, linked
 
 DRAWN_FROM = 0.5  # the share of a cut that the line must cover, so that a line that overshoots spares the neighbour
@@ -74,7 +75,7 @@ def _crosses_itself(frame: Frame) -> bool:
 
 
 def storable(page: Page, stored: Page | None) -> Page:
-    """The page as it will be stored: all on the image, corners in canonical order, and each box with its frame.
+    """The page as it will be stored: all on the image, corners in canonical order, and strings in their lines.
 
     A frame that crosses itself is refused, unless it is already stored so.
     """
@@ -86,6 +87,25 @@ def storable(page: Page, stored: Page | None) -> Page:
         corners = clip_to_page(frame.corners, *size)
         require(len(corners) > 2, f"{page.name}: frame {number} is off the page")
         frames.append(replace(frame, corners=corners))
-    boxes = [replace(box, bounds=tuple(np.clip(box.bounds, 0, size * 2).tolist())) for box in page.boxes]
-    page = replace(page, frames=frames, boxes=boxes)
-    return replace(page, boxes=order_boxes(page))
+    boxes = [replace(_typed(box), bounds=tuple(np.clip(box.bounds, 0, size * 2).tolist())) for box in page.boxes]
+    return replace(page, frames=frames, boxes=boxes)
+
+
+def _typed(box: Box) -> Box:
+    string = (box.text or "").strip() or None
+    box = replace(box, text=string, unread=None if string else box.unread)
+    return replace(box, lines=fitted_lines(box))
+
+
+def arrangement(page: Page, drawn: list[bool]) -> list[tuple[int, int | None]]:
+    """For each box in the order in which it is stored, its place in `page.boxes` and its frame.
+
+    Texts keep the order that they are given in. Those that were just `drawn` get their places among them, and all
+    follow their frames if any has come into another frame, or its frame has a new number.
+    """
+    boxes = [replace(box, link=place) for place, box in enumerate(page.boxes)]  # so that each is known again
+    old, new = ([box for box, is_new in zip(boxes, drawn, strict=True) if is_new == wanted] for wanted in (False, True))
+    page = replace(page, boxes=old)
+    moved = any(a.frame != b.frame for a, b in zip(old, assign_boxes(page), strict=True) if a.category == "text")
+    page = replace(page, boxes=frame_by_frame(page)) if moved else page
+    return [(box.link or 0, box.frame) for box in with_inserted(page, new)]

@@ -21,15 +21,15 @@ LEAST_INK = 0.1  # of the art's rectangle
 MOST_FRAMED = 0.3  # of that rectangle
 
 
-def views_with_art(page: Page, pixels: np.ndarray, screen: Screen) -> list[View]:
+def views_with_art(page: Page, pixels: np.ndarray, screen: Screen, cover: bool = False) -> list[View]:
     """The art is read as a frame would be, with its balloons, but has no number."""
     frames: list[tuple[float, Frame]] = list(enumerate(page.frames))
-    for bounds in unframed_art(page, pixels):
+    for bounds in () if cover and len(page.frames) < 2 else unframed_art(page, pixels):  # that is only shown whole
         frames.append((place_among_frames(Box("text", bounds), page), Frame(box_corners(bounds))))
     places, ordered = zip(*sorted(frames, key=lambda pair: pair[0]), strict=True)
     return [
         replace(view, frames=tuple(int(places[n]) for n in view.frames if ordered[n] in page.frames))
-        for view in plan_views(replace(page, frames=list(ordered)), screen)
+        for view in plan_views(replace(page, frames=list(ordered)), screen, cover)
     ]
 
 

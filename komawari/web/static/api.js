@@ -44,6 +44,11 @@ export class PageApi {
     return request(`${this.base}/joins`, "POST", { page, ...neighbours });
   }
 
+  /** The page's boxes, with those of the categories that it has none of. With `read`, texts get their strings. */
+  completed(page, read) {
+    return request(`${this.base}/boxes`, "POST", { page, read });
+  }
+
   /** The page's frames after "order", or after "split" or "merge" along a line. */
   reframed(how, page, line) {
     return request(`${this.base}/${how}`, "POST", { page, line });

@@ -1,14 +1,17 @@
-// Correct: edit a page's frames and boxes.
+// Correct: edit a page's frames and boxes, and proofread its texts.
 
 import { Draft } from "./draft.js";
 import { movingCorner } from "./dragging.js";
 import { drawHandles } from "./handles.js";
+import { boxAt, isText, link, textsOf } from "./people.js";
+import { Proof } from "./proof.js";
+import { drawScript } from "./script.js";
 import { Seams } from "./seams.js";
 import { listShapes } from "./shapelist.js";
 import { areaOf, cornersOf, crossesItself, drawBoxes, drawFrames, dropLeftBehind, hue, withoutSpikes } from "./shapes.js";
 import { draw, pixel, pointerOf, shape, showPage, stage } from "./stage.js";
 import { removeCorner, startDrag, TOOLS } from "./tools.js";
-import { byId, calm, press, warn, whileBusy } from "./ui.js";
+import { byId, calm, noticeBar, press, warn, whileBusy } from "./ui.js";
 
 const SLACK = 3; // screen pixels that a click may slip
 const FINGER_SLACK = 8;
@@ -27,6 +30,8 @@ export class Correct {
     delete: clicking("delete"),
     backspace: clicking("delete"),
     c: clicking("checked"),
+    p: clicking("proofread"),
+    enter: (correct) => correct.proof.step(0),
     n: (correct) => correct.nextUnchecked(),
   };
 
@@ -54,6 +59,7 @@ export class Correct {
   }
 
   show() {
+    this.proof = new Proof(this);
     showPage(this.page, () => this.redraw());
     const edits = {
       undo: () => this.draft.undo(),
@@ -62,9 +68,10 @@ export class Correct {
       sort: () => this.reframe("order"),
       redetect: () => this.redetect(),
       discard: async () => this.draft.discard(await this.detection()),
-      suggest: async () => this.addBoxes(await whileBusy(this.api.get("boxes"))),
+      suggest: () => this.addBoxes(false),
     };
     for (const [id, change] of Object.entries(edits)) byId(id).onclick = () => this.edit(change);
+    byId("proofread").onclick = () => this.proofread();
     byId("unchecked").onclick = this.nextUnchecked;
     byId("tools").onclick = (event) => event.target.value && this.useTool(event.target.value);
     byId("checked").onchange = ({ target }) => this.edit(() => (this.page.checked = target.checked || undefined));
@@ -79,11 +86,13 @@ export class Correct {
   async leave() {
     this.cancelDrag();
     this.left = await this.flush();
+    if (this.left) this.proof.hide();
     return this.left;
   }
 
   /** Resolves to whether all is saved. */
   async flush() {
+    this.proof.settle();
     await this.working?.catch(() => {});
     return this.unsaved ? this.draft.save() : true;
   }
@@ -93,14 +102,14 @@ export class Correct {
     if (!this.drag) await this.draft.sync();
   }
 
-  async edit(change) {
+  async edit(change, run) {
     if (this.left) return;
     this.cancelDrag();
     calm();
     const work = change();
     try {
       if (work instanceof Promise) await (this.working = work);
-      this.draft.commit();
+      this.draft.commit(run);
     } finally {
       this.refresh();
     }
@@ -141,17 +150,46 @@ export class Correct {
   }
 
   /** Only of the categories that have no box yet, so that nothing drawn is doubled. Nobody has looked these over. */
-  addBoxes(found) {
-    const added = found.filter((box) => !this.page.boxes.some(({ category }) => category === box.category));
-    this.page.boxes.push(...added);
-    this.page.labelled = this.page.labelled.filter((category) => !added.some((box) => box.category === category));
+  async addBoxes(read) {
+    if (this.unsaved) await this.draft.save(); // which arranges the boxes
+    const { page } = this;
+    const asked = JSON.stringify(page);
+    const boxes = await whileBusy(this.api.completed(page, read));
+    if (asked !== JSON.stringify(this.page)) return noticeBar.show("The page changed meanwhile, so nothing was added.");
+    const has = (own, category) => own.some((box) => box.category === category);
+    const labelled = page.labelled.filter((category) => has(page.boxes, category) || !has(boxes, category));
+    this.chosen = boxes.find((box) => String(box.bounds) === String(this.chosen?.bounds)) ?? this.chosen;
+    Object.assign(this.page, { boxes, labelled });
   }
 
-  shift(frame, by) {
-    const { frames } = this.page;
-    const place = frames.indexOf(frame);
-    frames.splice(place + by, 0, ...frames.splice(place, 1));
-    this.chosen = frame;
+  /** If the words cannot be read, the texts that are there can still be typed. */
+  async proofread() {
+    const texts = textsOf(this.page);
+    try {
+      if (!texts.length || texts.some(({ text, unread }) => !text && !unread)) await this.edit(() => this.addBoxes(true));
+    } finally {
+      if (!this.left) this.proof.step(0);
+    }
+  }
+
+  /** Swap a frame or a text with its neighbour in the reading order. */
+  shift(item, by) {
+    const all = item.category ? this.page.boxes : this.page.frames;
+    const peers = all.filter(({ category }) => category === item.category);
+    const other = peers[peers.indexOf(item) + by] ?? item;
+    const [from, to] = [all.indexOf(item), all.indexOf(other)];
+    [all[from], all[to]] = [other, item];
+    this.chosen = item;
+  }
+
+  /** Link the boxes at a line's ends. It may run from a person to a text as well. */
+  linkAlong(line) {
+    const at = (end, test) => boxAt(this.page, line[end], test);
+    const from = Number(!at(0, isText) && Boolean(at(1, isText)));
+    const box = at(from, isText) ?? at(from, () => true);
+    if (!box) return warn("Draw the line from a text to its speaker, or from a face to its body.");
+    link(this.page, box, at(1 - from, ({ category }) => category !== "text" && category !== box.category));
+    this.chosen = box;
   }
 
   get heldCorner() {
@@ -185,6 +223,7 @@ export class Correct {
     const { target, currentTarget: view, offsetX, offsetY, timeStamp: since } = event;
     const onScrollbar = target === view && (offsetX >= view.clientWidth || offsetY >= view.clientHeight);
     if (event.button !== 0 || onScrollbar) return;
+    this.proof.settle();
     const [start, finger] = [pointerOf(event), event.pointerType === "touch"];
     this.drag = { start, since, finger, moved: false, ...startDrag(this.tool, this.page, this.chosen, start, event) };
     this.held = this.drag.corner === undefined ? null : { item: this.chosen, place: this.drag.corner };
@@ -218,7 +257,7 @@ export class Correct {
       this.held = null;
       hold();
     }
-    if (line && moved) this.edit(() => this.reframe(this.tool, line));
+    if (line && moved) this.edit(() => (this.tool === "speaker" ? this.linkAlong(line) : this.reframe(this.tool, line)));
     else if (moved || longPress || this.tool !== "select") this.finishShape();
     else this.refresh();
   }
@@ -256,6 +295,7 @@ export class Correct {
       ...drawFrames(page, chosen),
       ...this.seams.draw(page),
       ...drawBoxes(page.boxes, chosen),
+      ...drawScript(page, chosen),
       ...(grabbable ? drawHandles(chosen, chosen.category ?? hue(page.frames.indexOf(chosen)), this.heldCorner) : []),
       ...(this.drag?.line ? [shape("polyline", { points: this.drag.line.join(" "), class: "line" })] : []),
     ]);
@@ -273,9 +313,10 @@ export class Correct {
     for (const box of byId("labelled").querySelectorAll("input")) box.checked = page.labelled.includes(box.value);
     listShapes(page, this.chosen, {
       select: (item) => this.edit(() => (this.chosen = item)),
-      shift: (frame, by) => this.edit(() => this.shift(frame, by)),
+      shift: (item, by) => this.edit(() => this.shift(item, by)),
       remove: (item) => this.edit(() => this.remove(item)),
     });
+    this.proof.show(page, this.chosen, this.progress.names);
     draft.showStatus();
     this.seams.update(draft.settled);
     this.redraw();

@@ -34,10 +34,12 @@ export class Download {
   }
 
   show(message, omissions = []) {
-    const { hint, for_device: forDevice } = this.book.downloads[kind.value];
+    const { hint, format, for_device: forDevice, may_read: mayRead } = this.book.downloads[kind.value];
     byId("kind-hint").textContent = hint;
     device.hidden = !forDevice;
-    kind.disabled = device.disabled = byId("download-start").disabled = Boolean(this.job);
+    byId("with-words").hidden = !mayRead;
+    byId("with-language").hidden = format !== "epub";
+    for (const control of dialog.querySelectorAll("select, input, #download-start")) control.disabled = Boolean(this.job);
     byId("download-cancel").textContent = this.job ? "Cancel" : "Close";
     byId("omissions").replaceChildren(...omissions.map((text) => element("li", {}, text)));
     bar.hidden = !this.job;
@@ -47,7 +49,8 @@ export class Download {
 
   async start() {
     const root = `api/${this.book.id}/downloads`;
-    const asked = this.prepare().then((model) => request(`${root}?model=${model}`, "POST", { kind: kind.value, device: device.value }));
+    const wanted = { kind: kind.value, device: device.value, read: byId("read-words").checked, language: byId("language").value };
+    const asked = this.prepare().then((model) => request(`${root}?model=${model}`, "POST", wanted));
     const job = (this.job = { address: asked.then(({ id }) => `${root}/${id}`) });
     bar.removeAttribute("value");
     this.show("Starting…");

@@ -30,12 +30,16 @@ export class Draft {
     byId("saved").textContent = this.saving ? "Saving…" : this.unsaved ? "Not saved" : idle;
   }
 
-  /** Make whatever has been done to `page` one step that can be undone. */
-  commit() {
+  /** Make whatever has been done to `page` one step that can be undone. Changes in a row with one `run` are one step. */
+  commit(run) {
     if (JSON.stringify(this.page) === this.settled) return;
-    this.past.push(this.settled);
+    if (!run || run !== this.run) this.past.push(this.settled);
     this.future = [];
-    this.settle();
+    this.settle(run);
+  }
+
+  endRun() {
+    this.run = null;
   }
 
   revert() {
@@ -64,7 +68,8 @@ export class Draft {
     this.settle();
   }
 
-  settle() {
+  settle(run) {
+    this.run = run;
     this.settled = JSON.stringify(this.page);
     this.unsaved = true;
     this.save();
@@ -86,8 +91,9 @@ export class Draft {
         const again = this.unanswered !== null;
         const sent = (this.unanswered ??= this.settled);
         const page = sent === this.detected ? undefined : JSON.parse(sent);
-        this.revision = (await this.api.save(page, this.revision, again)).revision;
-        Object.assign(this, { unsaved: sent !== this.settled, unanswered: null });
+        const { revision, arranged } = await this.api.save(page, this.revision, again);
+        Object.assign(this, { revision, unsaved: sent !== this.settled, unanswered: null });
+        if (arranged && sent === JSON.stringify(this.page)) this.arrange(arranged);
       }
       unsavedBar.hide();
     } catch (error) {
@@ -102,6 +108,12 @@ export class Draft {
     return !this.unsaved;
   }
 
+  /** Take the order and the frames that the server has given the boxes. That is no step of the user's. */
+  arrange(arranged) {
+    this.page.boxes = arranged.map(([place, frame]) => Object.assign(this.page.boxes[place], { frame }));
+    this.settled = JSON.stringify(this.page);
+  }
+
   /** Take the stored page if another tab has changed it, and nothing here waits to be saved. */
   async sync() {
     if (this.unanswered) return this.save();
@@ -114,7 +126,7 @@ export class Draft {
 
   take(page, revision) {
     this.past.push(this.settled);
-    Object.assign(this, { page, revision, settled: JSON.stringify(page), unsaved: false });
+    Object.assign(this, { page, revision, settled: JSON.stringify(page), unsaved: false, run: null });
   }
 
   /** Whichever version loses is one Undo away. */

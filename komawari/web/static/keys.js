@@ -11,7 +11,7 @@ export function listenToKeys(pressed) {
   addEventListener("keydown", (event) => {
     const { key, target } = event;
     tabbed ||= key === "Tab";
-    if (event.altKey || event.defaultPrevented) return;
+    if (event.altKey || event.defaultPrevented || target.matches("#string, #person")) return;
     if (target === byId("number") && !leavesPageBox(event)) return;
     const worked = target.matches("select") ? CONTROLS_OWN : target.matches("button, input") ? [" ", "Enter"] : [];
     if (tabbed && worked.includes(key)) return;

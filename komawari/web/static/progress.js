@@ -8,6 +8,7 @@ const UNRATED = 0.7; // the confidence of a page that the model has not seen yet
 export class Progress {
   offered = new Set(); // by `nextUnchecked`, in this round
   asked = 0;
+  names = []; // of the people on the saved pages
 
   constructor(book, open) {
     this.book = book;
@@ -20,10 +21,11 @@ export class Progress {
   /** Ask the server, since another tab may have saved pages too. `rate` has it rate the whole book. */
   async refresh(rate = false) {
     const turn = ++this.asked;
-    const { direction, pages } = await request(`api/${this.book.id}/progress?rate=${rate}`);
+    const { direction, pages, names } = await request(`api/${this.book.id}/progress?rate=${rate}`);
     this.direction ??= direction;
     if (turn !== this.asked) return pages;
     byId("direction").value = this.direction = direction;
+    this.names = names;
     pages.forEach(({ saved, checked }, page) => {
       this.buttons[page].className = checked ? "checked" : saved ? "saved" : "";
     });

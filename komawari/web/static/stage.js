@@ -13,9 +13,13 @@ let zoom = 1;
 let shown = null; // the picture
 let onResize = () => {};
 
+export function withAttributes(target, attributes) {
+  for (const [name, value] of Object.entries(attributes)) target.setAttribute(name, value);
+  return target;
+}
+
 export function shape(tag, attributes, text = "") {
-  const made = document.createElementNS(stage.namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  const made = withAttributes(document.createElementNS(stage.namespaceURI, tag), attributes);
   made.textContent = text;
   return made;
 }
@@ -59,7 +63,7 @@ export function showPicture(loaded) {
 
 /** Lay out a whole page. `redraw` is called now, and whenever its size on the screen changes. */
 export function showPage({ width, height }, redraw) {
-  for (const [name, value] of Object.entries({ width, height })) picture.setAttribute(name, value);
+  withAttributes(picture, { width, height });
   size = [width, height];
   onResize = redraw;
   lookAt([0, 0, width, height]);

@@ -9,6 +9,7 @@ export const TOOLS = {
   select: { key: "v", hint: "Click a shape, then drag it, a corner or a side. Shift-drag a side to add a corner; right-click one to remove it. Arrows move a clicked corner." },
   split: { key: "s", hint: "Draw a line across a frame, where it should be cut in two." },
   merge: { key: "m", hint: "Draw a line from inside one frame to inside the other." },
+  speaker: { key: "l", hint: "Draw a line from a text to the face or body that speaks it, or from a face to its body. A line to nobody takes the link away." },
   frame: { key: "f", hint: "Drag out a frame, to the outer edge of its border." },
   text: { key: "t", hint: "Drag a box around the lettering, not the balloon." },
   face: { key: "a", hint: "Drag a box from the eyebrows to the chin." },
@@ -22,7 +23,7 @@ export const TOOLS = {
  */
 export function startDrag(tool, page, chosen, start, event) {
   if (tool === "select") return selecting(page, chosen, start, event);
-  if (tool === "split" || tool === "merge") {
+  if (["split", "merge", "speaker"].includes(tool)) {
     const line = [start, start].map(onPage);
     return { chosen: null, line, move: (point) => (line[1] = onPage(point)) };
   }
