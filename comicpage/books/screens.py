@@ -13,7 +13,7 @@ from comicpage.books.book import Book, PageImage, Volume
 from comicpage.books.covers import cover_names
 from comicpage.books.direction import main_direction
 from comicpage.books.entries import Entry
-from comicpage.books.sheets import Size, Source, draw_sheet, encode_sheets, is_blank
+from comicpage.books.sheets import Size, Source, draw_sheet, encode_sheets, is_bilevel, is_blank
 from comicpage.devices import Device
 from comicpage.errors import KomawariError
 from comicpage.formats.comic_info import with_page_count
@@ -82,10 +82,17 @@ class _Sheets:
         if page.confidence is not None and is_blank(whole):
             return iter(())
         views = [view for view in views if view.frames or not is_blank(whole.crop(whole_bounds(view.bounds)))]
-        drawn = [draw_sheet(whole, view.bounds, self._device.size) for view in views]
         allowed = GROWTH * self._length(image, page) - WRAPPING * len(views)
-        files = encode_sheets([sheet for sheet, _ in drawn], self._source(image), allowed)
-        return zip(views, (window for _, window in drawn), files, strict=True)
+
+        def stored(shrink: bool) -> tuple[int, list[Bounds], list[bytes]]:
+            drawn = [draw_sheet(whole, view.bounds, self._device.size, shrink) for view in views]
+            files = encode_sheets([sheet for sheet, _ in drawn], self._source(image), allowed)
+            return sum(map(len, files)), [window for _, window in drawn], files
+
+        best = stored(shrink=True)
+        if best[0] > allowed and is_bilevel(whole):  # shrinking makes greys, which may take more than all its pixels
+            best = min(best, stored(shrink=False))
+        return zip(views, best[1], best[2], strict=True)
 
     def _picture(self, pixels: np.ndarray) -> Image.Image:
         picture = Image.fromarray(pixels)

@@ -50,21 +50,27 @@ def is_blank(image: Image.Image) -> bool:
     return bool(np.ptp(np.asarray(image.reduce(2)), axis=(0, 1)).max() < BLANK_BELOW)
 
 
-def draw_sheet(page: Image.Image, view: Bounds, screen: Size) -> tuple[Image.Image, Bounds]:
+def is_bilevel(image: Image.Image) -> bool:
+    """Whether it is all black and white, which takes one bit a pixel."""
+    return image.mode == "L" and not any(image.histogram()[1:-1])
+
+
+def draw_sheet(page: Image.Image, view: Bounds, screen: Size, shrink: bool = True) -> tuple[Image.Image, Bounds]:
     """A view on white, in the screen's shape, and the rectangle of the page that this stands for.
 
-    It is shrunk to the screen, but never enlarged: the device does that, and more pixels would hold nothing more.
+    It may `shrink` to the screen, but is never enlarged: the device does that, and more pixels would hold nothing more.
     """
     x0, y0, x1, y1 = whole_bounds(view)
     shown = page.crop((x0, y0, x1, y1))
-    if (scale := min(screen[0] / shown.width, screen[1] / shown.height)) < 1:
+    if (scale := min(screen[0] / shown.width, screen[1] / shown.height)) < 1 and shrink:
         size = screen
         shown = shown.resize([max(1, round(side * scale)) for side in shown.size], Image.Resampling.LANCZOS)
         left, top = (size[0] - shown.width) // 2, (size[1] - shown.height) // 2
     else:
         # With its blocks where the source has them, a JPEG loses next to nothing by being saved again.
         reach = max((shown.width + x0 % BLOCK) / screen[0], (shown.height + y0 % BLOCK) / screen[1])
-        size = math.ceil(screen[0] * min(reach, 1)), math.ceil(screen[1] * min(reach, 1))
+        reach = min(reach, 1) if scale >= 1 else reach
+        size = math.ceil(screen[0] * reach), math.ceil(screen[1] * reach)
         left, top, scale = _on_grid(x0, size[0] - shown.width), _on_grid(y0, size[1] - shown.height), 1
     sheet = Image.new(shown.mode, size, "white")
     sheet.paste(shown, (left, top))
@@ -108,6 +114,7 @@ def _saved(image: Image.Image, format: str, **options: Any) -> bytes:
 
 def _greys(image: Image.Image, levels: int) -> bytes:
     """Evenly spaced, as those of electronic paper are."""
+    levels = 2 if is_bilevel(image) else levels
     step = 255 // (levels - 1)
     indexed = image.point(lambda value: round(value / step))
     indexed.putpalette([level * step for level in range(levels) for _ in "RGB"])

@@ -106,6 +106,14 @@ def test_a_book_for_a_device_stays_small(cli, kind, mode, suffix):
     assert len(sheets) >= 5 and all(150 < sheet.mean() < 254 for sheet in sheets)
 
 
+def test_a_one_bit_scan_that_is_finer_than_the_screen_keeps_its_pixels_if_they_take_less(cli):
+    dots = np.random.default_rng(0).random((1140, 800)) < 0.01
+    Image.fromarray(~dots).save(file := io.BytesIO(), "PNG")
+    write_book([("1.png", file.getvalue())], labelled("1.png", [(0, 0, 800, 1140)] * 3))
+    assert cli(*CONVERT, "--screen", "720x1026", "-o", "out.cbz")[0] == 0
+    assert all((sheet[..., 0] == 0).sum() == dots.sum() for sheet in sheets_of("out.cbz"))
+
+
 def test_a_jpegs_view_has_the_pixels_of_its_source_in_grey(cli):
     write_book([("1.jpg", source := drawn("JPEG", quality=70))], labelled("1.jpg", [(53, 61, 419, 399)]))
     assert cli(*CONVERT, "--screen", "kobo-libra", "-o", "out.cbz")[0] == 0
