@@ -83,9 +83,12 @@ class TextReader:
     def __init__(self, recogniser: Path | None = None) -> None:
         spec = find_spec("rapidocr")
         folder = Path(spec.origin or "").with_name("models") if spec else None
-        if not (folder and all((folder / name).is_file() for name in MODEL_FILES.values())):
+        if not (folder and find_spec("onnx") and all((folder / name).is_file() for name in MODEL_FILES.values())):
             raise missing_extra("ocr", "reading text")
-        self._recogniser = Recogniser(recogniser or folder / MODEL_FILES["Rec"])
+        from comicnet.ocr.quick import quickened
+
+        own = folder / MODEL_FILES["Rec"]
+        self._recogniser = Recogniser(recogniser) if recogniser else Recogniser(own, quickened(own))
         self._detector = LineDetector(folder / MODEL_FILES["Det"])
 
     def with_strings(self, pixels: np.ndarray, boxes: list[Box]) -> list[Box]:
@@ -98,8 +101,7 @@ class TextReader:
         for place, own in zip(places, share_out(stripes, [boxes[place] for place in places]), strict=True):
             if own and not boxes[place].text:
                 axis = block_axis(own)
-                blocks[place] = _Block(axis, [outline(stripe, axis) for stripe in own], [])
-        self._recognise(pixels, list(blocks.values()))
+                blocks[place] = self._recognise(pixels, axis, [outline(stripe, axis) for stripe in own])
         foreign = _is_foreign(list(blocks.values()))
         read = list(boxes)
         for place in wanted:
@@ -110,27 +112,26 @@ class TextReader:
             read[place] = replace(boxes[place], text=string_of(lines) or None, lines=tuple(lines), unread=unread)
         return read
 
-    def _recognise(self, pixels: np.ndarray, blocks: list[_Block]) -> None:
-        """Fill in the readings. What is doubtful is tried another way round."""
-        readings = iter(self._recogniser.read(pixels, [corners for block in blocks for corners in block.outlines]))
-        for block in blocks:
-            block.readings = [next(readings) for _ in block.outlines]
-            self._retry_short_lines(pixels, block)
-            if is_column(block.axis) and (block.coverage < LEAST_COVERAGE or block.is_latin):
-                self._retry_upwards(pixels, block)
+    def _recognise(self, pixels: np.ndarray, axis: np.ndarray, outlines: list[np.ndarray]) -> _Block:
+        """What is doubtful is tried another way round."""
+        block = _Block(axis, outlines, [self._recogniser.read(pixels, corners) for corners in outlines])
+        self._retry_short_lines(pixels, block)
+        if is_column(block.axis) and (block.coverage < LEAST_COVERAGE or block.is_latin):
+            self._retry_upwards(pixels, block)
+        return block
 
     def _retry_short_lines(self, pixels: np.ndarray, block: _Block) -> None:
         """A line that is about square may be one letter, or a column of two."""
         for place, corners in enumerate(block.outlines):
             if block.readings[place].score < CLEAR_FROM and np.divide(*size_of(corners)) < 1.6:
-                (other,) = self._recogniser.read(pixels, [other_way(corners)])
+                other = self._recogniser.read(pixels, other_way(corners))
                 if other.score >= CLEAR_FROM and not other.text.isascii():
                     block.outlines[place], block.readings[place] = other_way(corners), other
 
     def _retry_upwards(self, pixels: np.ndarray, block: _Block) -> None:
         """What looks like columns may be the rows of a page that lies on its side, which run up as often as down."""
         outlines = [np.roll(corners, 2, 0) for corners in block.outlines]
-        turned = _Block(-block.axis, outlines, self._recogniser.read(pixels, outlines))
+        turned = _Block(-block.axis, outlines, [self._recogniser.read(pixels, corners) for corners in outlines])
         if turned.is_latin and turned.score > max(block.score, CLEAR_FROM):
             block.axis, block.outlines, block.readings = turned.axis, turned.outlines, turned.readings
 

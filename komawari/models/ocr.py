@@ -45,7 +45,7 @@ class OcrPage(CombinedPage):
         legible = [box for box in sure if box.text]
         kept = [box for box in sure if not (box.unread and same_box(box, legible))]  # else its lines went to that one
         kept += [box for box in faint if sum(map(str.isalnum, box.text or "")) >= LEAST_LETTERS]
-        return replace(page, boxes=[part for box in kept for part in paragraphs(box)])
+        return replace(page, boxes=[part for box in kept for part in paragraphs(box, self.pixels)])
 
     def _frames(self) -> list[Frame]:
         return super().found(0).frames

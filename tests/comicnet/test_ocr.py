@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,11 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from comicnet.ocr import MODEL_FILES, TextReader, paragraphs
-from comicnet.ocr.recognition import logical_order
+from comicnet.ocr.detection import network_input
+from comicnet.ocr.quick import quickened
+from comicnet.ocr.recognition import level_crop, logical_order
 from comicnet.predictor import Predictor, PreparedPage
+from comicnet.runtime import open_session
 from comicpage.errors import KomawariError
 from comicpage.geometry import box_corners
 from comicpage.page import Box, Line, Page
@@ -101,6 +105,21 @@ def test_an_unknown_script_is_not_turned_into_look_alikes(reader):
     assert [(text.text, text.unread) for text in read] == [(None, "unknown_script")] * 3
 
 
+@pytest.mark.parametrize("height", [32, 48])
+def test_the_quickened_recogniser_agrees_with_the_float_one(height):
+    pixels, (box,) = lettered("Seven quick foxes, 1608!")
+    corners = box_corners(np.add(box.bounds, (-6, -6, 6, 6)))
+    path = MODELS / MODEL_FILES["Rec"]
+
+    def letters(model, height):
+        line = network_input(level_crop(pixels, corners, 384, height)[None])
+        steps = open_session(model).run(None, {"x": line})[0][0].argmax(1)
+        return [letter for letter, _ in groupby(steps) if letter]
+
+    expected = letters(path, 48)
+    assert len(expected) >= 21 and letters(quickened(path), height) == expected
+
+
 def test_another_recogniser_brings_its_own_letters(tmp_path):
     model = onnx.load(MODELS / MODEL_FILES["Rec"])
     (letters,) = model.metadata_props
@@ -137,7 +156,21 @@ def test_a_line_that_runs_leftward_is_turned_round():
 )
 def test_rows_that_stand_apart_are_texts_of_their_own(rows, expected):
     lines = tuple(Line(box_corners((x, y, x + 100, y + 20)), string) for string, (x, y) in rows.items())
-    assert strings(paragraphs(Box("text", (0, 0, 210, 80), text=" ".join(rows), lines=lines))) == expected
+    text = Box("text", (0, 0, 210, 80), text=" ".join(rows), lines=lines)
+    assert strings(paragraphs(text, np.full((80, 210, 3), 255, np.uint8))) == expected
+
+
+@pytest.mark.parametrize("negative", [False, True])
+@pytest.mark.parametrize(
+    ("beyond", "expected"), [(30, ["WHO IS THERE", "IT IS ONLY ME"]), (0, ["WHO IS THERE IT IS ONLY ME"])]
+)
+def test_a_border_between_rows_parts_them_but_an_underline_does_not(reader, negative, beyond, expected):
+    pixels, (box,) = lettered("WHO IS THERE\nIT IS ONLY ME")
+    (text,) = reader.with_strings(pixels, [box])
+    x0, y0, x1, y1 = box.bounds
+    pixels = pixels.copy()
+    pixels[(y0 + y1) // 2 - 1 : (y0 + y1) // 2 + 1, x0 - beyond : x1 + beyond] = 0
+    assert strings(paragraphs(text, 255 - pixels if negative else pixels)) == expected
 
 
 class Given(Predictor, PreparedPage):
