@@ -1,1 +1,1 @@
-"""Accuracy of frames and of boxes."""
+"""Accuracy of frames, of boxes and of scripts."""

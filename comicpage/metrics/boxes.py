@@ -26,6 +26,12 @@ def boxes_of(page: Page, category: str) -> tuple[np.ndarray, np.ndarray]:
     return np.reshape([item.bounds for item in items], (-1, 4)), np.array([item.score for item in items])
 
 
+def is_ignored(bounds: np.ndarray, truth: Page, category: str) -> np.ndarray:
+    """For each of the bounds (n, 4), whether it lies mostly in a region where such things may have no label."""
+    regions = np.reshape(truth.ignored(category), (-1, 4))
+    return box_overlap(bounds, regions).max(1, initial=0) > IGNORED_FROM * box_areas(bounds)
+
+
 def match_boxes(truth: Page, found: Page) -> dict[str, Matches]:
     """For each category that is labelled on the page, and that whatever made `found` claims to find."""
     matches = {}
@@ -38,8 +44,7 @@ def match_boxes(truth: Page, found: Page) -> dict[str, Matches]:
         if len(true):
             near = np.flatnonzero(ious.max(1) >= HIT_FROM)
             hits[near[np.unique(ious[near].argmax(1), return_index=True)[1]]] = True
-        regions = np.reshape(truth.ignored(category), (-1, 4))
-        counted = hits | (box_overlap(bounds, regions).max(1, initial=0) <= IGNORED_FROM * box_areas(bounds))
+        counted = hits | ~is_ignored(bounds, truth, category)
         matches[category] = Matches(scores[counted], hits[counted], len(true))
     return matches
 
