@@ -38,6 +38,9 @@ def rank_runs(runs: list[Run], out: Path) -> None:
     for run in ranked:
         if run.metric is not None:
             by_setting[run.setting].append(run.metric)
+    curves = {run.name: _curve(out / run.name) for run in ranked if run.metric is not None}
+    # Only a run that starts from trained weights is validated at step 0.
+    stuck = {run.name for run in ranked if run.name in curves and curves[run.name].get(0, -1) >= (run.metric or 0)}
     rows = []
     for place, run in enumerate(ranked, 1):
         alike = by_setting.get(run.setting, [])
@@ -45,29 +48,40 @@ def rank_runs(runs: list[Run], out: Path) -> None:
         if run.metric is None:  # every cell starts with our own words, so none can be a spreadsheet's formula
             rows.append(["", run.name, " ".join(run.options), "", "", "", f"failed: {run.error}"])
         else:
-            rows.append([str(place), run.name, " ".join(run.options), f"{run.metric:.3f}", *spread, ""])
+            note = "no better than its starting weights" * (run.name in stuck)
+            rows.append([str(place), run.name, " ".join(run.options), f"{run.metric:.3f}", *spread, note])
     table = io.StringIO()
     csv.writer(table).writerows([COLUMNS, *rows])
     write_bytes(out / "ranking.csv", table.getvalue().encode(errors="replace"))
     print_table(f"{out}: {len(runs)} runs", COLUMNS, rows)
     if by_setting:
-        _plot(ranked, by_setting, out)
-        print(f"\nThe best model: --model {out / ranked[0].name}")
+        _plot(ranked, by_setting, curves, out)
+        if stuck == curves.keys():
+            print("\nNo run beat its starting weights; keep the model that `init` names")
+        else:
+            caveat = ", which is no better than its starting weights" * (ranked[0].name in stuck)
+            print(f"\nThe best model{caveat}: --model {out / ranked[0].name}")
 
 
-def _plot(ranked: list[Run], by_setting: dict[str, list[float]], out: Path) -> None:
+def _curve(run: Path) -> dict[float, float]:
+    """The validation figure, by step."""
+    rows = csv.DictReader((run / "curves.csv").read_text().splitlines())
+    return {float(row["step"]): float(row["validation"]) for row in rows if row["validation"]}
+
+
+def _plot(
+    ranked: list[Run], by_setting: dict[str, list[float]], curves: dict[str, dict[float, float]], out: Path
+) -> None:
     settings = sorted(by_setting, key=lambda setting: -statistics.mean(by_setting[setting]))[:PLOTTED]
     figure = Figure((12, max(4, 0.3 * len(settings) + 1)), layout="constrained")
-    dots, curves = figure.subplots(1, 2)
+    dots, lines = figure.subplots(1, 2)
     for place, setting in enumerate(settings):
         dots.plot(by_setting[setting], [place] * len(by_setting[setting]), "o", color=f"C{place}")
     dots.set_yticks(range(len(settings)), [setting[-60:] or "all runs" for setting in settings], parse_math=False)
     dots.set(xlabel="best validation figure, a dot for each run", ylim=(len(settings) - 0.5, -0.5))
     for run in ranked:
         if run.metric is not None and run.setting in settings:
-            rows = csv.DictReader((out / run.name / "curves.csv").read_text().splitlines())
-            points = [(float(row["step"]), float(row["validation"])) for row in rows if row["validation"]]
-            curves.plot(*zip(*points, strict=True), ".-", color=f"C{settings.index(run.setting)}")
-    curves.set(xlabel="step", ylabel="validation figure")
+            lines.plot(*zip(*curves[run.name].items(), strict=True), ".-", color=f"C{settings.index(run.setting)}")
+    lines.set(xlabel="step", ylabel="validation figure")
     with replacing(out / "ranking.png") as scratch:
         figure.savefig(scratch, format="png")

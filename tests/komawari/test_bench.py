@@ -76,7 +76,9 @@ def test_a_sweep_is_ranked_on_a_chosen_metric_and_bench_scores_each_run(cli, tmp
     small = ("style=western", "style.western.width=[300,300]", "count=2", "validation_count=3", "test_count=1")
     assert cli("generate", *small, "format=parquet", "out=set")[0] == 0
     train = ("train", "-m", "init=ssd", "model.pixels=40000", "mix=null", "steps=1", "batch_size=1", "metric=F1@0.5")
-    assert cli(*train, "style=strip", "data=set", "model.face_weight=0,0.4", "out=sweep")[0] == 0
+    still = ("learning_rate=1e-12", "matrix_learning_rate=1e-12")
+    status, output, _ = cli(*train, *still, "style=strip", "data=set", "model.face_weight=0,0.4", "out=sweep")
+    assert status == 0 and "No run beat its starting weights" in output and "--model" not in output
     faces = [
         list(csv.DictReader(path.read_text().splitlines()))[-1]["face"]
         for path in sorted(tmp_path.glob("sweep/*/curves.csv"))
@@ -92,7 +94,7 @@ def test_a_sweep_is_ranked_on_a_chosen_metric_and_bench_scores_each_run(cli, tmp
     assert [metrics["options"] for metrics in results.values()] == [{"model.face_weight": w} for w in (0, 0.4)]
     for row in csv.DictReader((tmp_path / "sweep" / "ranking.csv").read_text().splitlines()):
         assert results[f"sweep/{row['run']}"]["page"]["F1@0.5"] == pytest.approx(float(row["validation"]), abs=1e-3)
-        assert float(row["validation"]) > 0.3
+        assert float(row["validation"]) > 0.3 and row["note"] == "no better than its starting weights"
     assert cli("convert", "set/test", "-o", "truth.json")[0] == 0
     assert "set: 1 pages" in cli("bench", "data=set", "models=truth.json")[1]
 
