@@ -105,24 +105,33 @@ def _pages(coco: dict[str, Any], classes: ClassMap, direction: str) -> list[Page
     ours = "format_version" in (coco.get("info") or {})  # another tool's `lines` are something else
     if len(pages) < len(coco["images"]):
         raise ValueError("two images have the same id")
-    for record in sorted(coco["annotations"], key=lambda r: np.inf if r.get("order") is None else float(r["order"])):
+    for record in in_order(coco["annotations"]):
         if record["image_id"] not in pages or record["category_id"] not in names:
             raise ValueError(f"annotation {record.get('id')} names an image or a category that is not listed")
-        page, category = pages[record["image_id"]], classes.take(names[record["category_id"]])
-        score, link = float(record.get("score", 1)), optional_int(record.get("link"))
-        if category == "frame":
-            frame = Frame(_corners(record, page), score, tuple(record.get("tags") or ()))
-            page.frames.append(replace(frame, layer=int(record.get("layer") or 0), link=link))
-        elif category and int(record.get("iscrowd") or 0):
-            page.ignored(category).append(_box_bounds(record, page))
-        elif category:
-            text, character, holder, outline = map(record.get, ("text", "character", "frame", "balloon"))
-            balloon = np.reshape(outline, (-1, 2)) if outline else None
-            kind = record["kind"] if record.get("kind") in TEXT_KINDS else None  # other tools use the word too
-            bounds = _box_bounds(record, page)
-            words = words_from_json(record) if ours else {}
-            page.boxes.append(Box(category, bounds, score, text, character, holder, balloon, link, kind, **words))
+        if category := classes.take(names[record["category_id"]]):
+            add_annotation(pages[record["image_id"]], category, record, ours)
     return list(pages.values())
+
+
+def in_order(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """By their `order`. Those that have none come last, as they stand."""
+    return sorted(records, key=lambda record: np.inf if record.get("order") is None else float(record["order"]))
+
+
+def add_annotation(page: Page, category: str, record: dict[str, Any], ours: bool = False) -> None:
+    score, link = float(record.get("score", 1)), optional_int(record.get("link"))
+    if category == "frame":
+        frame = Frame(_corners(record, page), score, tuple(record.get("tags") or ()))
+        page.frames.append(replace(frame, layer=int(record.get("layer") or 0), link=link))
+    elif int(record.get("iscrowd") or 0):
+        page.ignored(category).append(_box_bounds(record, page))
+    else:
+        text, character, holder, outline = map(record.get, ("text", "character", "frame", "balloon"))
+        balloon = np.reshape(outline, (-1, 2)) if outline else None
+        kind = record["kind"] if record.get("kind") in TEXT_KINDS else None  # other tools use the word too
+        bounds = _box_bounds(record, page)
+        words = words_from_json(record) if ours else {}
+        page.boxes.append(Box(category, bounds, score, text, character, holder, balloon, link, kind, **words))
 
 
 def _page(image: dict[str, Any], labelled: tuple[str, ...], direction: str) -> Page:
@@ -185,6 +194,14 @@ def read(file: LabelFile) -> Iterator[Labels]:
     if isinstance(file.json, dict):
         classes = ClassMap(file.classes)
         labels = file.labels(from_coco(file.json, file.path, classes, file.direction))
+        pages = {image["id"]: page for image, page in zip(file.json["images"], labels.pages, strict=True)}
+        labels.ids = {page.name: image for image, page in pages.items()}
+        labels.classes = {category["id"]: category["name"] for category in file.json["categories"]}
+        with read_as("a COCO file", file.path):
+            for record in (record for record in file.json["annotations"] if "speaker_at" in record):
+                page, point = pages[record["image_id"]], record["speaker_at"]
+                own = labels.speakers.setdefault(page.name, {})
+                own[_box_bounds(record, page)] = None if point is None else (float(point[0]), float(point[1]))
         yield replace(labels, omissions=classes.omissions(file.path))
 
 

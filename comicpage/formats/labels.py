@@ -12,7 +12,7 @@ from comicpage.errors import KomawariError
 from comicpage.formats.classes import Classes
 from comicpage.formats.registry import LABELS
 from comicpage.io.files import read_json
-from comicpage.page import Page
+from comicpage.page import Bounds, Page
 
 
 @dataclass
@@ -28,6 +28,8 @@ class Labels:
         splits: "train", "val" or "test", by page name, where the file says.
         packed: Where the images lie inside the file of labels, a function for each page name that reads its image. It
             can be pickled, and keeps no file open.
+        classes, ids: The class names by their numbers, and the images' ids by page name, where the file has such.
+        speakers: By page name and a text's bounds, a point on its speaker, or None for one outside the frame.
     """
 
     source: Path
@@ -38,6 +40,9 @@ class Labels:
     omissions: list[KomawariError] = field(default_factory=list)
     splits: dict[str, str] = field(default_factory=dict)
     packed: dict[str, Callable[[], bytes]] = field(default_factory=dict)
+    classes: dict[int, str] = field(default_factory=dict)
+    ids: dict[str, Any] = field(default_factory=dict)
+    speakers: dict[str, dict[Bounds, tuple[float, float] | None]] = field(default_factory=dict)
 
 
 @dataclass

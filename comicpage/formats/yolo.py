@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import yaml
@@ -41,7 +41,7 @@ def read(file: LabelFile) -> Iterator[Labels]:
         layout = _Layout(path, settings)
         leftwards = {layout.home / name for name in settings[OUR_KEY]["rtl"]} if OUR_KEY in settings else None
     root = Path(os.path.commonpath(layout.folders))
-    labels = Labels(path, path.parent, root, [])
+    labels = Labels(path, path.parent, root, [], classes=names)
     texts = {image: layout.label_file(image) for image in layout.splits}
     require(any(texts.values()), f"{path}: none of its images has a label file; they belong in labels/, beside images/")
     for image, text in texts.items():
@@ -50,7 +50,10 @@ def read(file: LabelFile) -> Iterator[Labels]:
         labels.pages.append(page := Page(*size, direction=direction, name=name, labelled=labelled, ordered=False))
         labels.splits[name] = layout.splits[image]
         if text:
-            _add_rows(page, text, names, classes)
+            for row in read_rows(text):
+                require(row.number in names, f"{row.where}: has class {row.number}, which {path.name} does not name")
+                if category := classes.take(names[row.number]):
+                    add_row(page, category, row)
     if layout.absent:
         notify(f"{path}: read without the splits that are absent or empty ({layout.absent})")
     labels.omissions = [*layout.omissions, *layout.unused(set(texts.values())), *classes.omissions(path)]
@@ -130,20 +133,33 @@ class _Layout:
                     yield KomawariError(f"{file}: holds labels, but no image has its name")
 
 
-def _add_rows(page: Page, path: Path, names: dict[int, str], classes: ClassMap) -> None:
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+class Row(NamedTuple):
+    number: int  # of its class
+    corners: np.ndarray  # as shares of the page
+    score: float
+    where: str
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    for place, line in enumerate(read_text(path).splitlines(), 1):
         if not line.strip():
             continue
-        with read_as("a YOLO row", f"{path}, line {number}"):
+        with read_as("a YOLO row", where := f"{path}, line {place}"):
             kind, *values = map(float, line.split())
             score = values.pop() if len(values) % 2 else 1.0  # predictions end with one
             points = np.reshape(values, (-1, 2))
-            if np.abs(points - 0.5).max() > 0.55:
+            if len(points) < 2 or not kind.is_integer() or not np.isfinite(score):
+                raise ValueError("it needs a class number, then a box or a polygon, and may end with a score")
+            if not np.abs(points - 0.5).max() <= 0.55:
                 raise ValueError("its numbers must be shares of the page, from 0 to 1")
             if len(points) == 2:
                 points = box_corners((*(points[0] - points[1] / 2), *(points[0] + points[1] / 2)))
-            corners, category = points.clip(0, 1) * (page.width, page.height), classes.take(names[int(kind)])
-            if category == "frame":
-                page.frames.append(Frame(corners, score))
-            elif category:
-                page.boxes.append(Box(category, bounds_of(corners), score))
+        yield Row(int(kind), points.clip(0, 1), score, where)
+
+
+def add_row(page: Page, category: str, row: Row) -> None:
+    corners = row.corners * (page.width, page.height)
+    if category == "frame":
+        page.frames.append(Frame(corners, row.score))
+    else:
+        page.boxes.append(Box(category, bounds_of(corners), row.score))

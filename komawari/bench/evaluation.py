@@ -1,8 +1,9 @@
 """Runs a model over labelled pages, and scores each page."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from comicpage.datasets.labelled import Sample
 from comicpage.metrics.boxes import Matches, match_boxes
@@ -23,6 +24,7 @@ class Outcome:
     frames: PageScore | None  # None where frames are not labelled, or not claimed
     points: list[PointScore]
     matches: dict[str, Matches]
+    script: Counter[str] = field(default_factory=Counter)
 
     @classmethod
     def of(cls, sample: Sample, found: Page, ranked: Page, query: Callable[[float, float], Frame | None]) -> "Outcome":

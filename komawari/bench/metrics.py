@@ -11,6 +11,7 @@ from pycocotools.cocoeval import COCOeval
 
 from comicpage.metrics.boxes import boxes_of, curves_of
 from comicpage.metrics.frames import mean, page_metrics, point_metrics, recall_by_tag
+from comicpage.metrics.script import script_metrics
 from comicpage.page import CATEGORIES
 from komawari.bench.evaluation import Outcome
 
@@ -21,6 +22,7 @@ TITLES = {
     "point": "A point at each frame's centroid",
     "AP50": "PASCAL VOC average precision of boxes",
     "COCO_AP": "COCO average precision of boxes, IoU 0.5 to 0.95",
+    "script": "Speech and captions: found, in order, of the right kind, and with the right speaker",
     "cost": "Time for a page, and memory",
 }
 
@@ -56,6 +58,7 @@ def _groups(outcomes: list[Outcome]) -> Groups:
         "recall@0.8": recall_by_tag(pages),
         "point": point_metrics([point for outcome in outcomes for point in outcome.points]),
         "AP50": _with_mean({category: curve.average_precision() for category, curve in curves.items()}, outcomes),
+        "script": script_metrics([outcome.script for outcome in outcomes]),
     }
 
 

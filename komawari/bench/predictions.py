@@ -1,16 +1,18 @@
-"""Another tool's predictions, from a file or from a folder with a file for each book."""
+"""Another tool's predictions: a file, a folder with a file for each book, or a folder of YOLO text files."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from comicpage.datasets.labelled import Sample, check_size
+from comicpage.datasets.labelled import check_size
 from comicpage.errors import require
-from comicpage.formats.coco import from_coco
-from comicpage.formats.reading import LABELS, find_labels, in_reading_order, read_label_file
+from comicpage.formats.reading import Labels, find_labels, in_reading_order, read_label_file
 from comicpage.io.files import read_json
 from comicpage.page import CATEGORIES, Page
+from comicpage.runtime.progress import notify
+from komawari.bench.matching import PageIndex
+from komawari.bench.numbered import NumberedReader, Predictions, is_coco_results, yolo_files
+from komawari.bench.sets import LabelledSet
 from komawari.models.table import checkpoint_in
 
 SUFFIXES = (".json", ".xml", ".yaml")
@@ -21,55 +23,75 @@ def is_predictions(name: str) -> bool:
     return path.suffix.lower() in SUFFIXES or (path.is_dir() and not checkpoint_in(path))
 
 
-def read_predictions(path: Path, samples: list[Sample]) -> list[Page]:
-    """One for each sample; an empty one where the tool has nothing. All claim what any page in the files claims."""
+def read_predictions(path: Path, truth: LabelledSet, whole: bool) -> dict[Path, Page]:
+    """By the path of each sample that the tool has a prediction for. All claim what any of them claims.
+
+    Args:
+        whole: The samples are all the pages that are scored, so a prediction for any other is a mistake.
+    """
     require(path.exists(), f"{path}: no such file of predictions")
-    by_name = defaultdict(list)
-    for number, sample in enumerate(samples):
-        by_name[sample.path.name].append(number)
-    books = {sample.folder.name for sample in samples}
-    found: dict[int, Page] = {}
-    for source, book, pages in _sources(path, samples):
-        for page in pages:
-            parts = PurePosixPath(page.name).parts
-            fitting = [
-                n for n in by_name[parts[-1] if parts else ""] if book not in books or samples[n].folder.name == book
-            ]
-            fits = [_shared_end(parts, samples[number].path.absolute().parts) for number in fitting]
-            best = [number for number, fit in zip(fitting, fits, strict=True) if fit == max(fits)]
-            require(len(best) < 2, f"{source}: {page.name} fits several pages; name the file after its book")
-            for number in best:
-                require(number not in found, f"{source}: holds a second prediction for {samples[number].path}")
-                check_size(samples[number].page, (page.width, page.height), f"{source}: {page.name}")
-                found[number] = in_reading_order(page)
-    require(bool(found), f"{path}: holds no prediction for any of these pages")
+    samples, found, strangers = truth.samples, {}, []
+    for predictions, numbered in _sources(path, truth):
+        for place, page in predictions.pages.items():
+            image = samples[place].path
+            require(image not in found, f"{predictions.source}: holds a second prediction for {image}")
+            found[image] = page
+        if predictions.strangers and whole:
+            cause = f"{len(predictions.strangers)} of its images, such as {predictions.strangers[0]}, are not in"
+            # Without sizes to compare, nothing else would show that the rest are of another set too.
+            require(not numbered, f"{predictions.source}: {cause} {truth.file.path}")
+            strangers.append(f"{predictions.source}: {cause} {truth.file.path}, and are left out")
+    require(bool(found), f"{path}: holds no prediction for any of these pages, such as {samples[0].path.name}")
     claimed = tuple(category for category in CATEGORIES if any(category in _claims(page) for page in found.values()))
-    pages = [found.get(number) or Page(sample.page.width, sample.page.height) for number, sample in enumerate(samples)]
-    return [replace(page, labelled=claimed) for page in pages]
+    labelled = [category for category in CATEGORIES if any(category in sample.page.labelled for sample in samples)]
+    require(
+        not set(claimed).isdisjoint(labelled),
+        f"{path}: predicts {', '.join(claimed) or 'nothing'}, but {truth.file.path} labels {', '.join(labelled)}",
+    )
+    for notice in strangers:
+        notify(notice)
+    return {image: replace(page, labelled=claimed) for image, page in found.items()}
+
+
+def above(page: Page, min_score: float) -> Page:
+    """Its detections from that score up, in reading order."""
+    frames = [frame for frame in page.frames if frame.score >= min_score]
+    return in_reading_order(replace(page, frames=frames, boxes=[box for box in page.boxes if box.score >= min_score]))
 
 
 def _claims(page: Page) -> set[str]:
     return {*page.labelled, *(["frame"] if page.frames else []), *(box.category for box in page.boxes)}
 
 
-def _shared_end(first: tuple[str, ...], second: tuple[str, ...]) -> int:
-    return max(length for length in range(1, len(first) + 1) if first[-length:] == second[-length:])
-
-
-def _sources(path: Path, samples: list[Sample]) -> Iterator[tuple[Path, str, list[Page]]]:
-    """Each file, the name of its book, and its pages."""
-    folders = {sample.folder.name: sample.folder for sample in samples}
-    if sets := list(find_labels(path)) if path.is_dir() else []:
-        yield from ((labels.source, labels.home.name, labels.pages) for labels in sets)
-        return
-    files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in SUFFIXES) if path.is_dir() else [path]
-    for file in [file for file in files if file.stem in folders] or files:
-        content = read_json(file) if file.suffix.lower() == ".json" else None
-        if isinstance(content, list) and all(isinstance(record, dict) and "image_id" in record for record in content):
-            # COCO's bare results know their pages only by the ids in the true labels.
-            require(file.stem in folders or len(folders) == 1, f"{file}: has only image ids; name it after its book")
-            folder = folders.get(file.stem, samples[0].folder)
-            pages = from_coco(read_json(folder / LABELS) | {"annotations": content}, file)
-            yield file, folder.name, [replace(page, labelled=()) for page in pages]  # they claim only what they hold
+def _sources(path: Path, truth: LabelledSet) -> Iterator[tuple[Predictions, bool]]:
+    """What each file holds, and whether it gives its classes by number."""
+    index, classes = PageIndex(truth.samples), truth.file.classes
+    reader, files = NumberedReader(truth, index), [path]
+    if path.is_dir():
+        if sets := list(find_labels(path, classes=classes)):
+            yield from ((_matched(labels, labels.home.name, index), False) for labels in sets)
+            return
+        files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in SUFFIXES)
+        if not any(file.stem in index.books for file in files) and (texts := yolo_files(path)):
+            yield reader.yolo_folder(path, texts), True
+            return
+    for file in [file for file in files if file.stem in index.books] or files:
+        if file.suffix.lower() == ".json" and is_coco_results(content := read_json(file)):
+            yield reader.coco_results(file, content), True
         else:
-            yield file, file.stem, read_label_file(file).pages
+            yield _matched(read_label_file(file, classes), file.stem, index), False
+
+
+def _matched(labels: Labels, book: str, index: PageIndex) -> Predictions:
+    found = Predictions(source := labels.source)
+    for page in labels.pages:
+        if (place := index.named(page.name, book, source)) is None:
+            found.strangers.append(page.name)
+            continue
+        sample = index.samples[place]
+        require(place not in found.pages, f"{source}: holds a second prediction for {sample.path}")
+        check_size(sample.page, (page.width, page.height), f"{source}: {page.name}")
+        found.pages[place] = page
+    for omission in labels.omissions:
+        notify(str(omission))
+    return found

@@ -144,12 +144,14 @@ class BenchOptions:
     data: Any  # a folder, or a list of them
     models: Any  # a name or a checkpoint, or a list of them
     limit: int | None
+    min_score: float
     volumes: str
     classes: str | None
     out: str | None
 
     def __post_init__(self) -> None:
         require(self.limit is None or self.limit >= 1, "limit must be 1 or more")
+        require(0 <= self.min_score <= 1, "min_score must be from 0 to 1")
         require(self.volumes in VOLUMES, f"volumes must be one of {', '.join(VOLUMES)}")
         require([] not in (self.data, self.models), "data and models must each name something")
 
