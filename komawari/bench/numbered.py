@@ -22,6 +22,7 @@ from komawari.bench.sets import LabelledSet
 
 CLASS_LIST = "classes.txt"  # among YOLO files: a name on each line
 MOST_OUTSIDE = 0.1  # the share of boxes whose centres may lie off their pages
+SURE = 0.5  # a score. A barely trained detector's faint boxes lie on everything
 
 Numbering = dict[int, str]  # class names
 
@@ -174,13 +175,14 @@ class NumberedReader:
             notify(f"{found.source}: its boxes fit other pages about as well as their own; is it for another set?")
 
     def _check_classes(self, found: Predictions) -> None:
-        """Refuse a class that finds most things of another category, and next to none of its own."""
+        """Refuse a class whose sure boxes find most things of another category, and next to none of its own."""
         met: Counter[tuple[str, str]] = Counter()
         true: Counter[str] = Counter()
         for place, page in found.pages.items():
+            sure = {own: bounds[scores >= SURE] for own in CATEGORIES for bounds, scores in [boxes_of(page, own)]}
             for other in CATEGORIES:
                 true[other] += len(bounds := boxes_of(self.samples[place].page, other)[0])
-                met.update({(own, other): boxes_met(bounds, boxes_of(page, own)[0]) for own in CATEGORIES})
+                met.update({(own, other): boxes_met(bounds, sure[own]) for own in CATEGORIES})
         for (own, other), count in met.items():
             require(
                 count <= max(true[other] / 2, 10 * met[own, own], met[other, other], 1),
