@@ -1,7 +1,7 @@
 """Predictions that give classes by number and no image sizes: COCO results, and YOLO text files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -45,8 +45,9 @@ def yolo_files(folder: Path) -> list[Path]:
     return [file for file in texts if starts_with(file, ROW) or not file.read_bytes().strip()]
 
 
-def _all_bounds(page: Page) -> np.ndarray:
-    return np.concatenate([boxes_of(page, category)[0] for category in CATEGORIES])
+def _bounds(page: Page, categories: Iterable[str] = CATEGORIES, least: float = 0) -> np.ndarray:
+    """(n, 4), of its detections from that score up."""
+    return np.concatenate([bounds[scores >= least] for bounds, scores in (boxes_of(page, c) for c in categories)])
 
 
 class NumberedReader:
@@ -110,7 +111,7 @@ class NumberedReader:
         for key, place in places.items():
             if place is not None:
                 boxes = np.reshape([record["bbox"] for record in by_id[key] if record.get("bbox")], (-1, 2, 2))
-                met += boxes_met(_all_bounds(self.samples[place].page), boxes.cumsum(1).reshape(-1, 4))
+                met += boxes_met(_bounds(self.samples[place].page), boxes.cumsum(1).reshape(-1, 4))
         return met
 
     def _names(self, place: int) -> list[str]:
@@ -169,9 +170,10 @@ class NumberedReader:
 
     def _check_pages(self, found: Predictions) -> None:
         """Two sets often have the same file names. But a poor detector looks alike, and must still get its score."""
-        true = [_all_bounds(self.samples[place].page) for place in found.pages]
-        own = [_all_bounds(page) for page in found.pages.values()]
-        if len(own) > 2 and sum(map(boxes_met, true, own)) <= 2 * sum(map(boxes_met, true, own[1:] + own[:1])):
+        true = [_bounds(self.samples[place].page) for place in found.pages]
+        own = [_bounds(page, least=SURE) for page in found.pages.values()]
+        right, by_chance = (sum(map(boxes_met, true, pages)) for pages in (own, own[1:] + own[:1]))
+        if sum(len(bounds) > 0 for bounds in own) > 2 and right <= 2 * by_chance:
             notify(f"{found.source}: its boxes fit other pages about as well as their own; is it for another set?")
 
     def _check_classes(self, found: Predictions) -> None:
@@ -179,7 +181,7 @@ class NumberedReader:
         met: Counter[tuple[str, str]] = Counter()
         true: Counter[str] = Counter()
         for place, page in found.pages.items():
-            sure = {own: bounds[scores >= SURE] for own in CATEGORIES for bounds, scores in [boxes_of(page, own)]}
+            sure = {own: _bounds(page, [own], SURE) for own in CATEGORIES}
             for other in CATEGORIES:
                 true[other] += len(bounds := boxes_of(self.samples[place].page, other)[0])
                 met.update({(own, other): boxes_met(bounds, sure[own]) for own in CATEGORIES})
