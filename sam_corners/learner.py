@@ -18,7 +18,7 @@ from sam_corners.cache import FeatureCache
 from sam_corners.config import NAME, SamConfig
 from sam_corners.decoder import CornerDecoder, DecoderOutput
 from sam_corners.encoder import Encoder, best_device
-from sam_corners.export import decoder_onnx, encoder_onnx, quantised
+from sam_corners.export import decoder_onnx, write_encoder, write_quantised
 from sam_corners.loss import corner_losses
 from sam_corners.predictor import SamPredictor
 from sam_corners.pretrained import load_sam
@@ -71,8 +71,8 @@ class SamLearner(Learner):
 
     def export(self, encoder: Path, decoder: Path) -> None:
         """Write the two halves as ONNX, the encoder in INT8 and beside it in floats."""
-        write_bytes(encoder.with_stem(f"{encoder.stem}-float"), exact := encoder_onnx(self.network, self.config))
-        write_bytes(encoder, quantised(exact))
+        write_encoder(exact := encoder.with_stem(f"{encoder.stem}-float"), self.network, self.config)
+        write_quantised(encoder, exact)
         write_bytes(decoder, decoder_onnx(self.network, self.config))
 
     @property

@@ -27,6 +27,8 @@ def _write(source: Checkpoint, paths: list[Path]) -> None:
         source.predictor()  # refuses one that is not whole
         for file, path in zip(source.files, paths, strict=True):
             shutil.copyfile(file, path)
+            if (weights := file.with_name(f"{file.name}.data")).is_file():  # those of a model over 2 GB
+                shutil.copyfile(weights, path.with_name(weights.name))
     elif hasattr(learner := source.learner(), "export"):
         learner.export(*paths)
     else:  # a model in one file is saved as ONNX too

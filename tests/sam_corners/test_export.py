@@ -2,18 +2,22 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
 from helpers import FIVE, assert_frames, box, draw_page
+from segment_anything.modeling import ImageEncoderViT
 
 import komawari
 from comicnet.embeddings import HasDecoder, HasEmbeddings
 from comicnet.runtime import open_session
 from komawari.models.table import WEIGHTS, Checkpoint
+from sam_corners.config import SamConfig
 from sam_corners.encoder import ImageEncoder
+from sam_corners.learner import SamLearner
 from sam_corners.predictor import SamPredictor
 from sam_corners.torch_network import TorchNetwork
 
@@ -80,6 +84,21 @@ def test_half_an_export_is_refused(export, tmp_path):
     onnx.save(other, tmp_path / "decoder.onnx")
     with pytest.raises(komawari.KomawariError, match="not from the same export"):
         komawari.load(tmp_path)
+
+
+def test_weights_too_large_for_one_file_lie_beside_it(cli, tmp_path, monkeypatch):
+    """As ViT-H's do."""
+    vit = ImageEncoderViT(embed_dim=32, depth=1, num_heads=2, use_rel_pos=True)
+    monkeypatch.setattr("sam_corners.encoder.load_sam", lambda name: SimpleNamespace(image_encoder=vit))
+    monkeypatch.setattr("sam_corners.export.LARGEST_FILE", 1000)
+    SamLearner(SamConfig(neck="small", pixels=8000)).save(tmp_path / "small", [])
+    assert cli("export", "--model", "small.safetensors", "-o", "out")[0] == 0
+    names = ["decoder.onnx", "encoder-float.onnx", "encoder-float.onnx.data", "encoder.onnx"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [".komawari.json", *names]
+    assert cli("export", "--model", "out/encoder-float.onnx", "-o", "copy")[0] == 0
+    (tmp_path / "out" / "encoder-float.onnx.data").unlink()
+    small, exact = (komawari.load(name).prepare(draw_page()).embedding(0)["embedding"] for name in ("out", "copy"))
+    assert np.corrcoef(small.ravel(), exact.ravel())[0, 1] > 0.99
 
 
 @pytest.mark.parametrize("model", ["fast", WEIGHTS / "fast.safetensors"], ids=["onnx", "safetensors"])
