@@ -16,12 +16,7 @@ case $claim in
       seed=1,2,3 "data=$out/alike,$out/random" model.loss=l1,l2
     ;;
   fork)
-    close_ups=(style=manga style.manga.close_up=0.9 'style.manga.figures=[0,4,1]' "${art[@]}" "index=$index")
-    komawari generate "out=$out/train" count=800 seed=12 split=train "${close_ups[@]}"
-    komawari generate "out=$out/test" count=100 seed=13 split=test "${close_ups[@]}"
-    komawari train -m model=ssd model.pixels=60000 steps=500 validation_pages=20 save_every=500 \
-      "data=$out/train" "out=$out/sweep" model.fork=true,false seed=1,2
-    komawari bench "data=$out/test" "models=[$out/sweep]" "out=$out/report"
+    python "$(dirname "$0")/detectors.py" "$out" "$real" "${art[@]}" "index=$index"
     ;;
   fine-tuning)
     komawari generate "out=$out/mine" count=20 seed=14 split=train style=mosaic "${art[@]}" "${styles[@]}"
