@@ -1,7 +1,7 @@
 """Predictions that give classes by number and no image sizes: COCO results, and YOLO text files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -40,9 +40,10 @@ def is_coco_results(content: Any) -> bool:
     return isinstance(content, list) and all(isinstance(r, dict) and "category_id" in r for r in content)
 
 
-def yolo_files(folder: Path) -> list[Path]:
+def yolo_files(folder: Path, stems: Container[str]) -> list[Path]:
+    """The text files that hold rows, or should, since they are named after a page."""
     texts = (file for file in visible_files(folder) if file.suffix.lower() == ".txt")
-    return [file for file in texts if starts_with(file, ROW) or not file.read_bytes().strip()]
+    return [file for file in texts if file.stem in stems or starts_with(file, ROW)]
 
 
 def _bounds(page: Page, categories: Iterable[str] = CATEGORIES, least: float = 0) -> np.ndarray:

@@ -72,7 +72,8 @@ def _sources(path: Path, truth: LabelledSet) -> Iterator[tuple[Predictions, bool
             yield from ((_matched(labels, labels.home.name, index), False) for labels in sets)
             return
         files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in SUFFIXES)
-        if not any(file.stem in index.books for file in files) and (texts := yolo_files(path)):
+        texts = yolo_files(path, {sample.path.stem for sample in truth.samples})
+        if texts and not any(file.stem in index.books for file in files):
             yield reader.yolo_folder(path, texts), True
             return
     for file in [file for file in files if file.stem in index.books] or files:

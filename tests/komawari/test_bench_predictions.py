@@ -135,8 +135,9 @@ def test_yolo_files_that_do_not_fit_are_refused(refusal, sets):
     (folder / "cover.txt").unlink()
     (folder / "00000001.txt").write_text("4 0.5 0.5 0.2 0.2 0.9\n")
     assert "has class 4" in refusal(*bench)
-    (folder / "00000001.txt").write_text("0 200 200 40 40 0.9\n")
-    assert "00000001.txt, line 1" in refusal(*bench)
+    for row in ("0 200 200 40 40 0.9", "0 0,5 0,5 0,2 0,2"):
+        (folder / "00000001.txt").write_text(row)
+        assert "00000001.txt, line 1" in refusal(*bench)
     assert "holds no prediction" in refusal("bench", f"data={sets['one']}", written([]))
 
 
@@ -147,6 +148,15 @@ def test_predictions_for_other_pages_of_the_same_names_get_a_warning(cli, sets):
     for file, content in zip((first, *others), contents, strict=True):
         file.write_text(content)
     assert "is it for another set?" in cli("bench", f"data={sets['yolo']}", "models=predict")[2]
+
+
+def test_a_name_that_two_books_share_needs_its_folder(scored, refusal, sets, tmp_path):
+    for book in ("a", "b"):
+        shutil.copytree(sets["one"], tmp_path / "books" / book)
+    records = ultralytics(sets["one"])
+    assert "fits several pages" in refusal("bench", "data=books", written(records))
+    placed = [r | {"file_name": f"{book}/images/{r['file_name']}"} for book in "ab" for r in records]
+    assert_perfect(scored("books", written(placed)), 6)
 
 
 def test_faint_predictions_can_be_kept_out_of_the_page_metrics(scored, sets):
