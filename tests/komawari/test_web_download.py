@@ -53,7 +53,10 @@ def test_a_checked_book_is_offered_in_each_kind_as_detect_writes_it(visit, cli, 
         assert name == "my book.json" and json.loads(path.read_text())["total_pages"] == 2
         assert download(tab, "transcript")[1].read_text().count("HELLO") == 2
         assert len(json.loads(download(tab, "coco")[1].read_text())["images"]) == 2
-        assert "mimetype" in zipfile.ZipFile(download(tab, "epub")[1]).namelist()
+        assert json.loads(download(tab, "mokuro")[1].read_text())["pages"][0]["blocks"][0]["lines"] == ["HELLO"]
+        tab.select_option("#kind", "epub")
+        tab.fill("#language", "ja")
+        assert b">ja</dc:language>" in zipfile.ZipFile(download(tab, "epub")[1]).read("EPUB/book.opf")
         tab.select_option("#kind", "device")
         tab.select_option("#device", "kobo-libra")
         assert download(tab, "device")[0] == "my book (kobo-libra).kepub.epub"

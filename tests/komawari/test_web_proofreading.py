@@ -68,11 +68,11 @@ def test_proofreading_a_page_into_a_transcript(visit, cli, tmp_path):
         tab.keyboard.press("Control+a")
         tab.keyboard.type("can't <b>stop")  # each of these is a key of the page's too
         string.dispatch_event("keydown", {"key": "Enter", "isComposing": True})
-        expect(tab.locator("#proof-title")).to_have_text("Text 1 of 3")
+        expect(tab.locator("#proof-title")).to_have_text("1 of 3")
         tab.keyboard.press("Enter")
         tab.keyboard.type("WHY?")
         tab.keyboard.press("Alt+ArrowUp")
-        expect(tab.locator("#proof-title")).to_have_text("Text 1 of 3")
+        expect(tab.locator("#proof-title")).to_have_text("1 of 3")
         assert [(b.text, b.unread) for b in stored(tab, book)[:2]] == [("WHY?", None), ("can't <b>stop", None)]
         tab.get_by_label("Select text 3").click()
         tab.get_by_role("button", name="Other").click()
@@ -122,9 +122,11 @@ def test_proofreading_by_touch(visit, tmp_path):
         for part in ("#crop", "#string"):
             expect(tab.locator(part)).to_be_in_viewport(ratio=0.99)
         tab.fill("#person", "Bo")
+        tab.get_by_label("Move it up").tap()
         tab.get_by_label("Previous text").tap()
         expect(tab.locator("#string")).to_be_focused()
-        assert [b.category for b in stored(tab, book) if b.character == "Bo"] == ["text", "face", "body"]
+        assert [b.text or b.category for b in stored(tab, book) if b.character == "Bo"] == ["HOTEL", "face", "body"]
+        assert stored(tab, book)[1].text == "HOTEL"
         assert tab.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
 
 
@@ -141,3 +143,7 @@ def test_proofread_reads_the_texts_that_have_no_string(visit, tmp_path):
         tab.fill("#string", "STOP!")
         first, second = stored(tab, book)[:2]
         assert ([line.text for line in first.lines], second.text) == (["STOP!"], "MINE")
+        for _ in "12":
+            tab.keyboard.press("Enter")
+        tab.get_by_text("None is missing").click()
+        expect(tab.get_by_label("Text", exact=True)).to_be_checked()

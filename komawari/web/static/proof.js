@@ -22,6 +22,8 @@ export class Proof {
     person.onchange = () => this.name(person.value.trim());
     byId("kinds").onclick = ({ target: { value: kind } }) =>
       kind && edit((text) => Object.assign(text, { kind }, kind !== "speech" && { character: undefined }));
+    byId("text-earlier").onclick = () => edit((text) => correct.shift(text, -1));
+    byId("text-later").onclick = () => edit((text) => correct.shift(text, 1));
     byId("text-before").onclick = () => this.step(-1);
     byId("text-after").onclick = () => this.step(1);
     byId("proof-close").onclick = () => correct.edit(() => (correct.chosen = null));
@@ -66,15 +68,20 @@ export class Proof {
     const [texts, from] = [textsOf(correct.page), correct.chosen];
     if (document.activeElement === person) string.focus(); // a phone's keyboard stays up
     const next = isText(from) ? texts[texts.indexOf(from) + by] : texts[0];
-    if (!next) {
-      if (by < 0) return;
-      this.settle();
-      return noticeBar.show(texts.length ? "That was this page's last text." : "This page has no texts.");
-    }
+    if (!next) return by < 0 || this.finish(texts.length ? "That was the last text." : "This page has no texts.");
     correct.draft.endRun();
     correct.chosen = next;
     correct.refresh();
     string.focus();
+  }
+
+  /** Unless a page's texts are complete, one that was deleted comes back with those that the model finds. */
+  finish(message) {
+    const { correct } = this;
+    this.settle();
+    if (correct.page.labelled.includes("text")) return noticeBar.show(message);
+    const complete = () => byId("labelled").querySelector("[value=text]:not(:checked)")?.click();
+    noticeBar.show(`${message} Exports will add any other that the model finds.`, { "None is missing": complete });
   }
 
   /** `names` are those that the book's saved pages use. */
@@ -85,15 +92,15 @@ export class Proof {
     panel.hidden = false;
     panel.dataset.category = chosen.category;
     this.showCrop(page, chosen.bounds);
-    byId("proof-title").textContent = text ? `Text ${texts.indexOf(chosen) + 1} of ${texts.length}` : { face: "Face", body: "Body" }[chosen.category];
-    byId("text-before").disabled = chosen === texts[0];
-    byId("text-after").disabled = chosen === texts.at(-1);
+    byId("proof-title").textContent = text ? `${texts.indexOf(chosen) + 1} of ${texts.length}` : chosen.category;
+    byId("text-before").disabled = byId("text-earlier").disabled = chosen === texts[0];
+    byId("text-later").disabled = chosen === texts.at(-1);
     fill(string, chosen.text ?? "");
     string.placeholder = chosen.unread ? "It could not be read. Type it here" : "Type its words, or press Proofread";
     press(byId("kinds"), chosen.kind);
     if (other || document.activeElement !== person) fill(person, nameOf(chosen));
     person.disabled = text && (chosen.kind ?? "speech") !== "speech";
-    person.placeholder = !text || chosen.character ? "No name yet" : "Nobody in the frame";
+    person.placeholder = !text || chosen.character ? "No name yet" : "Not shown";
     byId("person-title").textContent = text ? "Speaker" : "Name";
     const offered = [...new Set([...names, ...page.boxes.map(nameOf)])].filter(Boolean);
     if (document.activeElement !== person) byId("names").replaceChildren(...offered.map((value) => element("option", { value })));
