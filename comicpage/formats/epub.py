@@ -14,7 +14,7 @@ from comicpage.books.direction import main_direction
 from comicpage.books.metadata import language_tag
 from comicpage.devices import Device
 from comicpage.errors import KomawariError
-from comicpage.formats.epub_words import XML_LANG, accessibility_metadata, page_words
+from comicpage.formats.epub_words import WORDS_STYLE, XML_LANG, accessibility_metadata, page_words
 from comicpage.geometry import bounds_of, box_corners, clip_to_page, ring_of, signed_area
 from comicpage.io.xml import Element, node, to_xml
 from comicpage.page import Bounds, Page, StripCrop, plan_views, uncut_views
@@ -138,7 +138,9 @@ def _xhtml(title: str, language: str, head: list[Element], *content: Element) ->
 def _sheet(page: Page, title: str, image: str, language: str) -> bytes:
     viewport = node("meta", name="viewport", content=f"width={page.width}, height={page.height}")
     style = f"display:block;width:{page.width}px;height:{page.height}px"
-    return _xhtml(title, language, [viewport], node("img", src=image, alt=title, style=style), *page_words(page))
+    words = page_words(page)
+    head = [viewport, *[node("style", WORDS_STYLE)] * bool(words)]
+    return _xhtml(title, language, head, node("img", src=image, alt=title, style=style), *words)
 
 
 def _regions(page: Page, sheet: str) -> list[Element]:

@@ -8,6 +8,8 @@ from comicpage.script import SIGNS, is_speech, name_of, sections, words
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 UNSEEN = "margin:0;overflow:hidden;color:transparent;white-space:pre-line"
+# An app that cannot lay words over a picture, such as MuPDF, would show them on a page of their own.
+WORDS_STYLE = "section,aside{display:none} @supports (position:absolute){section,aside{display:block}}"
 
 
 def page_words(page: Page) -> list[Element]:

@@ -56,7 +56,8 @@ def test_a_checked_book_is_offered_in_each_kind_as_detect_writes_it(visit, cli, 
         assert json.loads(download(tab, "mokuro")[1].read_text())["pages"][0]["blocks"][0]["lines"] == ["HELLO"]
         tab.select_option("#kind", "epub")
         tab.fill("#language", "ja")
-        assert b">ja</dc:language>" in zipfile.ZipFile(download(tab, "epub")[1]).read("EPUB/book.opf")
+        epub = zipfile.ZipFile(download(tab, "epub")[1])
+        assert b">ja</dc:language>" in epub.read("EPUB/book.opf")
         tab.select_option("#kind", "device")
         tab.select_option("#device", "kobo-libra")
         assert download(tab, "device")[0] == "my book (kobo-libra).kepub.epub"
@@ -64,6 +65,9 @@ def test_a_checked_book_is_offered_in_each_kind_as_detect_writes_it(visit, cli, 
         assert name == "my book (guided).cbz"
         assert cli("detect", book, "--labels", default_folder(book), "-o", tmp_path / name)[0] == 0
         assert cli("convert", tmp_path / name)[1] == cli("convert", path.rename(tmp_path / "web.cbz"))[1]
+        tab.goto("about:blank")
+        tab.set_content(epub.read("EPUB/p1.xhtml").decode())
+        assert "paragraph: HELLO" in tab.get_by_role("region", name="Frame 1").aria_snapshot()
 
 
 def test_a_download_shows_progress_can_be_cancelled_and_names_a_torn_page(visit, book, monkeypatch):
