@@ -58,7 +58,7 @@ def test_a_cut_frame_is_one_view_and_one_crop(found, book, strip, cli):
     jsonschema.validate(json.loads(output), json.loads(SCHEMA.read_text()))
     crops = sorted(Path("crops").rglob("*.png/*.png"))
     assert [crop.parent.name for crop in crops] == ["1.png", "1.png", "2.png", "4.png", "5.png", "6.png"]
-    longest, (x0, y0, x1, y1) = Image.open(crops[2]).convert("RGB"), np.round(found[1].views()[0]).astype(int)
+    longest, (x0, y0, x1, y1) = Image.open(crops[2]).convert("RGB"), map(round, found[1].views()[0])
     assert np.abs(np.subtract(longest, strip.crop((x0, y0 + 500, x1, y1 + 500)), dtype=int)).mean() < 2
 
 
