@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # The comparisons in docs/results.md. Each works in OUT/<its name>, and ends with a table.
 #
-#   benchmarks/claims.sh corners|fork|fine-tuning OUT SCENES CHARACTERS INDEX REAL_PAGES
+#   benchmarks/claims.sh corners|fork OUT SCENES CHARACTERS INDEX REAL_PAGES
 set -euo pipefail
 claim=$1 out=$2/$1 index=$5 real=$6
 art=("art=$3" "characters=$4")
-styles=(--config-dir "$(dirname "$0")/conf")
 
 case $claim in
   corners)
@@ -17,12 +16,6 @@ case $claim in
     ;;
   fork)
     python "$(dirname "$0")/detectors.py" "$out" "$real" "${art[@]}" "index=$index"
-    ;;
-  fine-tuning)
-    komawari generate "out=$out/mine" count=20 seed=14 split=train style=mosaic "${art[@]}" "${styles[@]}"
-    komawari generate "out=$out/test" count=60 seed=15 split=test style=mosaic "${art[@]}" "${styles[@]}"
-    komawari train init=fast "data=$out/mine" "out=$out/tuned"
-    komawari bench "data=[$out/test,$real]" "models=[fast,$out/tuned]" "out=$out/report"
     ;;
   *) echo "no such comparison: $claim" >&2; exit 2 ;;
 esac

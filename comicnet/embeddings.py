@@ -4,20 +4,11 @@ The decoder is an ONNX model. It takes a tile's embedding and `points` (n, 2), a
 `inside` (n) and `score` (n). Points and corners are shares of the tile's width and height. See docs/sam.md.
 """
 
-from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from comicpage.page import Bounds
-
-
-@dataclass(frozen=True)
-class Tile:
-    """A part of a page that is encoded on its own. Both rectangles are in pixels of the page."""
-
-    bounds: Bounds  # what it sees
-    owns: Bounds  # the points that it answers for; those of a page's tiles cover it, and do not overlap
+from comicnet.tiling import Tile
 
 
 @runtime_checkable

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from comicnet.heads.decoding import DEFAULT_CUT
+from comicnet.layout.findings import Findings
 from comicnet.tiling import LONGEST_ASPECT
-from comicpage.assignment import order_boxes
 from comicpage.errors import require
 from comicpage.io.images import ImageLike, read_page
-from comicpage.order import ORDERS, reading_order
-from comicpage.page import DIRECTIONS, Box, Frame, Page
+from comicpage.order import ORDERS
+from comicpage.page import DIRECTIONS, Frame, Page
 from comicpage.runtime.threads import cached_property
 from comicpage.spreads import SIDEWAYS_CONFIDENCE, is_sideways_spread
 from comicpage.strips.long_frames import with_long_frames_whole
@@ -48,23 +49,26 @@ class PreparedPage(ABC):
     def page(self, direction: str = "ltr", order: str = "rows", min_score: float | None = None) -> Page:
         """Every frame in reading order, and any boxes. The arguments are those of `komawari.Model.detect`."""
         check_arguments(direction, order, min_score)
-        found = self.found(min_score)
-        frames = reading_order(found.frames, self.width, self.height, direction, order)
-        page = replace(found, frames=frames, direction=direction)
-        return replace(page, boxes=order_boxes(page))
+        return self.findings.in_order(replace(self.found(min_score), direction=direction), order)
 
     def found(self, min_score: float | None = None) -> Page:
         """The frames and boxes that score at least `min_score`, not yet in reading order."""
         frames = self._frames_from(min_score) if "frame" in self.categories else []
-        boxes = [b for b in self._boxes() if b.score >= (self._cut(b.category) if min_score is None else min_score)]
-        confidence = self._confidence() if "frame" in self.categories else None
+        boxes = [
+            b for b in self.findings.boxes if b.score >= (self._cut(b.category) if min_score is None else min_score)
+        ]
+        confidence = self.findings.confidence if "frame" in self.categories else None
         if confidence and is_sideways_spread([frame.corners for frame in frames]):
             confidence = min(confidence, SIDEWAYS_CONFIDENCE)
         return Page(self.width, self.height, frames, boxes, labelled=self.categories, confidence=confidence)
 
     @cached_property
+    def findings(self) -> Findings:
+        return self._find()
+
+    @cached_property
     def _all_frames(self) -> list[Frame]:
-        frames = self._frames()
+        frames = self.findings.frames
         return with_long_frames_whole(frames, self.pixels) if self.height > LONGEST_ASPECT * self.width else frames
 
     def _frames_from(self, min_score: float | None) -> list[Frame]:
@@ -78,15 +82,22 @@ class PreparedPage(ABC):
         return 0
 
     @abstractmethod
-    def _frames(self) -> list[Frame]:
-        """Every frame, whatever its score, in any order."""
+    def _find(self) -> Findings:
+        """Every frame and box, whatever its score."""
 
-    def _boxes(self) -> list[Box]:
-        return []
 
-    def _confidence(self) -> float | None:
-        """The chance that the frames are all right, where the model can tell."""
-        return None
+class FoundPage(PreparedPage):
+    """A page on which all has been found already. Its frames are cut at a score of their own."""
+
+    def __init__(self, pixels: np.ndarray, findings: Findings, categories: tuple[str, ...], frame_cut: float) -> None:
+        super().__init__(pixels)
+        self._found, self.categories, self._frame_cut = findings, categories, frame_cut
+
+    def _cut(self, category: str) -> float:
+        return self._frame_cut if category == "frame" else DEFAULT_CUT
+
+    def _find(self) -> Findings:
+        return self._found
 
 
 class Predictor(ABC):

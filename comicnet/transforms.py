@@ -15,7 +15,7 @@ from comicpage.page import Bounds, Page
 
 ASPECT_STEP = 0.35  # pages whose log aspects round alike share a batch
 BOX_KEPT_FROM = 0.25  # the share of a box that a crop must leave
-ZOOMS = (0.8, 0.9, 1, 1, 1, 1.1, 1.25)  # of a batch's size: a second look at a page is larger than the first
+ZOOMS = (0.8, 0.9, 1, 1, 1, 1.1, 1.25)  # of a batch's size: frames and lettering come in many sizes
 
 
 def aspect_bucket(width: int, height: int) -> int:

@@ -2,28 +2,26 @@
 
 import threading
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 import shapely
 
-from comicnet.embeddings import Tile
-from comicnet.postprocess.candidates import Evidence
-from comicnet.postprocess.refinement import fit_to_side_maps, snap_to_page
-from comicnet.postprocess.selection import Selection, shipped_selector
+from comicnet.layout.findings import Findings
+from comicnet.layout.joining import joined
+from comicnet.layout.looks import look_from
+from comicnet.layout.session import run_head
+from comicnet.layout.snapping import snap_to_page
 from comicnet.predictor import Predictor, PreparedPage
 from comicnet.tiling import shrink
-from comicpage.geometry import best_quad, bounds_of, canonical, polygon_nms
-from comicpage.page import Bounds, Frame
-from comicpage.runtime.threads import cached_property
+from comicpage.geometry import best_quad, canonical, polygon_nms, whole_bounds
+from comicpage.page import Frame
 from sam_corners.config import MAP_STRIDE, SamConfig
 from sam_corners.regions import region_points
 
 INSIDE_THRESHOLD = 0.5  # the confidence below which a point is in no frame
 PROMPT_BATCH = 16  # prompts
-MAX_SHIFT = 0.12  # how far a side may move to its map, as a share of the frame's extent
 NMS_IOU = 0.85  # the IoU above which NMS keeps only the better answer
 CUT_WITHIN = 0.04  # of a tile's length: a side this near its end may be only where the tile cuts the frame
 # By the axis along which tiles lie, and the way: a frame's two corners at that end.
@@ -53,17 +51,14 @@ class SamPredictor(Predictor):
 
 
 class SamPage(PreparedPage):
-    """Inside, coordinates are pixels of the whole page's maps."""
+    """Inside, coordinates are pixels of the maps: of the whole page's, or where a tile is named, of that tile's."""
 
     def __init__(self, pixels: np.ndarray, predictor: SamPredictor) -> None:
         super().__init__(pixels)
         self.network, self.tiling = predictor.network, predictor.config.tiling(self.width, self.height)
         self.small = shrink(pixels, self.tiling.size)
         self.map_size = tuple(side // MAP_STRIDE for side in self.tiling.size)
-        self.tiles = [
-            Tile(self._stretch(start, start + self.tiling.length), self._stretch(*seams))
-            for start, seams in zip(self.tiling.starts, self.tiling.seams, strict=True)
-        ]
+        self.tiles = self.tiling.tiles(self.width, self.height)
         self._encoded: dict[int, list[np.ndarray]] = {}
         self._locks = [threading.Lock() for _ in self.tiles]
         if len(self.tiles) == 1:  # a long page's tiles wait for a point that needs them
@@ -72,45 +67,37 @@ class SamPage(PreparedPage):
     def embedding(self, tile: int) -> dict[str, np.ndarray]:
         return {"embedding": self._encode(tile)[0]}
 
-    def looks(self) -> Iterator[Evidence]:
-        yield self.evidence
+    def look(self, tile: int) -> list[np.ndarray]:
+        """For the layout head: the maps, and the answers to a prompt in each region and then in what those leave."""
+        core = self._encode(tile)[1][0, 0]
+        answers = self._decode(tile, region_points(core, []))
+        answers += self._decode(tile, region_points(core, answers))
+        return self._as_look(tile, polygon_nms(answers, NMS_IOU))
 
-    @cached_property
-    def evidence(self) -> Evidence:
-        """The maps, and the decoder's answers to a prompt in each of their regions and then in what those leave."""
-        maps = self.tiling.join([self._encode(tile)[1] for tile in range(len(self.tiles))], MAP_STRIDE)
-        answers = self._answers(region_points(maps[0], []))
-        answers += self._answers(region_points(maps[0], answers))
-        kept = polygon_nms(answers, NMS_IOU)
-        return Evidence(maps, np.reshape([f.corners for f in kept], (-1, 4, 2)), np.array([f.score for f in kept]))
+    def _as_look(self, tile: int, answers: list[Frame]) -> list[np.ndarray]:
+        quads = np.reshape([frame.corners for frame in answers], (-1, 4, 2))
+        return look_from(self._encode(tile)[1], quads, np.array([frame.score for frame in answers]))
+
+    def _find(self) -> Findings:
+        """Four corners each, also for a triangle and for a round frame."""
+        parts = []
+        for number, tile in enumerate(self.tiles):
+            x0, y0, x1, y1 = whole_bounds(tile.bounds)
+            seen = shrink(pixels := self.pixels[y0:y1, x0:x1], self.tiling.tile_size)
+            parts.append(Findings.of(run_head(seen, *self.look(number)), seen, pixels))
+        found, size = joined(parts, self.tiles, self.tiling.axis), (self.width, self.height)
+        quads = {frame: Frame(best_quad(frame.corners).clip(0, size), frame.score) for frame in found.frames}
+        return replace(found, frames=list(quads.values()), ranks={quads[f]: rank for f, rank in found.ranks.items()})  # type: ignore[index]
 
     def _frame_at(self, x: float, y: float) -> Frame | None:
-        point = np.array([[x / self.width, y / self.height]]) * self.map_size
+        scale = np.divide((self.width, self.height), self.map_size)
+        point = np.divide((x, y), scale)
+        tile = bisect_left([high / MAP_STRIDE for _, high in self.tiling.seams[:-1]], point[self.tiling.axis])
+        if not (answer := self._answer(tile, point)):
+            return None
+        frame = Frame(snap_to_page(self._uncut(answer, tile)[None] * scale, self.pixels, scale)[0], answer.score)
         # A thin gutter is finer than the decoder sees, but the snapped sides are not.
-        return next(
-            (f for f in self._snapped_quads(self._answers(point)) if shapely.intersects_xy(f.shape, x, y)), None
-        )
-
-    def _frames(self) -> list[Frame]:
-        return self._snapped_quads(self._selection.frames)
-
-    def _confidence(self) -> float:
-        return self._selection.confidence
-
-    @cached_property
-    def _selection(self) -> Selection:
-        return shipped_selector().select(self.evidence, self.pixels)
-
-    def _snapped_quads(self, frames: list[Frame]) -> list[Frame]:
-        """Four corners each, also for a traced triangle and for a frame whose tip the page's edge cuts off."""
-        snapped = snap_to_page(frames, self.map_size, self.pixels)
-        return [Frame(best_quad(frame.corners).clip(0, (self.width, self.height)), frame.score) for frame in snapped]
-
-    def _stretch(self, low: int, high: int) -> Bounds:
-        """The part of the page between two places along its tiles."""
-        shares = np.array([[0.0, 0.0], [1.0, 1.0]])
-        shares[:, self.tiling.axis] = np.divide((low, high), self.tiling.size[self.tiling.axis])
-        return bounds_of(shares * (self.width, self.height))
+        return frame if shapely.intersects_xy(frame.shape, x, y) else None
 
     def _encode(self, tile: int) -> list[np.ndarray]:
         """A tile's embedding and its maps."""
@@ -120,18 +107,7 @@ class SamPage(PreparedPage):
                 self._encoded[tile] = self.network.embed(np.ascontiguousarray(pixels[None]))
             return self._encoded[tile]
 
-    def _answers(self, points: np.ndarray) -> list[Frame]:
-        """The frames under those of the points that lie in one."""
-        seams = [high / MAP_STRIDE for _, high in self.tiling.seams[:-1]]
-        owners = np.array([bisect_left(seams, point[self.tiling.axis]) for point in points])
-        frames = []
-        for tile in np.unique(owners).tolist():
-            own = points[owners == tile]
-            for start in range(0, len(own), PROMPT_BATCH):
-                frames += [self._uncut(frame, tile) for frame in self._decode(tile, own[start : start + PROMPT_BATCH])]
-        return frames
-
-    def _uncut(self, frame: Frame, first: int) -> Frame:
+    def _uncut(self, frame: Frame, first: int) -> np.ndarray:
         """Follow a frame that runs past its tile into the next ones, by a prompt near the cut."""
         corners, axis, length = frame.corners.copy(), self.tiling.axis, self.tiling.length / MAP_STRIDE
         for way in (-1, 1):
@@ -143,20 +119,28 @@ class SamPage(PreparedPage):
                 tile += way
                 inwards = corners.mean(0) - corners[end].mean(0)
                 point = corners[end].mean(0) + inwards * min(1, length / 8 / max(np.hypot(*inwards), 1))
-                if not (rest := self._decode(tile, point[None])):
+                if not (rest := self._answer(tile, point)):
                     break
-                corners[end] = rest[0].corners[end]
-        return Frame(_simple_polygon(corners), frame.score)
+                corners[end] = rest.corners[end]
+        return _simple_polygon(corners)
+
+    def _answer(self, tile: int, point: np.ndarray) -> Frame | None:
+        """What a tile shows of the frame under a point of the page, with its sides fitted to the maps."""
+        origin = self.tiling.corner(self.tiling.starts[tile]) / MAP_STRIDE
+        if not (answers := self._decode(tile, point[None] - origin)):
+            return None
+        fitted = run_head(np.zeros((1, 1, 3), np.uint8), *self._as_look(tile, answers))["candidates"][0]
+        return Frame(_simple_polygon(fitted + origin), answers[0].score)
 
     def _decode(self, tile: int, points: np.ndarray) -> list[Frame]:
-        """What one tile shows of the frames under the points, with their sides fitted to its maps."""
-        embedding, (maps,) = self._encode(tile)
-        origin, size = self.tiling.corner(self.tiling.starts[tile]) / MAP_STRIDE, maps.shape[:0:-1]
-        corners, inside, scores = self.network.decode(embedding, ((points - origin) / size).astype(np.float32))
-        if not (found := inside > INSIDE_THRESHOLD).any():
-            return []
-        quads = fit_to_side_maps(np.array([_simple_polygon(q) for q in corners[found] * size]), maps[1:], MAX_SHIFT)
-        return [Frame(_simple_polygon(q) + origin, float(score)) for q, score in zip(quads, scores[found], strict=True)]
+        """The frames under those of a tile's points that lie in one."""
+        (embedding, maps), frames = self._encode(tile), []
+        for start in range(0, len(points), PROMPT_BATCH):
+            shares = (points[start : start + PROMPT_BATCH] / maps.shape[:1:-1]).astype(np.float32)
+            for corners, inside, score in zip(*self.network.decode(embedding, shares), strict=True):
+                if inside > INSIDE_THRESHOLD:
+                    frames.append(Frame(_simple_polygon(corners * maps.shape[:1:-1]), float(score)))
+        return frames
 
 
 def _simple_polygon(corners: np.ndarray) -> np.ndarray:

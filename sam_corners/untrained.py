@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import torch
 
+from comicnet.layout.findings import Findings
 from comicnet.predictor import Predictor, PreparedPage
 from comicnet.tiling import shrink
 from comicpage.geometry import best_quad, polygon_nms
@@ -50,7 +51,7 @@ class _MaskPage(PreparedPage):
         corners = (cv2.convexHull(outline)[:, 0] + 0.5) / mask.shape[::-1] * size
         return Frame(best_quad(corners), float(scores[0, 0].clamp(0, 1)))
 
-    def _frames(self) -> list[Frame]:
+    def _find(self) -> Findings:
         places = (np.arange(GRID) + 0.5) / GRID
         frames = (self._frame_at(x * self.width, y * self.height) for x in places for y in places)
-        return polygon_nms([f for f in frames if f and f.shape.area >= 0.01 * self.width * self.height], 0.3)
+        return Findings(polygon_nms([f for f in frames if f and f.shape.area >= 0.01 * self.width * self.height], 0.3))

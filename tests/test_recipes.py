@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import yaml
 from helpers import draw_page
@@ -55,7 +56,9 @@ def test_fast_is_made_from_its_inputs_by_one_command(inputs, tmp_path):
     for name in ("fast.onnx", "fast.safetensors"):
         config = Checkpoint.read(tmp_path / "out" / name).config
         assert (config.trunk, config.box_head, config.categories) == ("mobilenetv4", "centres", list(CATEGORIES))
-    assert b"QLinearConv" in (tmp_path / "out" / "fast.onnx").read_bytes()
+    graph, head = (onnx.load(tmp_path / "out" / name).graph for name in ("fast.onnx", "layout.onnx"))
+    assert any(node.op_type == "QLinearConv" for node in graph.node)
+    assert max((weight.raw_data for weight in head.initializer), key=len) in graph.SerializeToString()
     assert komawari.load(tmp_path / "out" / "fast.onnx", CATEGORIES).detect(draw_page()).labelled == CATEGORIES
 
 

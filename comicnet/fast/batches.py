@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from comicnet.fast.centres import centre_targets
-from comicnet.fast.config import BALLOON_RIM, BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
+from comicnet.fast.config import BALLOON_RIM, BOX_CATEGORIES, FastConfig
 from comicnet.fast.zoom import zoom_for
 from comicnet.heads.anchors import pyramid_anchors
 from comicnet.heads.matching import assign, truth_of
+from comicnet.layout.interface import MAP_STRIDE, VOTE_STRIDE
 from comicnet.learner import collate
 from comicnet.maps import core_map, draw_maps, instance_map
 from comicnet.transforms import AspectBuckets, random_view

@@ -5,9 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from comicnet.fast.blocks import Residual, conv_norm, doubled
-from comicnet.fast.centres import CENTRE_LEVELS, SCRIPT_CHANNELS
+from comicnet.fast.centres import CENTRE_LEVELS
 from comicnet.fast.config import BOX_CATEGORIES
 from comicnet.heads.layers import RARE, DetectionLayers, FeaturePyramid
+from comicnet.layout.interface import SCRIPT_CHANNELS
 
 FORKS = len(BOX_CATEGORIES)
 

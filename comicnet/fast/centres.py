@@ -20,14 +20,18 @@ CENTRE_LEVELS = tuple(Level(lv.channels, lv.step, ((CELLS_ACROSS * lv.step,) * 2
 SIZE_REACH = 1.75  # a level takes boxes up to this factor from its anchor's size, so most boxes have two levels
 CENTRE_SHARE = 0.3  # of a box's width and height: how far from its centre its cells reach
 LEAST_REACH = 0.75  # cells, however thin the box
-# A text's kind; the way from the cell to its speaker's face, in UNIT_DISTANCE; and whether the frame shows a speaker.
-KIND, TO_SPEAKER, SPEAKER_SHOWN, SCRIPT_CHANNELS = slice(0, 3), slice(3, 5), 5, 6
 UNKNOWN = -1
 
 
 def cell_anchors(width: int, height: int) -> np.ndarray:
     """(cells, 4): centre and size."""
     return pyramid_anchors(width, height, CENTRE_LEVELS)
+
+
+def anchor_shapes(head: str) -> np.ndarray:
+    """(levels, anchors of a cell, 2): their widths and heights, under either of `FastConfig`'s box heads."""
+    centres = [((CELLS_ACROSS * level.step,) * 2,) for level in PYRAMID_LEVELS]
+    return np.array(centres if head == "centres" else [level.shapes for level in PYRAMID_LEVELS], np.float32)
 
 
 def owners_of(boxes: np.ndarray, anchors: np.ndarray) -> np.ndarray:

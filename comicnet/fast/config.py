@@ -7,9 +7,7 @@ from comicpage.errors import require
 from comicpage.page import CATEGORIES
 
 NAME = "fast"
-MAP_STRIDE = 2
-VOTE_STRIDE = 8
-UNIT_DISTANCE = 40.0  # input pixels to a side when a vote says 0
+OUTPUTS = ("maps", "votes", "detections", "balloons", "scripts")  # of the network; it may lack the last three, or one
 BOX_CATEGORIES = CATEGORIES[1:]  # one fork of the detection layers for each
 BALLOON_RIM = 0.75  # map pixels that the balloon map stays inside an outline, which keeps two balloons apart
 TRUNKS = ("mobilenetv4", "resnet18")

@@ -1,7 +1,8 @@
 """Trains the whole-page model, and writes it as safetensors and as ONNX."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ from comicnet.fast.config import NAME, FastConfig
 from comicnet.fast.export import to_onnx
 from comicnet.fast.loss import box_losses, difficulty, frame_losses
 from comicnet.fast.network import FrameNet
-from comicnet.fast.predictor import FastPredictor, input_tiles
+from comicnet.fast.predictor import FastPredictor, with_head
+from comicnet.layout.interface import HEAD
+from comicnet.layout.looks import detail_of, input_of
 from comicnet.learner import DIFFICULTY, Learner
 from comicnet.predictor import PreparedPage
 from comicnet.runtime import open_session
@@ -29,6 +32,7 @@ CALIBRATION_PAGES = 16
 class FastLearner(Learner):
     categories: tuple[str, ...] = ("frame",)
     metric = "F1@0.9"
+    head = HEAD  # the layout head that goes into its ONNX file
 
     def __init__(self, config: FastConfig) -> None:
         self.config = config
@@ -77,18 +81,24 @@ class FastLearner(Learner):
         return (predictor.prepare(sample.pixels()) for sample in samples)
 
     def torch_predictor(self) -> FastPredictor:
-        return FastPredictor(self._run, self.config)
+        return FastPredictor(with_head(self._run, self.config), self.config)
 
     def predictor(self) -> FastPredictor:
         return FastPredictor.from_session(open_session(self._onnx()), self.config)
 
     def save(self, stem: Path, samples: list[Sample]) -> None:
         save_weights(stem.with_suffix(".safetensors"), self.network, NAME, asdict(self.config))
-        inputs = [input_tiles(sample.pixels(), self.config.pixels)[1][0] for sample in samples[:CALIBRATION_PAGES]]
-        write_bytes(stem.with_suffix(".onnx"), self._onnx(inputs))
+        self.export(stem.with_suffix(".onnx"), pages=(sample.pixels() for sample in samples))
+
+    def export(self, path: Path, *, pages: Iterable[np.ndarray]) -> None:
+        """The whole graph, with the ranges of INT8 set on the first few pages."""
+        write_bytes(path, self._onnx(self.calibration(pages)))
+
+    def calibration(self, pages: Iterable[np.ndarray]) -> list[np.ndarray]:
+        return [input_of(detail_of(pixels, self.config.pixels)) for pixels in islice(pages, CALIBRATION_PAGES)]
 
     def _onnx(self, calibration: Sequence[np.ndarray] = ()) -> bytes:
-        model = to_onnx(self.network, calibration)
+        model = to_onnx(self.network, self.config, calibration, self.head)
         onnx.helper.set_model_props(model, describe(NAME, asdict(self.config)))
         return model.SerializeToString()
 

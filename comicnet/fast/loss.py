@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from comicnet.fast.centres import KIND, SPEAKER_SHOWN, TO_SPEAKER, UNKNOWN, cell_anchors
-from comicnet.fast.config import UNIT_DISTANCE, VOTE_STRIDE
+from comicnet.fast.centres import UNKNOWN, cell_anchors
 from comicnet.heads.anchors import VARIANCES
 from comicnet.heads.loss import fork_losses
+from comicnet.layout.interface import KIND, SPEAKER_SHOWN, TO_SPEAKER, UNIT_DISTANCE, VOTE_STRIDE
 
 BOX_WEIGHT = 0.35  # of the boxes against the frames, in the trunk that they share
 GOOD_IOU = 0.85  # from which a box should score 1

@@ -1,67 +1,54 @@
-"""Finds frames, text, faces, bodies and balloons with one network. Nothing here imports torch."""
+"""Finds frames, text, faces, bodies and balloons with one graph. Nothing here imports torch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import cv2
 import numpy as np
 
 from comicnet.fast.balloons import with_balloons
-from comicnet.fast.centres import KIND, cell_anchors
-from comicnet.fast.config import BOX_CATEGORIES, MAP_STRIDE, VOTE_STRIDE, FastConfig
-from comicnet.fast.votes import evidence_from
-from comicnet.fast.zoom import MOST_ZOOM, zoom_for
-from comicnet.heads.anchors import pyramid_anchors
-from comicnet.heads.decoding import DEFAULT_CUT, decode_boxes, join_tiles, unnested
-from comicnet.postprocess.candidates import Evidence
-from comicnet.postprocess.params import PARAMS
-from comicnet.postprocess.refinement import snap_to_page
-from comicnet.postprocess.selection import Selection, shipped_selector
-from comicnet.predictor import Predictor, PreparedPage
-from comicnet.tiling import Tiling, shrink
-from comicpage.layout import TEXT_KINDS
-from comicpage.page import Box, Frame
-from comicpage.runtime.threads import cached_property
+from comicnet.fast.centres import anchor_shapes
+from comicnet.fast.config import OUTPUTS, FastConfig
+from comicnet.fast.zoom import zoom_for
+from comicnet.layout.findings import Findings, boxes_of
+from comicnet.layout.joining import joined
+from comicnet.layout.looks import detail_of, input_of
+from comicnet.layout.session import Arrays, run, run_head
+from comicnet.predictor import FoundPage, Predictor
+from comicnet.tiling import Tiling
+from comicpage.geometry import whole_bounds
+from comicpage.page import CATEGORIES
 
-# Pixels (1, 3, h, w), and whether boxes are wanted -> what FrameNet returns.
-Network = Callable[[np.ndarray, bool], list[np.ndarray]]
+Graph = Callable[[np.ndarray, bool], Arrays]  # an image, and whether boxes are wanted -> the outputs of docs/graph.md
+Network = Callable[[np.ndarray, bool], Sequence[np.ndarray]]  # its input, and the same -> what FrameNet returns
 
 
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-logits.clip(-30, 30)))
+def with_head(network: Network, config: FastConfig) -> Graph:
+    """For a network in torch, or in an ONNX file from before the graph held the head."""
 
+    def graph(detail: np.ndarray, boxes: bool) -> Arrays:
+        outputs = dict(zip(OUTPUTS if boxes else OUTPUTS[:2], network(input_of(detail), boxes), strict=False))
+        balloons = {"balloons": outputs.pop("balloons")} if boxes else {}
+        return run_head(detail, **outputs, anchor_shapes=anchor_shapes(config.box_head)) | balloons
 
-def input_tiles(pixels: np.ndarray, area: int, mirror: bool = False) -> tuple[Tiling, list[np.ndarray]]:
-    """A page as the network's inputs: one, or for a long page several that overlap by half."""
-    tiling = Tiling.of(area, pixels.shape[1], pixels.shape[0])
-    small = shrink(pixels, tiling.size)
-    small = small[:, ::-1] if mirror else small
-    tiles = (tiling.cut(small, start).transpose(2, 0, 1)[None] for start in tiling.starts)
-    return tiling, [np.ascontiguousarray(tile, np.float32) for tile in tiles]
-
-
-@dataclass
-class Reading:
-    """What the network says of a whole page."""
-
-    maps: np.ndarray  # (5, h/2, w/2), from 0 to 1
-    votes: np.ndarray  # (9, h/8, w/8)
-    boxes: list[Box]  # in pixels of the page
+    return graph
 
 
 @dataclass
 class FastPredictor(Predictor):
-    network: Network
+    graph: Graph
     config: FastConfig
     categories: tuple[str, ...] = ("frame",)
 
     @classmethod
     def from_session(cls, session: Any, config: FastConfig) -> "FastPredictor":
+        def graph(detail: np.ndarray, boxes: bool) -> Arrays:
+            return run(session, {"image": detail, "rtl": np.array(False), "with_boxes": np.array(boxes)})
+
         def network(pages: np.ndarray, boxes: bool) -> list[np.ndarray]:
             return session.run(None, {"pages": pages} | ({"with_boxes": np.array(boxes)} if config.has_boxes else {}))
 
-        return cls(network, config)
+        return cls(graph if session.get_inputs()[0].name == "image" else with_head(network, config), config)
 
     @property
     def known_categories(self) -> Sequence[str]:
@@ -70,90 +57,27 @@ class FastPredictor(Predictor):
     def for_categories(self, categories: tuple[str, ...]) -> "FastPredictor":
         return replace(self, categories=categories)
 
-    def _prepare(self, pixels: np.ndarray) -> "FastPage":
-        return FastPage(pixels, self)
+    def _prepare(self, pixels: np.ndarray) -> FoundPage:
+        """A page that turns out to be dense is read again, in shorter tiles."""
+        height, width = pixels.shape[:2]
+        tiling = Tiling.of(self.config.pixels, width, height)
+        findings = self._tiled(pixels, tiling)
+        if (zoom := zoom_for(len(findings.frames), width, height)) > 1:
+            findings = self._tiled(pixels, tiling.shortened(zoom))
+        return FoundPage(pixels, findings, self.categories, 0)
 
-    def read(self, pixels: np.ndarray, zoom: float = 1, mirror: bool = False) -> Reading:
-        """Run the network, on `zoom` times its usual area, and perhaps on the page's mirror image."""
-        wanted = [category for category in BOX_CATEGORIES if category in self.categories]
-        tiling, tiles = input_tiles(pixels, round(zoom * self.config.pixels), mirror)
-        maps, votes, *rest = zip(*(self.network(tile, bool(wanted)) for tile in tiles), strict=True)
-        size, tile_size = (pixels.shape[1], pixels.shape[0]), tiles[0].shape[:1:-1]
-        boxes = [box for category in wanted for box in _boxes_of(category, rest, tiling, tile_size, size)]
-        return Reading(sigmoid(tiling.join(maps, MAP_STRIDE)), tiling.join(votes, VOTE_STRIDE), boxes)
+    def _tiled(self, pixels: np.ndarray, tiling: Tiling) -> Findings:
+        tiles = tiling.tiles(pixels.shape[1], pixels.shape[0])
+        crops = (pixels[y0:y1, x0:x1] for x0, y0, x1, y1 in (whole_bounds(tile.bounds) for tile in tiles))
+        return joined([self._look_at(crop) for crop in crops], tiles, tiling.axis)
 
-    def second_look(self, pixels: np.ndarray, first: Evidence, zoom: float = 1) -> Evidence:
-        """The mean of the evidence of a first look, at `zoom`, and that of a larger look at the page's mirror image."""
-        reading = self.for_categories(("frame",)).read(pixels, min(zoom * PARAMS.second_look_area, MOST_ZOOM), True)
-        second, size = evidence_from(reading.maps, reading.votes), first.maps.shape[:0:-1]
-        mirrored = second.maps[[0, 1, 4, 3, 2], :, ::-1]
-        maps = np.stack([cv2.resize(np.ascontiguousarray(channel), size) for channel in mirrored])
-        proposals = second.proposals[:, [1, 0, 3, 2]] * np.divide(size, mirrored.shape[:0:-1]) * (-1, 1) + (size[0], 0)
-        return Evidence(
-            (first.maps + maps) / 2,
-            np.concatenate([first.proposals, proposals]),
-            np.concatenate([first.support, second.support]),
-            float(np.abs(first.maps - maps)[1:].sum() / ((first.maps + maps)[1:].sum() + 1)),
-        )
-
-
-def _boxes_of(
-    category: str, outputs: list[tuple[np.ndarray, ...]], tiling: Tiling, tile: tuple[int, ...], size: tuple[int, int]
-) -> list[Box]:
-    """In pixels of a page of that size, from the box branch's outputs for each of its tiles."""
-    detections, balloons, *scripts = outputs
-    anchors, found = (cell_anchors if scripts else pyramid_anchors)(*tile), []
-    for number, forks in enumerate(detections):
-        fork = forks[0, BOX_CATEGORIES.index(category)]
-        kinds = [script[number][0, :, KIND] for script in scripts if category == "text"]
-        found.append(decode_boxes(np.hstack([fork[:, :4], *kinds]), sigmoid(fork[:, 4]), anchors, tile))
-    rows = join_tiles(found, tiling, size)
-    if category != "text":
-        return [Box(category, tuple(row[:4]), row[4]) for row in rows.tolist()]
-    texts = [
-        Box(category, tuple(row[:4]), row[4], kind=TEXT_KINDS[np.argmax(row[5:])] if scripts else None)
-        for row in unnested(rows).tolist()
-    ]
-    return with_balloons(texts, tiling.join(balloons, MAP_STRIDE)[0], size)
-
-
-class FastPage(PreparedPage):
-    def __init__(self, pixels: np.ndarray, predictor: FastPredictor) -> None:
-        super().__init__(pixels)
-        self.predictor, self.categories = predictor, predictor.categories
-        self.reading = predictor.read(pixels)
-
-    def _cut(self, category: str) -> float:
-        return 0 if category == "frame" else DEFAULT_CUT
-
-    def looks(self) -> Iterator[Evidence]:
-        first, _, zoom = self._first_look
-        yield first
-        yield self.predictor.second_look(self.pixels, first, zoom)
-
-    @cached_property
-    def _first_look(self) -> tuple[Evidence, Selection, float]:
-        """Also the zoom at which it was taken: a page that turns out to be dense is read again."""
-        evidence = evidence_from(self.reading.maps, self.reading.votes)
-        selection = shipped_selector().select(evidence, self.pixels)
-        if (zoom := zoom_for(len(selection.frames), self.width, self.height)) > 1:
-            closer = self.predictor.for_categories(("frame",)).read(self.pixels, zoom)
-            evidence = evidence_from(closer.maps, closer.votes)
-            selection = shipped_selector().select(evidence, self.pixels)
-        return evidence, selection, zoom
-
-    @cached_property
-    def _selection(self) -> Selection:
-        first, selection, zoom = self._first_look
-        if selection.confidence < PARAMS.second_look_below:
-            return shipped_selector().select(self.predictor.second_look(self.pixels, first, zoom), self.pixels)
-        return selection
-
-    def _frames(self) -> list[Frame]:
-        return snap_to_page(self._selection.frames, self._first_look[0].maps.shape[:0:-1], self.pixels)
-
-    def _confidence(self) -> float:
-        return self._selection.confidence
-
-    def _boxes(self) -> list[Box]:
-        return self.reading.boxes
+    def _look_at(self, pixels: np.ndarray) -> Findings:
+        detail, wanted = detail_of(pixels, self.config.pixels), [CATEGORIES.index(name) for name in self.categories]
+        outputs = self.graph(detail, any(wanted))
+        table = outputs["box_table"][np.isin(outputs["box_table"][:, 5], wanted)]
+        boxes = boxes_of(table, detail, pixels)
+        if "text" in self.categories:
+            boxes = with_balloons(boxes, outputs["balloons"][0, 0], pixels.shape[1::-1])
+        findings = Findings.of(outputs, detail, pixels)
+        findings.add_boxes(boxes, table)
+        return findings

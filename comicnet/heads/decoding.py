@@ -5,13 +5,12 @@ import numpy as np
 
 from comicnet.heads.anchors import to_boxes
 from comicnet.tiling import Tiling
-from comicpage.geometry import box_areas, box_iou, box_overlap
+from comicpage.geometry import box_iou
 
 LOWEST_SCORE = 0.05
 DEFAULT_CUT = 0.5
 NMS_IOU = 0.45  # SSD's
 VOTING_IOU = 0.7  # boxes this close to a kept one are averaged into it
-NESTED_FROM = 0.6  # the share of the smaller of two boxes that they have in common
 CANDIDATES, MOST = 600, 100  # of a category in a tile: before NMS, and after it
 
 
@@ -22,31 +21,17 @@ def nms(boxes: np.ndarray) -> np.ndarray:
 
 
 def decode_boxes(offsets: np.ndarray, scores: np.ndarray, anchors: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """One category's boxes in a tile of that width and height, from offsets (anchors, 4 or more) and scores (anchors,).
-
-    Any further columns of `offsets` follow the score, averaged as the box is.
-    """
+    """One category's boxes in a tile of that width and height, from offsets (anchors, 4) and scores (anchors,)."""
     best = np.flatnonzero(scores >= LOWEST_SCORE)
     best = best[np.argsort(-scores[best], kind="stable")[:CANDIDATES]]
-    corners = to_boxes(offsets[best, :4], anchors[best]).clip(0, size * 2)
-    boxes = np.column_stack([corners, scores[best], offsets[best, 4:]])
+    corners = to_boxes(offsets[best], anchors[best]).clip(0, size * 2)
+    boxes = np.column_stack([corners, scores[best]])
     boxes = boxes[(boxes[:, 2:4] - boxes[:, :2] >= 1).all(1)]
     kept = nms(boxes)[:MOST]
     votes = (box_iou(kept[:, :4], boxes[:, :4]) > VOTING_IOU) * boxes[:, 4]
     means = votes @ boxes / votes.sum(1, keepdims=True)
     means[:, 4] = kept[:, 4]
     return means
-
-
-def unnested(boxes: np.ndarray) -> np.ndarray:
-    """Of boxes that are best first, those that neither lie in a better one nor hold one."""
-    areas = box_areas(boxes[:, :4])
-    nested = box_overlap(boxes[:, :4], boxes[:, :4]) > NESTED_FROM * np.minimum.outer(areas, areas)
-    kept: list[int] = []
-    for number, row in enumerate(nested):
-        if not row[kept].any():
-            kept.append(number)
-    return boxes[kept]
 
 
 def join_tiles(tiles: list[np.ndarray], tiling: Tiling, size: tuple[int, int]) -> np.ndarray:

@@ -5,7 +5,8 @@ import numpy as np
 import torch
 
 from comicnet.heads.decoding import DEFAULT_CUT, decode_boxes, join_tiles
-from comicnet.predictor import Predictor, PreparedPage
+from comicnet.layout.findings import Findings
+from comicnet.predictor import FoundPage, Predictor
 from comicnet.ssd.config import PAPER_SIDE, SsdConfig
 from comicnet.ssd.network import Ssd
 from comicnet.tiling import Tiling
@@ -19,7 +20,7 @@ class SsdPredictor(Predictor):
     def __init__(self, network: Ssd, config: SsdConfig) -> None:
         self.network, self.config = network, config
 
-    def _prepare(self, pixels: np.ndarray) -> "SsdPage":
+    def _prepare(self, pixels: np.ndarray) -> FoundPage:
         height, width = pixels.shape[:2]
         tiling = Tiling((PAPER_SIDE, PAPER_SIDE), 0, PAPER_SIDE, [0], [(0, PAPER_SIDE)])
         if self.config.backbone != "vgg16":
@@ -29,8 +30,7 @@ class SsdPredictor(Predictor):
         frames, *others = (
             join_tiles(list(parts), tiling, (width, height)).tolist() for parts in zip(*tiles, strict=True)
         )
-        return SsdPage(
-            pixels,
+        findings = Findings(
             [Frame(box_corners(row[:4]), row[4]) for row in frames],
             [
                 Box(name, tuple(row[:4]), row[4])
@@ -38,6 +38,7 @@ class SsdPredictor(Predictor):
                 for row in rows
             ],
         )
+        return FoundPage(pixels, findings, CATEGORIES, DEFAULT_CUT)
 
     @torch.inference_mode()
     def _detect(self, tile: np.ndarray) -> list[np.ndarray]:
@@ -48,20 +49,3 @@ class SsdPredictor(Predictor):
         forks = zip(offsets[0].expand(len(CATEGORIES), -1, -1).cpu().numpy(), scores.cpu().numpy(), strict=True)
         anchors = self.network.anchors(*size)
         return [decode_boxes(*fork, anchors, size) for fork in forks]
-
-
-class SsdPage(PreparedPage):
-    categories = CATEGORIES
-
-    def __init__(self, pixels: np.ndarray, frames: list[Frame], boxes: list[Box]) -> None:
-        super().__init__(pixels)
-        self.frames, self.boxes = frames, boxes
-
-    def _cut(self, category: str) -> float:
-        return DEFAULT_CUT
-
-    def _frames(self) -> list[Frame]:
-        return self.frames
-
-    def _boxes(self) -> list[Box]:
-        return self.boxes

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from comicnet.layout.findings import Findings
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.geometry import box_corners
 from comicpage.page import Bounds, Frame
@@ -20,7 +21,7 @@ class Halford(Predictor):
 
 
 class _HalfordPage(PreparedPage):
-    def _frames(self) -> list[Frame]:
+    def _find(self) -> Findings:
         # The defaults of scikit-image's Canny, which the method uses: sigma 1, thresholds of 10% and 20%.
         grey = cv2.GaussianBlur(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), (0, 0), 1)
         edges = cv2.Canny(grey, 25.5, 51, L2gradient=True)
@@ -36,7 +37,7 @@ class _HalfordPage(PreparedPage):
             else:
                 boxes.append((x0, y0, x1, y1))
         frames = [Frame(box_corners(bounds)) for bounds in boxes]
-        return [frame for frame in frames if frame.shape.area >= 0.01 * self.width * self.height]
+        return Findings([frame for frame in frames if frame.shape.area >= 0.01 * self.width * self.height])
 
 
 def load_model_or_baseline(name: str) -> Predictor:

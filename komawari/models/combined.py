@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from comicnet.layout.findings import Findings
 from comicnet.predictor import Predictor, PreparedPage
 from comicpage.page import Frame, Page
 
@@ -32,5 +33,5 @@ class CombinedPage(PreparedPage):
     def _frame_at(self, x: float, y: float) -> Frame | None:
         return self.frames.query(x, y)
 
-    def _frames(self) -> list[Frame]:
-        return self.found(0).frames
+    def _find(self) -> Findings:
+        return self.frames.findings if "frame" in self.categories else Findings()

@@ -7,7 +7,7 @@ import numpy as np
 from comicnet.ocr import TextReader, paragraphs
 from comicnet.predictor import Predictor
 from comicpage.assignment import same_box
-from comicpage.page import Box, Frame, Page
+from comicpage.page import Box, Page
 from komawari.models.combined import CombinedPage
 
 FAINT_FROM = 0.15  # a text that scores under the model's cut, but this much, is kept if letters can be read in it
@@ -46,6 +46,3 @@ class OcrPage(CombinedPage):
         kept = [box for box in sure if not (box.unread and same_box(box, legible))]  # else its lines went to that one
         kept += [box for box in faint if sum(map(str.isalnum, box.text or "")) >= LEAST_LETTERS]
         return replace(page, boxes=[part for box in kept for part in paragraphs(box, self.pixels)])
-
-    def _frames(self) -> list[Frame]:
-        return super().found(0).frames

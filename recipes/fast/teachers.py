@@ -14,7 +14,7 @@ import torch
 from comicnet.fast.config import BOX_CATEGORIES
 from comicnet.ocr import MODEL_FILES
 from comicnet.runtime import open_session
-from komawari.models.loader import load
+from komawari.models.table import Checkpoint, trainable_checkpoint
 
 OWL, OWL_REVISION = "google/owlvit-base-patch32", "cbc355fb364588351c5d51c7f74465e8e7ec6f72"
 OWL_SIDE, OWL_MEAN, OWL_DEVIATION = 768, 0.45, 0.27
@@ -25,13 +25,14 @@ INK_LEVEL, LINE_GROWTH = 0.25, 1.4  # the line detector marks a line's core, whi
 
 class Teachers:
     def __init__(self, fast: str) -> None:
-        self.fast: Any = load(fast, BOX_CATEGORIES)
+        self.fast = Checkpoint.read(trainable_checkpoint(fast)).learner()
+        self.fast.network.eval()
         self.line_detector = open_session(files("rapidocr").joinpath("models", MODEL_FILES["Det"]).read_bytes(), 1)
 
     def look(self, pixels: np.ndarray, area: int, mirror: bool) -> np.ndarray:
         """`fast` at an input of that area. A row ends with its score and its place in BOX_CATEGORIES."""
-        model = replace(self.fast, config=replace(self.fast.config, pixels=area))
-        boxes = model.read(pixels, mirror=mirror).boxes
+        model = replace(self.fast.torch_predictor(), config=replace(self.fast.config, pixels=area))
+        boxes = model.for_categories(BOX_CATEGORIES).prepare(pixels[:, ::-1] if mirror else pixels).findings.boxes
         rows = np.reshape([(*box.bounds, box.score, BOX_CATEGORIES.index(box.category)) for box in boxes], (-1, 6))
         if mirror:
             rows[:, [0, 2]] = pixels.shape[1] - rows[:, [2, 0]]

@@ -5,12 +5,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from comicnet.fast.centres import KIND, SCRIPT_CHANNELS, UNKNOWN, cell_anchors, centre_targets, owners_of
+from comicnet.fast.centres import UNKNOWN, cell_anchors, centre_targets, owners_of
 from comicnet.fast.config import FastConfig
 from comicnet.fast.loss import box_losses
-from comicnet.fast.predictor import FastPredictor
+from comicnet.fast.predictor import FastPredictor, with_head
 from comicnet.heads.anchors import to_offsets
-from comicnet.heads.decoding import unnested
+from comicnet.layout.interface import KIND, SCRIPT_CHANNELS
 from comicpage.geometry import box_corners
 from comicpage.page import CATEGORIES, Box, Frame, Page
 
@@ -67,14 +67,9 @@ def test_outputs_that_equal_the_targets_cost_nothing_and_decode_to_the_labels():
     losses = box_losses(list(map(torch.from_numpy, outputs)), batch, config.weights)
     assert all(losses[name] < 1e-3 for name in ("text", "face", "body", "kinds")) and losses["speakers"] > 0.01
 
-    frames = [np.zeros((1, 5, 128, 96)), np.zeros((1, 9, 32, 24))]
-    predictor = FastPredictor(lambda pages, boxes: frames + outputs, config, CATEGORIES)
-    found = predictor.read(np.zeros((256, 192, 3), np.uint8)).boxes
+    frames = [np.zeros((1, 5, 128, 96), "f"), np.zeros((1, 9, 32, 24), "f")]
+    predictor = FastPredictor(with_head(lambda pages, boxes: frames + outputs, config), config, CATEGORIES)
+    found = predictor.detect(np.zeros((256, 192, 3), np.uint8)).boxes
     assert {(b.category, tuple(np.round(b.bounds)), b.kind) for b in found} == {
         (b.category, b.bounds, b.kind) for b in PAGE.boxes
     }
-
-
-def test_of_two_nested_texts_the_better_stays():
-    block, line, neighbour = (10, 10, 90, 60, 0.9), (12, 12, 88, 22, 0.7), (80, 40, 160, 90, 0.6)
-    assert unnested(np.array([block, line, neighbour])).tolist() == [list(block), list(neighbour)]

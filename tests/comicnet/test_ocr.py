@@ -10,6 +10,7 @@ import onnx
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from comicnet.layout.findings import Findings
 from comicnet.ocr import MODEL_FILES, TextReader, paragraphs
 from comicnet.ocr.detection import network_input
 from comicnet.ocr.quick import quickened
@@ -185,8 +186,8 @@ class Given(Predictor, PreparedPage):
     def _prepare(self, pixels):
         return self
 
-    def _frames(self):
-        return []
+    def _find(self):
+        return Findings()
 
     def found(self, min_score=None):
         return Page(self.width, self.height, boxes=[box for box in self.given if box.score >= (min_score or 0.5)])

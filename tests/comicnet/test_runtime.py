@@ -9,7 +9,6 @@ from helpers import draw_heap
 
 import komawari
 from comicnet.checkpoints import describe
-from comicnet.fast.predictor import input_tiles
 from comicnet.runtime import open_session
 from komawari.models.table import MODELS
 
@@ -47,8 +46,8 @@ print({session, cv2.getNumThreads(), *(pool["num_threads"] for pool in threadpoo
     assert subprocess.check_output([sys.executable, "-c", program], env=variables, text=True) == "{1}\n"
 
 
-def test_the_shipped_network_gives_the_same_bits_on_any_number_of_threads(monkeypatch):
+def test_the_shipped_graph_gives_the_same_bits_on_any_number_of_threads(monkeypatch):
     monkeypatch.setattr("comicnet.runtime.session_threads", lambda: 4)
-    feed = {"pages": input_tiles(np.asarray(draw_heap()), 120_000)[1][0], "with_boxes": np.array(True)}
+    feed = {"image": np.asarray(draw_heap()), "rtl": np.array(False), "with_boxes": np.array(True)}
     one, *others = (open_session(MODELS["fast"].weights, threads).run(None, feed) for threads in (1, 2, 3, 4))
     assert all(np.array_equal(ours, theirs) for other in others for ours, theirs in zip(one, other, strict=True))

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from helpers import box
 
-from comicnet.predictor import PreparedPage
+from comicnet.layout.findings import Findings
+from comicnet.predictor import FoundPage
 from comicpage import Frame
 from comicpage.order import reading_order
 from comicpage.page import DOUBTFUL_BELOW
@@ -77,14 +78,7 @@ def test_a_spread_on_its_side_is_told_from_an_upright_page(turn):
 
 def test_a_spread_on_its_side_is_doubtful():
     def confidence(frames):
-        class Sure(PreparedPage):
-            def _frames(self):
-                return frames
-
-            def _confidence(self):
-                return 0.99
-
-        return Sure(np.zeros((200, 200, 3), np.uint8)).page().confidence
+        return FoundPage(np.zeros((200, 200, 3), np.uint8), Findings(frames, [], 0.99), ("frame",), 0).page().confidence
 
     assert confidence([Frame(frame.corners[:, ::-1]) for frame in FACING]) < DOUBTFUL_BELOW < confidence(FACING)
 

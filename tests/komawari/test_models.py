@@ -105,12 +105,6 @@ def test_one_network_finds_every_category_and_each_texts_balloon(fast):
         assert iou(shapely.Polygon(text.balloon), balloon) > 0.85
 
 
-def test_asking_for_frames_skips_the_box_branch(fast):
-    pages = np.zeros((1, 3, 64, 64), np.float32)
-    assert {output.size for output in fast._predictor.network(pages, False)[2:]} == {1}
-    assert fast._predictor.network(pages, True)[3].shape == (1, 1, 32, 32)
-
-
 def test_confidence_is_high_on_a_clean_page_and_falls_when_borders_are_rubbed_out(fast):
     image = draw_page(sparse=True)
     clean = fast.detect(image).confidence

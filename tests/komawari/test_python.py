@@ -15,6 +15,7 @@ from helpers import FIVE, assert_frames, draw_page, encoded, pages_in, tile, wri
 from PIL import Image
 
 import komawari
+from comicnet.layout.findings import Findings
 from comicnet.predictor import PreparedPage
 from comicpage.formats.registry import WRITABLE
 from comicpage.formats.results import page_to_json
@@ -162,9 +163,9 @@ def test_threads_work_on_their_pages_at_once(fast, images):
     both = threading.Barrier(2, timeout=30)
 
     class Meeting(PreparedPage):
-        def _frames(self):
+        def _find(self):
             both.wait()
-            return []
+            return Findings()
 
     pixels = fast.prepare(images[0]).pixels
     with ThreadPoolExecutor(2) as pool:

@@ -131,7 +131,8 @@ sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinf
 sys.exit(main(sys.argv[1:]) or "torch" in sys.modules)"""
     arguments = [sys.executable, "-P", "-c", script, "detect", tmp_path / "page.png", "--format", "transcript"]
     lines = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout.splitlines()
-    assert [line.replace(" ", "") for line in lines[3:]] == [x for n in "12345" for x in (f"Frame{n}", "WHATAFINEDAY!")]
+    words = [line.rpartition("] ")[2].replace(" ", "") for line in lines[3:]]  # without the speakers' marks
+    assert words == [x for n in "12345" for x in (f"Frame{n}", "WHATAFINEDAY!")]
 
 
 @pytest.mark.slow

@@ -13,7 +13,8 @@ from segment_anything.modeling.image_encoder import Attention
 
 import komawari
 from comicnet.fast.loss import side_misses
-from comicnet.fast.votes import voted_quads
+from comicnet.layout.candidates import voted_quads
+from comicnet.layout.interface import MAP_STRIDE
 from comicpage import Frame, Page
 from comicpage.geometry import canonical
 from comicpage.io.images import read_rgb
@@ -153,7 +154,7 @@ def test_prompts_belong_to_the_topmost_frame_and_some_to_none():
 
 def test_the_vote_loss_is_zero_at_the_quadrilateral_that_a_vote_is_read_as():
     votes = np.random.default_rng(0).uniform(-0.3, 0.3, (20, 9))
-    quads = torch.from_numpy(voted_quads(votes))
+    quads = MAP_STRIDE * voted_quads(torch.from_numpy(votes))
     assert side_misses(torch.from_numpy(votes), quads).max() < 1e-5
     assert side_misses(torch.from_numpy(votes), quads + 5).mean() > 0.03
 

@@ -9,7 +9,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import torch
-from helpers import FIVE, LEAST_TRAINING, assert_frames, box, draw_page, kill_when, torch_predictor
+from helpers import FIVE, LEAST_TRAINING, box, draw_page, kill_when
 from safetensors.numpy import load_file
 
 import komawari
@@ -20,8 +20,7 @@ from comicpage.errors import require
 from comicpage.page import CATEGORIES, Page
 from komawari.bench.baselines import Halford
 from komawari.generating import load_generator
-from komawari.models.table import WEIGHTS
-from komawari.training import selector
+from komawari.models.table import WEIGHTS, Checkpoint
 from komawari.training.average import WeightAverage
 from komawari.training.data import Split
 from komawari.training.echo import Echo
@@ -180,23 +179,13 @@ def test_a_model_claims_only_the_categories_that_it_was_taught(cli, pages, frame
 def test_fine_tuning_on_frames_alone_leaves_the_boxes_as_they_were(cli, frames_only, tmp_path):
     options = ("init=fast", "preset=standard", "steps=4", "batch_size=1", "save_every=4")
     assert cli("train", *options, f"data={frames_only}", "out=out")[0] == 0
-    shipped = WEIGHTS / "fast.safetensors"
-    before, after = torch_predictor(shipped), torch_predictor(shipped)
-    after.network.__self__.network.load_state_dict(torch.load(tmp_path / "out" / "resume.pt")["network"])
-    old, new = (model.for_categories(CATEGORIES).read(np.asarray(draw_page())) for model in (before, after))
-    assert old.boxes == new.boxes and len(old.boxes) >= 5
-    assert np.abs(old.maps - new.maps).max() > 0.01
-
-
-@pytest.mark.slow
-def test_a_selector_can_be_trained(fast, tmp_path, monkeypatch):
-    from comicnet.postprocess.selection import Selector
-
-    selector.main("fast", tmp_path / "selector.onnx", "80", "style=western", "style.western.width=[400,400]")
-    monkeypatch.setattr("comicnet.fast.predictor.shipped_selector", lambda: Selector(tmp_path / "selector.onnx"))
-    page = fast.detect(draw_page())
-    assert_frames(page, FIVE)
-    assert 0.3 < page.confidence <= 1
+    learner, page = Checkpoint.read(WEIGHTS / "fast.safetensors").learner(), np.asarray(draw_page().resize((576, 832)))
+    learner.network.eval()
+    old = learner.torch_predictor().graph(page, True)
+    learner.network.load_state_dict(torch.load(tmp_path / "out" / "resume.pt")["network"])
+    new = learner.torch_predictor().graph(page, True)
+    assert sorted(old["boxes"].tolist()) == sorted(new["boxes"].tolist()) and len(old["boxes"]) >= 5
+    assert np.abs(old["maps"] - new["maps"]).max() > 0.05
 
 
 @pytest.mark.slow

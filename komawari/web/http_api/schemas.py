@@ -106,6 +106,7 @@ class Box(BaseModel):
     frame: int | None = Field(description="Its frame's place in `frames`, from 0.")
     text: str | None = None
     kind: Literal["speech", "caption", "other"] | None = Field(None, description="Of a text.")
+    character: str | None = Field(None, description="Who is shown, or speaks. An id holds within one frame.")
     balloon: list[Point] | None = Field(None, description="Of a text: its balloon's outline.")
     lines: list[Line] = Field([], description="Of a text that was read, in order.")
     unread: Literal["illegible", "unknown_script"] | None = Field(None, description="Why a text got no string.")

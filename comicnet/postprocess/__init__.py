@@ -1,1 +1,0 @@
-"""From a model's core and side maps to frames."""
