@@ -27,7 +27,8 @@ def snap_to_page(quads: np.ndarray, pixels: np.ndarray, reach: np.ndarray) -> np
     strength = np.maximum(np.maximum(abs(red), abs(green)), abs(blue))
     strength[red + green + blue <= 0] *= INNER_EDGE_WEIGHT
     ends, averagers, discounts = _lines()
-    means = np.sqrt(strength).reshape(-1, len(averagers)) @ averagers
+    # Not `@`: it would wake the threads of BLAS, which then spin for longer than a page takes.
+    means = np.einsum("sb,bl->sl", np.sqrt(strength).reshape(-1, len(averagers)), averagers)
     best = (means * discounts).argmax(1)
     clear = means[np.arange(len(best)), best] ** 2 > LEAST_CONTRAST
     moves = (ends[best] * clear[:, None]).reshape(-1, 4, 2) * steps[..., None]
