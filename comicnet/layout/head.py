@@ -151,6 +151,7 @@ class LayoutHead(nn.Module):
         speakers = speakers_from(self.speaker(speech.features, speech.possible), speech.persons)
         spoken = torch.where((speakers >= 0) & (kinds[speech.texts] == SPEECH), ids[speakers], -1)
         shown = torch.where((boxes.classes != TEXT) & (boxes.scores >= DEFAULT_CUT), 0, -1)[speech.people]
+        # These matrices scatter the texts' and the people's values back among all boxes.
         as_text, as_person = ((numbers[:, None] == rows).float() for rows in (speech.texts, speech.people))
         characters = as_text @ (spoken + 1.0) + as_person @ ((ids[speech.persons] + 1.0) * (shown + 1)) - 1
 
@@ -158,10 +159,11 @@ class LayoutHead(nn.Module):
         of_texts, sure = turns[:, speech.texts], boxes.scores[speech.texts] >= DEFAULT_CUT
         pairs = pair_features(both_ways(ops.corners_of(boxes.bounds[speech.texts])), input_size, whole_page=False)
         places = self.order.places(pairs, ((of_texts[:, :, None] == of_texts[:, None]) & sure).float())
+        # One key: quarters of a turn are 256 apart, and a text that is too faint to have a place gets 200.
         turns = 1024 * turns + 200 + (places - 200) @ as_text.T
         turns = torch.where(boxes.classes == TEXT, turns, 1e6 * boxes.classes)
 
         bounds = (boxes.bounds * (size / input_size).repeat(2)).minimum(size.repeat(2))
-        scores = boxes.scores * (boxes.scores >= 0.04)
+        scores = boxes.scores * (boxes.scores >= 0.04)  # 0 for the box that `decode` keeps only so as to have one
         columns = scores, boxes.classes.float(), holders.float(), kinds.float(), characters
         return torch.cat([bounds, torch.stack(columns, 1), turns.T], 1)
