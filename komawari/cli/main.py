@@ -221,5 +221,6 @@ def main(arguments: list[str] | None = None) -> int:
         return _reporting(sys.argv[1:] if arguments is None else arguments)
     except (KeyboardInterrupt, Exception) as error:
         if _is_interrupt(error):
+            sys.unraisablehook = lambda _: None  # a ZipFile that was stopped in mid-write complains as it is collected
             return 130
         raise
