@@ -35,12 +35,10 @@ def core_map(stacked: list[Frame], width: int, height: int, stride: float, rim: 
 
 def side_facing(outline: np.ndarray) -> np.ndarray:
     """The map of each side of a canonical outline: 0 for the top, and on clockwise."""
-    return np.arange(4) if len(outline) == 4 else facing_of(next_corners(outline) - outline)
-
-
-def facing_of(along: np.ndarray) -> np.ndarray:
-    """The map of sides that run in these directions (..., 2), clockwise round their frames."""
-    return np.round(np.arctan2(along[..., 1], along[..., 0]) / (np.pi / 2)).astype(int) % 4
+    if len(outline) == 4:
+        return np.arange(4)
+    run, rise = (next_corners(outline) - outline).T
+    return np.round(np.arctan2(rise, run) / (np.pi / 2)).astype(int) % 4
 
 
 def draw_side_maps(outlines: list[np.ndarray], width: int, height: int) -> np.ndarray:

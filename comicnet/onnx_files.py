@@ -1,4 +1,4 @@
-"""Steps that every ONNX export shares: tracing, folding, halving the weights, and making a part optional."""
+"""What the ONNX exports of `fast` and of the layout head share: tracing, folding, halving weights, optional parts."""
 
 import io
 import tempfile

@@ -67,7 +67,7 @@ class SamPage(PreparedPage):
     def embedding(self, tile: int) -> dict[str, np.ndarray]:
         return {"embedding": self._encode(tile)[0]}
 
-    def look(self, tile: int) -> list[np.ndarray]:
+    def _look(self, tile: int) -> list[np.ndarray]:
         """For the layout head: the maps, and the answers to a prompt in each region and then in what those leave."""
         core = self._encode(tile)[1][0, 0]
         answers = self._decode(tile, region_points(core, []))
@@ -83,8 +83,8 @@ class SamPage(PreparedPage):
         parts = []
         for number, tile in enumerate(self.tiles):
             x0, y0, x1, y1 = whole_bounds(tile.bounds)
-            seen = shrink(pixels := self.pixels[y0:y1, x0:x1], self.tiling.tile_size)
-            parts.append(Findings.of(run_head(seen, *self.look(number)), seen, pixels))
+            seen = self.tiling.cut(self.small, self.tiling.starts[number])
+            parts.append(Findings.of(run_head(seen, *self._look(number)), seen, self.pixels[y0:y1, x0:x1]))
         found, size = joined(parts, self.tiles, self.tiling.axis), (self.width, self.height)
         quads = {frame: Frame(best_quad(frame.corners).clip(0, size), frame.score) for frame in found.frames}
         return replace(found, frames=list(quads.values()), ranks={quads[f]: rank for f, rank in found.ranks.items()})  # type: ignore[index]

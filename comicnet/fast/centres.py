@@ -16,7 +16,8 @@ from comicpage.layout import TEXT_KINDS
 from comicpage.page import CATEGORIES, Box, Page
 
 CELLS_ACROSS = 3  # of a level's anchor
-CENTRE_LEVELS = tuple(Level(lv.channels, lv.step, ((CELLS_ACROSS * lv.step,) * 2,)) for lv in PYRAMID_LEVELS[:4])
+_SQUARE_LEVELS = tuple(Level(lv.channels, lv.step, ((CELLS_ACROSS * lv.step,) * 2,)) for lv in PYRAMID_LEVELS)
+CENTRE_LEVELS = _SQUARE_LEVELS[:4]
 SIZE_REACH = 1.75  # a level takes boxes up to this factor from its anchor's size, so most boxes have two levels
 CENTRE_SHARE = 0.3  # of a box's width and height: how far from its centre its cells reach
 LEAST_REACH = 0.75  # cells, however thin the box
@@ -30,8 +31,7 @@ def cell_anchors(width: int, height: int) -> np.ndarray:
 
 def anchor_shapes(head: str) -> np.ndarray:
     """(levels, anchors of a cell, 2): their widths and heights, under either of `FastConfig`'s box heads."""
-    centres = [((CELLS_ACROSS * level.step,) * 2,) for level in PYRAMID_LEVELS]
-    return np.array(centres if head == "centres" else [level.shapes for level in PYRAMID_LEVELS], np.float32)
+    return np.array([level.shapes for level in (_SQUARE_LEVELS if head == "centres" else PYRAMID_LEVELS)], np.float32)
 
 
 def owners_of(boxes: np.ndarray, anchors: np.ndarray) -> np.ndarray:
